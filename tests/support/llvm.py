@@ -1,0 +1,46 @@
+"""LLVM 22 as the reference: its parser, its verifier and its unoptimised execution."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+LLVM = Path(os.environ.get("LLVM_ROOT", "/usr/lib/llvm-22"))
+MLIR_OPT = LLVM / "bin" / "mlir-opt"
+
+needs_llvm = pytest.mark.skipif(not MLIR_OPT.exists(), reason="needs mlir-22-tools")
+
+_LOWERING = (
+    "--arith-expand",
+    "--expand-strided-metadata",
+    "--lower-affine",
+    "--convert-scf-to-cf",
+    "--convert-vector-to-llvm",
+    "--convert-to-llvm",
+    "--reconcile-unrealized-casts",
+)
+
+
+def _run(tool, text, *flags):
+    command = [LLVM / "bin" / tool, *flags]
+    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, f"{tool} exited with {done.returncode}:\n{done.stderr[:4000]}"
+    return done.stdout
+
+
+def mlir_opt(text, *flags):
+    """What mlir-opt prints for `text`, which it must accept."""
+    return _run("mlir-opt", text, "--allow-unregistered-dialect", *flags)
+
+
+def run_mlir(text):
+    """The words that `@main` prints when compiled without optimisation."""
+    libraries = f"--shared-libs={LLVM}/lib/libmlir_c_runner_utils.so.22.1"
+    flags = ("-O0", "-e", "main", "--entry-point-result=void", libraries)
+    return _run("mlir-runner", mlir_opt(text, *_LOWERING), *flags).split()
+
+
+def file_check(text, path):
+    """Assert that `text`, reprinted by mlir-opt, matches the CHECK lines of the file `path`."""
+    _run("FileCheck", mlir_opt(text), str(path))
