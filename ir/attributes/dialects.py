@@ -1,0 +1,63 @@
+"""Dialect attributes as xDSL's classes, so that xDSL's own patterns and printers can use them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+
+from xdsl.context import Context
+from xdsl.dialects import get_all_dialects
+from xdsl.ir import Attribute, Dialect
+from xdsl.parser import Parser
+from xdsl.utils.mlir_lexer import MLIRTokenKind
+
+from .opaque import OpaqueAttribute, normalised, with_notes
+
+_DIALECT_NAME = re.compile(r"[#!]([\w$-]*)")
+_MAX_TEXT = 4096  # Longer ones are data, which xDSL is slow to read and no pattern matches on.
+
+
+class DialectAttributes:
+    """Turns opaque text into the classes of some xDSL dialects, where that loses nothing."""
+
+    def __init__(self, dialects: Mapping[str, Callable[[], Dialect]]) -> None:
+        self._dialects = dialects
+        self._context = Context(allow_unregistered=True)
+        for name, load in dialects.items():
+            self._context.register_dialect(name, load)
+        # By normalised text, so that two spellings of one type always get the same class.
+        self._converted: dict[str, Attribute | None] = {}
+
+    def convert(self, attribute: OpaqueAttribute) -> Attribute:
+        """`attribute` as its dialect's class if it has one that reads it faithfully."""
+        match = _DIALECT_NAME.match(attribute.data)
+        if not match or match[1] not in self._dialects or len(attribute.data) > _MAX_TEXT:
+            return attribute
+        if attribute.data not in self._converted:
+            self._converted[attribute.data] = self._parse(attribute)
+        converted = self._converted[attribute.data]
+        if converted is None:
+            return attribute
+        notes = {key: note for key, note in attribute.__dict__.items() if key != "data"}
+        return with_notes(converted, **notes)
+
+    def _parse(self, attribute: OpaqueAttribute) -> Attribute | None:
+        try:
+            parser = Parser(self._context, attribute._text)
+            converted = parser.parse_attribute()
+            if parser._current_token.kind is not MLIRTokenKind.EOF:
+                return None
+            # xDSL's stock dialects only imitate MLIR's, while a plugin's class is the definition.
+            if type(converted).__module__.startswith("xdsl.dialects.builtin"):
+                return None
+            is_stock = type(converted).__module__.startswith("xdsl.")
+            return None if is_stock and normalised(str(converted)) != attribute.data else converted
+        except Exception:  # xDSL's parsers raise errors of every kind.
+            return None
+
+
+@cache
+def stock_attributes() -> DialectAttributes:
+    """The converter for the dialects that come with xDSL."""
+    return DialectAttributes(get_all_dialects())

@@ -1,0 +1,87 @@
+"""Attributes kept as text, and the notes that tie any attribute to how it was written.
+
+A note is an extra entry in an attribute's `__dict__`. xDSL compares and hashes declared fields
+only, so notes travel with an attribute through clones and rewrites and never change its meaning.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from xdsl.ir import Attribute, BuiltinAttribute, Data, TypeAttribute
+from xdsl.parser import AttrParser
+from xdsl.printer import Printer
+
+from .scanner import STRING
+
+A = TypeVar("A", bound=Attribute)
+
+
+def build(cls: type[A], **fields: Any) -> A:
+    """An attribute with these fields and notes, without xDSL's slow checks."""
+    attribute = object.__new__(cls)
+    attribute.__dict__.update(fields)
+    return attribute
+
+
+def with_notes(attribute: A, **notes: Any) -> A:
+    """An equal attribute that also carries `notes`."""
+    return build(type(attribute), **{**attribute.__dict__, **notes})
+
+
+@dataclass(frozen=True, eq=False)
+class Alias:
+    """A definition such as `#map = affine_map<...>`."""
+
+    name: str
+    value: Attribute
+    depth: int
+    """How deeply the value nests once the aliases in it are expanded."""
+    size: int
+    """How many attributes the value holds once the aliases in it are expanded."""
+
+
+class OpaqueAttribute(Data[str], BuiltinAttribute):
+    """An attribute that we keep as text. `data` is that text with its spacing normalised."""
+
+    name = "kildall.opaque"
+    _text: str
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> str:
+        parser.raise_error("opaque attributes have no syntax of their own")
+
+    def print_parameter(self, printer: Printer) -> None:
+        printer.print_string(self._text)
+
+    def print_builtin(self, printer: Printer) -> None:
+        self.print_parameter(printer)
+
+
+class OpaqueType(OpaqueAttribute, TypeAttribute):
+    """A type that we keep as text."""
+
+
+_SPACING = re.compile(rf"({STRING})|(?<=[\w$.])(\s+)(?=[\w$.])|\s+")
+_TYPE_SPACING = re.compile(rf"({STRING})|(?<![\w$.])(\d+) ?x ?")
+_NESTED_PREFIX = re.compile(rf"({STRING})|(?<=.)!(\w+\.)")
+
+
+def normalised(text: str) -> str:
+    """`text` without the differences of spelling that cannot matter."""
+    text = _SPACING.sub(lambda match: match[1] or (" " if match[2] else ""), text)
+    if not text.startswith("!"):
+        return text
+    # A dialect may drop its own prefix from the types nested in its types.
+    text = _NESTED_PREFIX.sub(
+        lambda match: "" if match[2] and text.startswith(match[0]) else match[0], text
+    )
+    return _TYPE_SPACING.sub(lambda match: match[1] or f"{match[2]}x", text)
+
+
+def opaque(text: str, **notes: Any) -> OpaqueAttribute:
+    """The attribute or type that `text` spells, uninterpreted."""
+    cls = OpaqueType if text.startswith("!") else OpaqueAttribute
+    return build(cls, **{"data": normalised(text), "_text": text, **notes})
