@@ -1,0 +1,102 @@
+"""What a dialect plugin declares: a model for each op, keyed by name.
+
+An op without a model may do anything, and so may one with a property that its model does not list.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING
+
+from xdsl.ir import Attribute, Operation
+from xdsl.ir import Dialect as XdslDialect
+
+from ..nodes import OpFactory
+from ..semantics import Aggregate, Elementwise, Layout
+from .control import Call, Control, Function, Loop
+from .memory import Action, Buffer, Effect
+
+if TYPE_CHECKING:
+    from ..text import OpSyntax
+    from .table import Models
+
+
+def at_least(count: int) -> range:
+    return range(count, 1 << 32)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class OpModel:
+    name: str
+    operands: int | range = at_least(0)  # noqa: RUF009
+    results: int | range = at_least(0)  # noqa: RUF009
+    _: KW_ONLY
+    regions: int | range = 0
+    successors: int | range = 0
+    properties: Collection[str] = ()
+    """Every property that the op may have, and any attribute that bears on what it does."""
+    check: Callable[[Operation], str | None] | None = None
+    """Says what is wrong with an op that the other fields cannot describe."""
+
+    meaning: Elementwise | Aggregate | None = None
+    constant: Callable[[Operation], Attribute | None] | None = None
+    """The value of a constant op, or None for poison. May raise `Unsupported`."""
+    fold: Callable[[Operation, Sequence[Attribute | None]], Sequence[Attribute] | None] | None = (
+        None
+    )
+    """Folds an op that has no meaning, given the operands that are constant. Nothing is proved
+    about it, and it must not change the IR."""
+    any_index_width: bool = False
+    """Unless the index width is given, the op folds only where 32 and 64 bits agree."""
+    foreign_constants: bool = False
+    """The op's dialect has no constants of its result type, so any dialect may supply them."""
+
+    effects: Effect | Callable[[Operation], Effect] | None = None
+    """The op's own effects, without those of the ops inside it. The default is none for an op
+    with a meaning, a constant or control flow, and anything for the rest."""
+    speculatable: bool = False
+    """For an op with no meaning: it has no UB, whatever its operands."""
+    action: Callable[[Operation], Action | None] | None = None
+    """The op's exact part in memory or output, if it has one that `Action` can say."""
+
+    control: Callable[[Operation], Control] | None = None
+    """For a terminator, its jumps to successors; for an op with regions, the ways in."""
+    resume: Callable[[Operation, Operation], Control | None] | None = None
+    """Given the op and a terminator that ends one of its regions, where execution goes."""
+    loop: Callable[[Operation], Loop] | None = None
+    terminates: bool = False
+    """For an op with regions and no `control`: it runs them a finite number of times, and never
+    after it has finished."""
+    yields: bool = False
+    """A terminator that hands its operands to the op around it."""
+    returns: bool = False
+    """A terminator that returns its operands from the function around it."""
+    call: Callable[[Operation], Call] | None = None
+    function: Callable[[Operation], Function] | None = None
+    symbol_table: bool = False
+    """Its region holds symbols, is a graph (order does not matter) and uses no outer value."""
+
+    edits: object = None
+
+
+@dataclass(frozen=True, eq=False)
+class Dialect:
+    name: str
+    ops: Iterable[OpModel] = ()
+    _: KW_ONLY
+    materialize: Callable[[OpFactory, Attribute, Attribute], Operation | None] | None = None
+    """Builds a constant op for a value and a type, or refuses with None, and the value stays.
+    A dialect with no such function lets any other dialect supply its constants."""
+    preferred: bool = False
+    """Where several dialects could materialize a constant, this one comes first."""
+    distinct: bool = False
+    """Its constants join only with its own, and no other dialect stands in for it."""
+    layout: Callable[[Models, Attribute], Layout | None] | None = None
+    """The lanes of one of the dialect's own types."""
+    buffer: Callable[[Attribute], Buffer | None] | None = None
+    """What one of the dialect's own pointer types points at."""
+    syntax: Callable[[], Iterable[OpSyntax]] | None = None
+    """The custom forms of its ops. It is called when a file first needs one."""
+    xdsl: XdslDialect | None = None
+    """Python classes for its ops and attributes, if xDSL does not ship them."""

@@ -1,0 +1,60 @@
+"""Between a constant's attribute and its bits."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, TypeAlias, cast
+
+from xdsl.dialects.builtin import IntegerAttr, TensorType, VectorType
+from xdsl.ir import Attribute
+
+from ..algebra import BOOL
+from ..attributes import (
+    attribute_type,
+    dense_attr,
+    dense_bits,
+    float_attr,
+    float_bits,
+    integer_attr,
+)
+from ..semantics import MAX_LANES, Data, Layout, Unsupported
+
+if TYPE_CHECKING:
+    from .table import Models
+
+Literal: TypeAlias = "Data | Attribute"
+"""A constant: its bits where we can compute with it, else the attribute as it came."""
+
+
+def literal_of(models: Models, value: Attribute | None, type: Attribute) -> Literal:
+    """The constant `value` as a value of `type`. Raises `Unsupported` if it is not one."""
+    if value is None:
+        return None
+    layout, written_type = models.layout(type), attribute_type(value)
+    if layout is None:
+        return value
+    written = layout if written_type is type else written_type and models.layout(written_type)
+    if isinstance(value, IntegerAttr) and layout.is_scalar and not layout.sort.is_float:
+        # LLVM's constants may be written at another width, and only a boolean is zero-extended.
+        is_boolean = written is not None and written.sort is BOOL
+        return value.value.data & (1 if is_boolean else layout.sort.mask)
+    if written is not layout:
+        raise Unsupported("a constant whose attribute has another type")
+    if layout.is_scalar:
+        bits = float_bits(value)
+        return value if bits is None else bits
+    lanes = dense_bits(value)
+    if lanes is None or len(lanes) > MAX_LANES or layout.size < 0:
+        return value
+    return layout.normalize(tuple(lanes) if layout.size else ())
+
+
+def attribute_of(literal: Literal, layout: Layout | None, type: Attribute) -> Attribute | None:
+    """The attribute for `literal`, or None if it is poison or no builtin attribute can hold it."""
+    if literal is None or isinstance(literal, Attribute):
+        return literal
+    if isinstance(literal, int):
+        is_float = layout is not None and layout.sort.is_float
+        return float_attr(literal, type) if is_float else integer_attr(literal, type)
+    if None in literal or not isinstance(type, VectorType | TensorType):
+        return None
+    return dense_attr(type, cast("tuple[int, ...]", literal))

@@ -1,0 +1,107 @@
+"""What an op does to memory: its effects, and for the common ops their exact part.
+
+A buffer is a value that names memory: a memref or a pointer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import IntFlag
+from typing import NamedTuple, TypeAlias
+
+from xdsl.ir import Attribute, SSAValue
+
+from .control import Expression
+
+
+class Effect(IntFlag):
+    NONE = 0
+    READ = 1
+    WRITE = 2
+    ALLOCATE = 4
+    FREE = 8
+    OBSERVABLE = 16
+    """Input and output, a volatile access, a barrier, or stopping the program."""
+    ANY = 31
+
+
+class Allocate(NamedTuple):
+    """The result is a new buffer, all poison unless there is an `initial` value."""
+
+    sizes: Sequence[SSAValue] = ()
+    """The extents that the type leaves dynamic."""
+    on_stack: bool = False
+    initial: SSAValue | None = None
+
+
+class Free(NamedTuple):
+    buffer: SSAValue
+
+
+class Load(NamedTuple):
+    buffer: SSAValue
+    indices: Sequence[SSAValue] | Expression = ()
+
+
+class Store(NamedTuple):
+    value: SSAValue
+    buffer: SSAValue
+    indices: Sequence[SSAValue] | Expression = ()
+
+
+class Copy(NamedTuple):
+    source: SSAValue
+    target: SSAValue
+
+
+class View(NamedTuple):
+    """The result names the part of `buffer` at `indices`. With none it is a cast of the whole."""
+
+    buffer: SSAValue
+    indices: Sequence[SSAValue] = ()
+
+
+class Extent(NamedTuple):
+    """The result is the extent of one dimension of `buffer`."""
+
+    buffer: SSAValue
+    dimension: SSAValue
+
+
+class Global(NamedTuple):
+    """The op defines a symbol that is a buffer of `type`."""
+
+    type: Attribute
+    initial: Attribute | None = None
+    """None if it is defined elsewhere or left unwritten."""
+    is_constant: bool = False
+
+
+class AddressOf(NamedTuple):
+    symbol: tuple[str, ...]
+
+
+class Print(NamedTuple):
+    values: Sequence[SSAValue]
+
+
+class Assert(NamedTuple):
+    """Stops the program, observably, unless `condition` holds."""
+
+    condition: SSAValue
+    message: str
+
+
+Action: TypeAlias = (
+    Allocate | Free | Load | Store | Copy | View | Extent | Global | AddressOf | Print | Assert
+)
+
+
+class Buffer(NamedTuple):
+    """What a buffer type points at: elements of one type, each loaded or stored whole."""
+
+    element_type: Attribute
+    shape: tuple[int, ...] | None = ()
+    """A dynamic extent is negative, and an unknown rank is None."""
+    is_plain: bool = True
+    """Whether different indices surely name different cells, as they do in row-major order."""

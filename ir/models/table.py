@@ -1,0 +1,199 @@
+"""All the dialects' models, frozen into one table that answers questions about ops."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from xdsl.dialects.builtin import (
+    IndexType,
+    IntegerType,
+    MemRefType,
+    NoneAttr,
+    TensorType,
+    UnrankedMemRefType,
+    VectorType,
+)
+from xdsl.ir import Attribute, Operation
+
+from ..algebra import SortError, int_sort
+from ..algebra.sorts import FLOAT_SORTS
+from ..nodes import OpFactory, get_property, op_name
+from ..semantics import Formula, Layout, Semantics, Signature, Unsupported, layout_of
+from .control import Expression
+from .declarations import Dialect, OpModel
+from .fallback import fallback_model
+from .literals import Literal, literal_of
+from .memory import Buffer, Effect
+from .properties import Malformed
+
+MAX_INTEGER_WIDTH = 1 << 16
+"""Wider integers are carried through, but have no meaning."""
+
+_MAX_MEMOS = 1 << 16
+_MISSING: Any = object()
+
+
+class Models:
+    def __init__(self, dialects: Iterable[Dialect], *, index_width: int | None = None) -> None:
+        self.dialects = {dialect.name: dialect for dialect in dialects}
+        self.ops = {op.name: op for dialect in self.dialects.values() for op in dialect.ops}
+        self.index_width = index_width
+        """The width that the user gave, if any."""
+        self.index_sort = int_sort(index_width or 64)
+        self.factory = OpFactory(d.xdsl for d in self.dialects.values() if d.xdsl is not None)
+        self._known_properties = {name: frozenset(op.properties) for name, op in self.ops.items()}
+        self._fallbacks: dict[type[Operation], OpModel | None] = {}
+        # Hashing an attribute is slow, so answers are remembered by identity first. Each key is
+        # kept with the objects that it names, so that their identities are not reused.
+        self._memos: dict[Hashable, Any] = {}
+        self._remembered: list[object] = []
+
+    def _remember(self, key: Hashable, answer: Any, named: object = None) -> Any:
+        if len(self._memos) > _MAX_MEMOS:
+            self._memos.clear()
+            self._remembered.clear()
+        self._memos[key] = answer
+        self._remembered.append(named)
+        return answer
+
+    def of(self, op: Operation) -> OpModel | None:
+        """The op's model, or None if the op may do anything."""
+        name = op_name(op)
+        model = self.ops.get(name)
+        if model is None:
+            if type(op) not in self._fallbacks:
+                self._fallbacks[type(op)] = fallback_model(self, type(op))
+            model = self._fallbacks[type(op)]
+            return model if model and op.properties.keys() <= set(model.properties) else None
+        return model if self._known_properties[name].issuperset(op.properties) else None
+
+    def layout(self, type: Attribute) -> Layout | None:
+        """The lanes of a type, or None if nothing can be computed with it."""
+        found = self._memos.get(id(type), _MISSING)
+        return self._remember(id(type), self._lay_out(type), type) if found is _MISSING else found
+
+    def _lay_out(self, type: Attribute) -> Layout | None:
+        if isinstance(type, IntegerType):
+            fits = 0 < type.width.data <= MAX_INTEGER_WIDTH
+            return layout_of(int_sort(type.width.data)) if fits else None
+        if isinstance(type, IndexType):
+            return layout_of(self.index_sort)
+        if type.name in FLOAT_SORTS:
+            return layout_of(FLOAT_SORTS[type.name])
+        if isinstance(type, VectorType | TensorType):
+            element = self.layout(type.element_type)
+            if element is None or not element.is_scalar:
+                return None
+            if isinstance(type, TensorType):
+                is_dense = isinstance(type.encoding, NoneAttr)
+                return layout_of(element.sort, _shape(type.get_shape())) if is_dense else None
+            extents = zip(type.get_shape(), type.get_scalable_dims(), strict=True)
+            return layout_of(element.sort, [-1 if scalable else n for n, scalable in extents])
+        layouts = (d.layout(self, type) for d in self.dialects.values() if d.layout)
+        return next(filter(None, layouts), None)
+
+    def buffer(self, type: Attribute) -> Buffer | None:
+        """What a memref or pointer type points at, if that is known."""
+        if isinstance(type, MemRefType):
+            is_plain = isinstance(type.layout, NoneAttr)
+            return Buffer(type.element_type, _shape(type.get_shape()), is_plain)
+        if isinstance(type, UnrankedMemRefType):
+            return Buffer(type.element_type, None, is_plain=False)
+        buffers = (d.buffer(type) for d in self.dialects.values() if d.buffer)
+        return next(filter(None, buffers), None)
+
+    def effects(self, op: Operation, model: OpModel | None) -> Effect:
+        """The op's own effects, without those of the ops inside it or of its callee."""
+        if model is None:
+            return Effect.ANY
+        if model.effects is not None:
+            return model.effects if isinstance(model.effects, Effect) else model.effects(op)
+        computes = model.meaning or model.constant
+        steers = model.control or model.yields or model.returns or model.call or model.function
+        return Effect.NONE if computes or steers else Effect.ANY
+
+    def constant(self, op: Operation, model: OpModel) -> Literal:
+        """The value of a constant op, None if it is poison. Raises `Unsupported`."""
+        if model.constant is None:
+            raise Unsupported("an op that is not a constant")
+        (result,) = op.results
+        return literal_of(self, model.constant(op), result._type)
+
+    def semantics(self, op: Operation, model: OpModel) -> Semantics | None:
+        """What the op computes, or None if it has no meaning at its types and properties."""
+        if model.meaning is None:
+            return None
+        parts: list[Any] = [value._type for value in op._operands + op.results]
+        for name in model.properties:
+            parts.append(get_property(op, name))
+        key = (model, *map(id, parts))
+        found = self._memos.get(key, _MISSING)
+        if found is _MISSING:
+            count, total = len(op._operands), len(op._operands) + len(op.results)
+            named = zip(model.properties, parts[total:], strict=True)
+            properties = {name: value for name, value in named if value is not None}
+            found = self.semantics_at(model, parts[:count], parts[count:total], properties)
+            self._remember(key, found, parts)
+        return found
+
+    def semantics_at(
+        self,
+        model: OpModel,
+        operand_types: Sequence[Attribute],
+        result_types: Sequence[Attribute],
+        properties: dict[str, Attribute],
+    ) -> Semantics | None:
+        """What an op of this model would compute, without building the op."""
+        key = (model, tuple(operand_types), tuple(result_types), tuple(properties.items()))
+        found = self._memos.get(key, _MISSING)
+        if found is not _MISSING:
+            return found
+        found = model.meaning and self._trace(
+            model.meaning.at, operand_types, result_types, properties
+        )
+        if found and model.any_index_width and self.index_width is None:
+            found.narrow = self._narrow.semantics_at(model, operand_types, result_types, properties)
+        return self._remember(key, found)
+
+    def formula(self, expression: Expression) -> Formula | None:
+        """The traced `expression`, or None if it has no meaning at its types."""
+        function, inputs, arguments = expression
+        types = [value._type for value in inputs]
+        key = (function, arguments, *map(self.layout, types))
+        found = self._memos.get(key, _MISSING)
+        if found is not _MISSING:
+            return found
+
+        def trace(signature: Signature) -> Formula:
+            if not all(layout.is_scalar for layout in signature.operands):
+                raise Unsupported("an input that is not a scalar")
+            return Formula(lambda at, *terms: function(at, *arguments, *terms), signature)
+
+        return self._remember(key, self._trace(trace, types, (), {}))
+
+    def _trace(
+        self,
+        trace: Callable[[Signature], Any],
+        operand_types: Sequence[Attribute],
+        result_types: Sequence[Attribute],
+        properties: dict[str, Attribute],
+    ) -> Any:
+        operands: list[Any] = [self.layout(type) for type in operand_types]
+        results: list[Any] = [self.layout(type) for type in result_types]
+        if None in operands or None in results:
+            return None
+        types = (operand_types, result_types)
+        try:
+            return trace(Signature(*types, operands, results, properties, self.index_sort))
+        except (Unsupported, SortError, Malformed):
+            return None
+
+    @cached_property
+    def _narrow(self) -> Models:
+        return Models(self.dialects.values(), index_width=32)
+
+
+def _shape(extents: Iterable[int]) -> tuple[int, ...]:
+    return tuple(max(extent, -1) for extent in extents)

@@ -1,0 +1,118 @@
+"""A scalar meaning after tracing: terms over its inputs, ready to run, to fold or to prove."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+from ..algebra import BOOL, FALSE, TRUE, Sort, SortError, Term, any_of, substitute, variable
+from ..algebra.evaluation import FunctionSource
+from .scope import Scope, Signature, UndefinedBehaviour
+from .values import Lane
+
+
+class Outcome(NamedTuple):
+    """What a meaning gives for some operands. Each condition is a term of sort `i1`."""
+
+    results: Sequence[Any]
+    """One `Lane` a result from a formula, and one `Lanes` a result from an op's semantics."""
+    ub: Term
+    hazard: Term
+    """Where running the op on speculation would be wrong. It includes `ub`."""
+    unspecified: Term
+    """Where the results are only one choice among several."""
+    unfoldable: Term
+    """Where the op is not to be folded. It includes `unspecified`."""
+
+
+def outcome_of(scope: Scope, results: Sequence[Any]) -> Outcome:
+    ub = any_of(condition for condition, _ in scope.undefined)
+    return Outcome(results, ub, scope.hazard, scope.unspecified, scope.unfoldable)
+
+
+class Unknown(NamedTuple):
+    """An operand whose value is not known. Operands with one `identity` are the same value."""
+
+    identity: int
+
+
+def unknown_lane(name: object, sort: Sort) -> Lane:
+    return Lane(variable(("value", name), sort), variable(("poison", name), BOOL))
+
+
+class Formula:
+    """Calls `function(scope, *terms)` once, on variables, and keeps what it built."""
+
+    def __init__(
+        self, function: Callable[..., Any], signature: Signature, *, poison_only: bool = False
+    ) -> None:
+        self.inputs = [unknown_lane(i, layout.sort) for i, layout in enumerate(signature.operands)]
+        scope = Scope(signature, self.inputs, poison_only=poison_only)
+        returned = function(scope, *(lane.value for lane in self.inputs))
+        self.outputs: Sequence[Term] = [returned] if isinstance(returned, Term) else returned
+        expected = [layout.sort for layout in signature.results]
+        if expected and expected != [output.sort for output in self.outputs]:
+            raise SortError(f"the results should be {[output.sort for output in self.outputs]}")
+        poison = scope.inherited_poison | scope.poison
+        self.outcome = outcome_of(scope, [Lane(output, poison) for output in self.outputs])
+        self.undefined = scope.undefined
+        self.unprovable = scope.unprovable
+        self.primitive: str | None = None
+        """The primitive that the results are, applied to the inputs in order."""
+        self.flags: frozenset[str] = frozenset()
+        if scope.applied and scope.applied[2] is returned:
+            self.primitive, self.flags, _ = scope.applied
+        self.assume = lru_cache(maxsize=1024)(self._assume)
+        """The outcome, simplified, for operands that are bits, None (poison) or `Unknown`."""
+
+    def apply(self, operands: Sequence[Lane]) -> Outcome:
+        replacements = {
+            formal: actual
+            for lanes in zip(self.inputs, operands, strict=True)
+            for formal, actual in zip(*lanes, strict=True)
+        }
+        results, *conditions = self.outcome
+        flat = [term for lane in results for term in lane]
+        terms = substitute([*conditions, *flat], replacements)
+        values = terms[len(conditions) :]
+        return Outcome(list(map(Lane, values[::2], values[1::2])), *terms[: len(conditions)])
+
+    def _assume(self, *operands: int | Unknown | None) -> Outcome:
+        lanes = [
+            self.inputs[operand.identity]
+            if isinstance(operand, Unknown)
+            else Lane.of(operand, formal.value.sort)
+            for operand, formal in zip(operands, self.inputs, strict=True)
+        ]
+        return self.apply(lanes)
+
+    @cached_property
+    def run(self) -> Callable[..., tuple[int | None, ...]]:
+        """The results for concrete operands. Raises `UndefinedBehaviour`."""
+        return self._compile(folding=False)
+
+    @cached_property
+    def fold(self) -> Callable[..., tuple[int | None, ...] | None]:
+        """The results for concrete operands, or None where the op must stay."""
+        return self._compile(folding=True)
+
+    def _compile(self, *, folding: bool) -> Callable[..., Any]:
+        parameters = [f"x{index}" for index in range(len(self.inputs))]
+        names = {FALSE: "0", TRUE: "1"}
+        for name, lane in zip(parameters, self.inputs, strict=True):
+            names |= {lane.value: name, lane.poison: f"{name}_poison"}
+        source = FunctionSource(parameters, names)
+        for name in parameters:
+            source.add(f"{name}_poison = {name} is None; {name} = {name} or 0")
+        if folding:
+            source.add(f"if {source.compute(self.outcome.ub | self.outcome.unfoldable)}: return")
+        else:
+            for index, (condition, _) in enumerate(self.undefined):
+                source.add(f"if {source.compute(condition)}: raise Undefined(reasons[{index}])")
+        results = [
+            f"None if {source.compute(lane.poison)} else {source.compute(lane.value)}"
+            for lane in self.outcome.results
+        ]
+        reasons = [reason for _, reason in self.undefined]
+        return source.finish(results, Undefined=UndefinedBehaviour, reasons=reasons)

@@ -1,0 +1,103 @@
+"""What a meaning is given beside its operands: the op's types, and a place to state conditions.
+
+def shift_left(at, x, amount):
+    at.poison_if(amount.uge(x.width))
+    return x.shl(amount)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from xdsl.ir import Attribute
+
+from ..algebra import FALSE, Sort, Term, any_of
+from .primitives import PRIMITIVES
+from .values import Lane, Layout
+
+
+class Unsupported(Exception):
+    """The op, at these types and properties, has no meaning yet. It is then left alone."""
+
+
+class UndefinedBehaviour(Exception):
+    """Execution reached undefined behaviour."""
+
+
+class Signature(NamedTuple):
+    """All that a meaning may depend on. Ops with equal signatures share one traced meaning."""
+
+    operand_types: Sequence[Attribute]
+    result_types: Sequence[Attribute]
+    operands: Sequence[Layout]
+    results: Sequence[Layout]
+    properties: Mapping[str, Attribute]
+    index_sort: Sort
+
+
+class Scope:
+    """Collects the conditions of one meaning while it is traced."""
+
+    def __init__(
+        self, signature: Signature, inputs: Sequence[Lane] = (), *, poison_only: bool = False
+    ) -> None:
+        self.signature = signature
+        self.properties = signature.properties
+        self.flags: frozenset[str] = frozenset()
+        """The flags of the primitive being applied."""
+        self.inputs = inputs
+        self.inherited_poison = any_of(lane.poison for lane in inputs)
+        """The poison that results take from operands: from any of them, unless this is set."""
+        self.poison = self.hazard = self.unspecified = self.unfoldable = FALSE
+        self.undefined: list[tuple[Term, str]] = []
+        self.unprovable: str | None = None
+        """Set this to name a flag, such as fast-math, that folding may ignore and a proof not."""
+        self.applied: tuple[str, frozenset[str], Any] | None = None
+        """The primitive applied to exactly the op's operands, its flags and its result."""
+        self._poison_only = poison_only
+
+    @property
+    def sort(self) -> Sort:
+        """The sort of the first result's lanes."""
+        return self.signature.results[0].sort
+
+    def are_operands(self, terms: tuple[Term, ...]) -> bool:
+        return terms == tuple(lane.value for lane in self.inputs)
+
+    def is_poison(self, operand: Term) -> Term:
+        """Whether one of the op's own operands is poison."""
+        return any_of(lane.poison for lane in self.inputs if lane.value is operand)
+
+    def poison_if(self, condition: Term) -> None:
+        self.poison |= condition
+        if self._poison_only:
+            self.hazard |= condition
+
+    def poison_if_flag(self, flag: str, violated: Term) -> None:
+        if flag in self.flags:
+            self.poison_if(violated)
+
+    def ub_if(self, condition: Term, reason: str) -> None:
+        self.hazard |= condition
+        if self._poison_only:
+            self.poison |= condition
+        elif condition is not FALSE:
+            self.undefined.append((condition, reason))
+
+    def unspecified_if(self, condition: Term) -> None:
+        """Here the result given is only one of several that an implementation may choose."""
+        self.unspecified |= condition
+        self.unfoldable |= condition
+
+    def keep_if(self, condition: Term) -> None:
+        """Here the op is not folded, though its result is known."""
+        self.unfoldable |= condition
+
+    def primitive(self, name: str, *operands: Term, flags: Iterable[str] = ()) -> Any:
+        """Apply a primitive, with its poison and UB. Gives a term, or a tuple of several."""
+        self.flags = flags = frozenset(flags)
+        result = PRIMITIVES[name](self, *operands)
+        if self.are_operands(operands):
+            self.applied = (name, flags, result)
+        return result

@@ -1,0 +1,99 @@
+"""The arith dialect."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from xdsl.dialects.builtin import IntegerType, Signedness, TensorType, VectorType
+from xdsl.ir import Attribute, Operation
+
+from ...ir.attributes import attribute_type
+from ...ir.models import Dialect, Effect, OpModel, integer_of, keywords_of
+from ...ir.nodes import OpFactory
+from ...ir.semantics import FLOAT_PREDICATES, INTEGER_PREDICATES, Scope, Unsupported, primitive
+from .patterns import FlagReader, comparison, constant_op, fast_math, forms_of, resize
+
+_fast_math = fast_math("fastmath")
+
+
+def _overflow(at: Scope) -> Iterable[str]:
+    return keywords_of(at.properties.get("overflowFlags"))
+
+
+def _exact(at: Scope) -> Iterable[str]:
+    return ["exact"] if "isExact" in at.properties else []
+
+
+def _rounding(at: Scope) -> Iterable[str]:
+    # Mode 0 is to nearest, ties to even.
+    if "roundingmode" in at.properties and integer_of(at.properties["roundingmode"]) != 0:
+        raise Unsupported("a directed rounding mode")
+    return _fast_math(at)
+
+
+def _ops(
+    operands: int,
+    properties: tuple[str, ...] = (),
+    flags: FlagReader | None = None,
+    results: int = 1,
+    **primitives: str,
+) -> list[OpModel]:
+    return [
+        OpModel(
+            f"arith.{op}", operands, results, properties=properties, meaning=primitive(name, flags)
+        )
+        for op, name in primitives.items()
+    ]
+
+
+def _materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operation | None:
+    element = type.element_type if isinstance(type, VectorType | TensorType) else type
+    is_signed = isinstance(element, IntegerType) and element.signedness.data != Signedness.SIGNLESS
+    if is_signed or attribute_type(value) != type:
+        return None
+    return build.create("arith.constant", (), (type,), {"value": value})
+
+
+_OPS = [
+    constant_op("arith.constant"),
+    *_ops(2, ("overflowFlags",), _overflow, addi="add", subi="sub", muli="mul", shli="shl"),
+    *_ops(2, ("isExact",), _exact, divui="udiv", divsi="sdiv", shrui="lshr", shrsi="ashr"),
+    *_ops(2, remui="urem", remsi="srem", andi="and", ori="or", xori="xor"),
+    *_ops(2, ceildivui="ceil_udiv", ceildivsi="ceil_sdiv", floordivsi="floor_sdiv"),
+    *_ops(2, minsi="smin", maxsi="smax", minui="umin", maxui="umax"),
+    *_ops(2, results=2, addui_extended="uadd_extended"),
+    *_ops(2, results=2, mulsi_extended="smul_extended", mului_extended="umul_extended"),
+    *_ops(3, select="select"),
+    *_ops(1, ("overflowFlags",), _overflow, trunci="trunc"),
+    *_ops(1, extui="zext", extsi="sext", bitcast="bitcast"),
+    *_ops(1, uitofp="uitofp", sitofp="sitofp", fptoui="fptoui", fptosi="fptosi"),
+    *_ops(1, ("fastmath",), _fast_math, negf="fneg", extf="fconvert"),
+    *_ops(1, ("fastmath", "roundingmode"), _rounding, truncf="fconvert"),
+    *_ops(2, ("fastmath",), _fast_math, addf="fadd", subf="fsub", mulf="fmul", divf="fdiv"),
+    *_ops(2, ("fastmath",), _fast_math, remf="frem", minnumf="fminnum", maxnumf="fmaxnum"),
+    *_ops(2, ("fastmath",), _fast_math, minimumf="fminimum", maximumf="fmaximum"),
+    OpModel("arith.index_cast", 1, 1, meaning=resize(signed=True)),
+    OpModel("arith.index_castui", 1, 1, meaning=resize(signed=False)),
+    OpModel("arith.cmpi", 2, 1, properties=("predicate",), meaning=comparison(INTEGER_PREDICATES)),
+    OpModel(
+        "arith.cmpf",
+        2,
+        1,
+        properties=("predicate", "fastmath"),
+        meaning=comparison(FLOAT_PREDICATES, _fast_math),
+    ),
+    # These two work on 8-bit and narrower floats, which have no sort.
+    *(
+        OpModel(
+            name,
+            2,
+            1,
+            properties=("fastmath", "roundingmode"),
+            effects=Effect.NONE,
+            speculatable=True,
+        )
+        for name in ("arith.scaling_extf", "arith.scaling_truncf")
+    ),
+]
+
+DIALECT = Dialect("arith", _OPS, materialize=_materialize, preferred=True, syntax=forms_of("arith"))

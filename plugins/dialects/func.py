@@ -1,0 +1,59 @@
+"""The func dialect."""
+
+from __future__ import annotations
+
+from xdsl.dialects.builtin import FunctionType, SymbolRefAttr
+from xdsl.ir import Attribute, Operation
+
+from ...ir.models import Call, Dialect, Function, Malformed, OpModel, at_least, required, symbol_of
+from ...ir.nodes import OpFactory
+from ...ir.symbols import visibility_of
+from .patterns import constant_op, forms_of
+
+_SIGNATURE_ATTRIBUTES = ("arg_attrs", "res_attrs")
+
+
+def _function(op: Operation) -> Function:
+    type = required(op, "function_type")
+    if not isinstance(type, FunctionType):
+        raise Malformed("needs a function type")
+    return Function(type.inputs.data, type.outputs.data, visibility_of(op))
+
+
+def _materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operation | None:
+    if isinstance(value, SymbolRefAttr) and isinstance(type, FunctionType):
+        return build.create("func.constant", (), (type,), {"value": value})
+    return None
+
+
+_OPS = [
+    OpModel(
+        "func.func",
+        0,
+        0,
+        regions=1,
+        properties=(
+            "sym_name",
+            "sym_visibility",
+            "function_type",
+            "no_inline",
+            *_SIGNATURE_ATTRIBUTES,
+        ),
+        function=_function,
+    ),
+    OpModel("func.return", results=0, returns=True),
+    OpModel(
+        "func.call",
+        properties=("callee", "no_inline", *_SIGNATURE_ATTRIBUTES),
+        call=lambda op: Call(symbol_of(required(op, "callee")), op._operands),
+    ),
+    OpModel(
+        "func.call_indirect",
+        at_least(1),
+        properties=_SIGNATURE_ATTRIBUTES,
+        call=lambda op: Call(op._operands[0], op._operands[1:]),
+    ),
+    constant_op("func.constant"),
+]
+
+DIALECT = Dialect("func", _OPS, materialize=_materialize, syntax=forms_of("func"))
