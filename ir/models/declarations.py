@@ -29,8 +29,8 @@ def at_least(count: int) -> range:
 @dataclass(frozen=True, eq=False, slots=True)
 class OpModel:
     name: str
-    operands: int | range = at_least(0)  # noqa: RUF009
-    results: int | range = at_least(0)  # noqa: RUF009
+    operands: int | range = at_least(0)
+    results: int | range = at_least(0)
     _: KW_ONLY
     regions: int | range = 0
     successors: int | range = 0
