@@ -23,9 +23,9 @@ class DialectAttributes:
 
     def __init__(self, dialects: Mapping[str, Callable[[], Dialect]]) -> None:
         self._dialects = dialects
-        self._context = Context(allow_unregistered=True)
+        self.context = Context(allow_unregistered=True)
         for name, load in dialects.items():
-            self._context.register_dialect(name, load)
+            self.context.register_dialect(name, load)
         # By normalised text, so that two spellings of one type always get the same class.
         self._converted: dict[str, Attribute | None] = {}
 
@@ -44,7 +44,7 @@ class DialectAttributes:
 
     def _parse(self, attribute: OpaqueAttribute) -> Attribute | None:
         try:
-            parser = Parser(self._context, attribute._text)
+            parser = Parser(self.context, attribute._text)
             converted = parser.parse_attribute()
             if parser._current_token.kind is not MLIRTokenKind.EOF:
                 return None

@@ -81,7 +81,7 @@ class AttributeParser(TypeParser):
                 builtin.FileLineColLoc, filename=name, line=line, column=column, _text=text
             )
         if (alias := self.aliases.get(bracketed[1:-1].strip())) is not None:
-            return with_notes(alias.value, _written=text, _aliases=(alias,))
+            return with_notes(alias.value, _alias=None, _written=text, _aliases=(alias,))
         return self.opaque(text)
 
     def _type_after_colon(self, given: Attribute | None) -> Attribute | None:

@@ -1,0 +1,24 @@
+"""MLIR text in and out, with the positions and names of the user's file."""
+
+from .files import read_module, split_chunks
+from .positions import inherit_position, position_of, source_name, source_text
+from .reader import MAX_NESTING, Reader
+from .syntax import Draft, OpSyntax, Syntax, Unwritable
+from .writer import Writer, write_module
+
+__all__ = [
+    "MAX_NESTING",
+    "Draft",
+    "OpSyntax",
+    "Reader",
+    "Syntax",
+    "Unwritable",
+    "Writer",
+    "inherit_position",
+    "position_of",
+    "read_module",
+    "source_name",
+    "source_text",
+    "split_chunks",
+    "write_module",
+]

@@ -1,0 +1,144 @@
+"""Reading a whole file: its encoding, its top level, and the choice between us and mlir-opt."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation, Region
+
+from ..attributes.opaque import Alias, with_notes
+from ..attributes.scanner import STRING, Source, token
+from ..errors import KildallError, Position
+from ..nodes import blocks_of
+from .external import ToolError, relocate, to_generic
+from .positions import FileData, located, position_of
+from .reader import MAX_NESTING, Reader, UnknownSyntax
+from .syntax import Syntax
+
+_BYTECODE_MAGIC = b"ML\xefR"
+_REMEDY = "install LLVM and name its mlir-opt with --mlir-opt"
+_FRAMES_PER_REGION = 20
+_resources = token(rf'\{{-#(?:[^"#/]++|{STRING}|//[^\n]*+)*+#-\}}')
+
+
+def split_chunks(text: str) -> list[tuple[str, int]]:
+    """The parts of `text` between `// -----` markers, each with the number of its first line."""
+    chunks: list[tuple[str, int]] = []
+    line = 1
+    for index, chunk in enumerate(text.split("// -----")):
+        # The rest of a marker's line stays a comment, and its columns stay where they were.
+        chunks.append(("//      " + chunk if index else chunk, line))
+        line += chunk.count("\n")
+    return chunks
+
+
+def read_module(
+    source: str | bytes,
+    syntax: Syntax,
+    *,
+    filename: str = "<input>",
+    mlir_opt: str | None = None,
+    first_line: int = 1,
+) -> ModuleOp:
+    """The module that `source` holds as text, or as bytes of UTF-8 or bytecode.
+
+    `mlir_opt` is a tool to run for what we cannot read ourselves. Any fault is a `KildallError`.
+    """
+    if isinstance(source, bytes) and source.startswith(_BYTECODE_MAGIC):
+        if mlir_opt is None:
+            message = f"this is MLIR bytecode; to read it, {_REMEDY}"
+            raise KildallError(message, Position(filename, first_line, 1))
+        return _read_through(mlir_opt, source, None, filename, syntax)
+    text = _decode(source, filename, first_line)
+    try:
+        return _read(text, syntax, stock_forms=mlir_opt is None)
+    except KildallError as error:
+        fault = error.with_traceback(None)
+    if mlir_opt is None:
+        if isinstance(fault, UnknownSyntax):
+            message = f"{fault.message}; write it in generic form, or {_REMEDY}"
+            raise KildallError(message, fault.position)
+        raise fault
+    # Even in a form that we know, mlir-opt may know a variant that we do not.
+    try:
+        return _read_through(mlir_opt, text.text.encode(), text, filename, syntax)
+    except KildallError as error:
+        if not isinstance(fault, UnknownSyntax):
+            raise fault from None
+        if error.position is None or not isinstance(error, ToolError):
+            raise KildallError(f"{fault.message}, and {error.message}", fault.position) from None
+        if not error.lacks_syntax:
+            raise
+        refusal = error
+    try:
+        return _read(text, syntax, stock_forms=True)
+    except UnknownSyntax:
+        raise refusal from None
+
+
+def _decode(source: str | bytes, filename: str, first_line: int) -> Source:
+    data = source.encode(errors="surrogatepass") if isinstance(source, str) else source
+    try:
+        return Source(data.decode("utf-8-sig").replace("\r\n", "\n"), filename, first_line)
+    except UnicodeDecodeError as error:
+        before = Source(error.object[: error.start].decode(), filename, first_line)
+        position = before.position(len(before.text))
+        raise KildallError("this is neither UTF-8 text nor MLIR bytecode", position) from None
+
+
+def _read_through(
+    tool: str, data: bytes, source: Source | None, filename: str, syntax: Syntax
+) -> ModuleOp:
+    generic, input_name = to_generic(tool, data, source, filename)
+    module = _read(Source(generic, f"<{filename} as printed by {tool}>"), syntax, stock_forms=False)
+    relocate(module, source, input_name)
+    return module
+
+
+@contextmanager
+def _room_to_recurse() -> Iterator[None]:
+    """Custom forms call back into the reader for their regions, as deep as `MAX_NESTING`."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + MAX_NESTING * _FRAMES_PER_REGION)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def _read(source: Source, syntax: Syntax, *, stock_forms: bool) -> ModuleOp:
+    reader = Reader(source, syntax, stock_forms=stock_forms)
+    ops: list[Operation] = []
+    leading: list[Alias] = []
+    trailing: list[Alias] = []
+    resources: list[str] = []
+    with _room_to_recurse():
+        while reader.offset < len(source.text):
+            if reader.at(("#", "!")):
+                trailing.append(reader.define_alias())
+            elif reader.at("{-#"):
+                section = reader.take(_resources)
+                resources.append(section or reader.fail("this section does not end in '#-}'"))
+            else:
+                leading += trailing
+                trailing.clear()
+                ops.append(reader._operation())
+        reader._finish()
+    if len(ops) == 1 and isinstance(ops[0], ModuleOp):
+        module = ops[0]
+        _check_module(module)
+    else:
+        module = ModuleOp.create(regions=[Region(Block(ops))], location=located(source, 0))
+    data = FileData(source, leading, trailing, resources)
+    module.location = with_notes(module.location, _file=data)
+    return module
+
+
+def _check_module(module: ModuleOp) -> None:
+    blocks = [blocks_of(region) for region in module.regions]
+    if [len(each) for each in blocks] != [1] or blocks[0][0].args or module.results:
+        message = "a module has no results, and one region of one block without arguments"
+        raise KildallError(message, position_of(module))

@@ -1,0 +1,82 @@
+"""Where things were in the user's file, and what the user called them.
+
+Each op and block argument that we read gets a location object of its own, which also notes its
+source and offset. A position therefore follows its location through clones and rewrites.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from xdsl.dialects.builtin import FileLineColLoc, UnknownLoc
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
+
+from ..attributes.opaque import Alias
+from ..attributes.scanner import Source
+from ..errors import Position
+
+note = object.__setattr__
+"""Add a field to an object of xDSL's, even a frozen one."""
+
+
+class FileData(NamedTuple):
+    """What a file holds besides its ops. It is noted on the module's location."""
+
+    source: Source | None
+    leading_aliases: Sequence[Alias] = ()
+    trailing_aliases: Sequence[Alias] = ()
+    resources: Sequence[str] = ()
+
+
+def file_data(module: Operation) -> FileData:
+    return getattr(module.location, "_file", None) or FileData(None)
+
+
+def located(source: Source, offset: int) -> Any:
+    """An unknown location, as MLIR sees it, that notes a place in `source`."""
+    location = object.__new__(UnknownLoc)
+    note(location, "_source", source)
+    note(location, "_offset", offset)
+    return location
+
+
+def set_name(named: SSAValue | Block, spelling: str) -> None:
+    """Record the user's spelling, sigil included, and give xDSL the name hint that it would take."""
+    note(named, "_spelling", spelling)
+    if not spelling[1].isdigit():
+        hint = spelling[1:].partition("#")[0]
+        stem, _, suffix = hint.rpartition("_")
+        named._name = stem if stem and suffix.isdigit() else hint
+
+
+def source_name(named: SSAValue | Block) -> str | None:
+    """The user's own spelling, such as `%x`, `%0`, `%r#1` or `^bb1`."""
+    return getattr(named, "_spelling", None)
+
+
+def source_text(module: Operation) -> str | None:
+    """The text that `module` was read from, with plain line feeds."""
+    source = file_data(module).source
+    return source.text if source else None
+
+
+def position_of(node: Operation | Block | SSAValue) -> Position | None:
+    """Where `node` is in the file that we read, or else where its location says it is."""
+    if isinstance(node, OpResult):
+        node = node.op
+    if isinstance(node, Block):
+        location = getattr(node, "_location", None)
+    else:
+        location = node.location if isinstance(node, Operation | BlockArgument) else None
+    source: Source | None = getattr(location, "_source", None)
+    if source is not None:
+        return source.position(getattr(location, "_offset"))  # noqa: B009
+    if isinstance(location, FileLineColLoc):
+        return Position(location.filename.data, location.line.data, location.column.data)
+    return None
+
+
+def inherit_position(new: Operation, old: Operation) -> None:
+    """Give `new` the position and the location of `old`."""
+    new.location = old.location

@@ -1,0 +1,101 @@
+"""Custom forms: how one op is read and written, and the table of all of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+
+from ..attributes import parse_attribute
+from ..attributes.dialects import DialectAttributes, stock_attributes
+from ..nodes import OpFactory, dialect_of
+
+if TYPE_CHECKING:
+    from .reader import Reader
+    from .writer import Writer
+
+
+class Draft:
+    """The parts of an op, which a custom form fills in as it reads."""
+
+    __slots__ = ("attributes", "operands", "properties", "regions", "result_types", "successors")
+
+    def __init__(self) -> None:
+        self.operands: list[SSAValue] = []
+        self.result_types: list[Attribute] = []
+        self.properties: dict[str, Attribute] = {}
+        self.attributes: dict[str, Attribute] = {}
+        self.successors: list[Block] = []
+        self.regions: list[Region] = []
+
+
+class Unwritable(Exception):
+    """The custom form would lose something of this op, so it is written in generic form."""
+
+
+def require(condition: object) -> None:
+    """Give up the custom form of the op being written unless `condition` holds."""
+    if not condition:
+        raise Unwritable
+
+
+class OpSyntax:
+    """The custom form of one op. `form` makes most of them from a line of text.
+
+    `read` fills in a draft from what follows the op's name. `write` returns that text, with its
+    leading space, or raises `Unwritable`.
+
+    `properties` names the op's inherent attributes, and `defaults` gives the text of those that
+    MLIR fills in. `regions` and `successors` are their numbers, or None if those vary. Ops of
+    `default_dialect` need no prefix directly inside this op.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        read: Callable[[Reader, Draft], None],
+        write: Callable[[Writer, Operation], str],
+        *,
+        properties: Iterable[str] = (),
+        defaults: Mapping[str, str] | None = None,
+        regions: int | None = 0,
+        successors: int | None = 0,
+        default_dialect: str = "",
+    ) -> None:
+        self.name = name
+        self.read = read
+        self.write = write
+        self._defaults = defaults or {}
+        self.properties = frozenset((*properties, *self._defaults))
+        self.regions = regions
+        self.successors = successors
+        self.default_dialect = default_dialect
+
+    @cached_property
+    def defaults(self) -> dict[str, Attribute]:
+        return {name: parse_attribute(text) for name, text in self._defaults.items()}
+
+
+class Syntax:
+    """The ops that can be built, and their custom forms by dialect, loaded as each is met."""
+
+    def __init__(
+        self, factory: OpFactory, forms: Mapping[str, Callable[[], Iterable[OpSyntax]]]
+    ) -> None:
+        self.factory = factory
+        self._unloaded = dict(forms)
+        self._forms: dict[str, OpSyntax] = {}
+
+    def form(self, name: str) -> OpSyntax | None:
+        """The custom form of the op called `name`."""
+        if name not in self._forms and dialect_of(name) in self._unloaded:
+            self._forms.update({form.name: form for form in self._unloaded[dialect_of(name)]()})
+            del self._unloaded[dialect_of(name)]
+        return self._forms.get(name)
+
+    @cached_property
+    def _attribute_classes(self) -> list[DialectAttributes]:
+        own = {each.name: lambda each=each: each for each in self.factory.dialects}
+        return [DialectAttributes(own), stock_attributes()]

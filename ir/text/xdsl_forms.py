@@ -1,0 +1,139 @@
+"""Reading one op with the parser of its xDSL class.
+
+Attributes, types, values and regions still go through our reader, so xDSL's faults with those
+cannot creep in, and the two kinds of form nest freely.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from io import StringIO
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
+from xdsl.utils.exceptions import ParseError
+from xdsl.utils.mlir_lexer import MLIRTokenKind
+
+from ..errors import KildallError
+
+if TYPE_CHECKING:
+    from .reader import Reader
+
+T = TypeVar("T")
+
+_KEYWORD = re.compile(r"//[^\n]*|[%^][\w$.-]+|\d\w*|([A-Za-z_][\w$.]*)")
+_ATTRIBUTE_WORDS = frozenset(
+    "unit true false dense dense_resource sparse loc distinct affine_map affine_set strided array".split()  # noqa: SIM905
+)
+_ATTRIBUTE_STARTS = tuple('-0123456789"@[{#')
+
+
+def has_xdsl_form(cls: type[Operation]) -> bool:
+    return getattr(cls.parse, "__func__", None) is not vars(Operation)["parse"].__func__
+
+
+def is_stock(cls: type[Operation]) -> bool:
+    """Whether `cls` comes with xDSL, and so may only approximate the op that MLIR defines."""
+    return cls.__module__.startswith("xdsl.dialects.")
+
+
+class _Bridge(Parser):
+    """xDSL's parser, started where our reader stands."""
+
+    def __init__(self, reader: Reader) -> None:
+        super().__init__(reader._dialects[0].context, "")
+        self.lexer.input = type(self.lexer.input)(reader.text, reader.source.filename)
+        self._reader = reader
+        self._resume_from(reader.offset)
+        self._unclaimed = reader.offset
+        self._own_text: list[str] = []
+
+    def _through_reader(self, read: Callable[[], T]) -> T:
+        start = self._reader.offset = self.pos
+        found = read()
+        self._own_text.append(self._reader.text[self._unclaimed : start])
+        self._unclaimed = self._reader.offset
+        self._resume_from(self._unclaimed)
+        return found
+
+    def keywords(self) -> set[str]:
+        """The words that xDSL's parser has consumed itself."""
+        text = " ".join([*self._own_text, self._reader.text[self._unclaimed : self.pos]])
+        return set(_KEYWORD.findall(text)) - {""}
+
+    def parse_optional_type(self) -> Any:
+        self._reader.offset = self.pos
+        return self._through_reader(self._reader.type) if self._reader.at_type() else None
+
+    def parse_optional_attribute(self) -> Attribute | None:
+        reader = self._reader
+        reader.offset = self.pos
+        starts = reader.at(_ATTRIBUTE_STARTS) and not reader.at("->")
+        if starts or reader.at_type() or reader.peek_word() in _ATTRIBUTE_WORDS:
+            return self._through_reader(reader.attribute)
+        return None
+
+    def parse_dense_int_or_fp_elements_attr(self, type: Any) -> Any:
+        return self._through_reader(lambda: self._reader.attribute(type))
+
+    def resolve_operand(self, operand: UnresolvedOperand, type: Any) -> SSAValue[Any]:
+        name = f"{operand.span.text}#{operand.index}"
+        return self._reader._scopes.use(name, type, operand.span.start)
+
+    def _parse_optional_operand_without_type(self) -> SSAValue | None:
+        operand = self.parse_optional_unresolved_operand()
+        if operand is None:
+            return None
+        name = f"{operand.span.text}#{operand.index}".removesuffix("#0")
+        value = self._reader._scopes.values.get(name)
+        return value or self.raise_error(f"the value {name} is not defined yet", operand.span)
+
+    def parse_optional_successor(self) -> Block | None:
+        if self._current_token.kind is not MLIRTokenKind.CARET_IDENT:
+            return None
+        return self._through_reader(self._reader.successor)
+
+    def parse_optional_region(
+        self, arguments: Sequence[Parser.Argument] | None = None
+    ) -> Region | None:
+        if self._current_token.kind is not MLIRTokenKind.L_BRACE:
+            return None
+        declared = []
+        for each in arguments or ():
+            self._reader.offset = each.name.start
+            declared.append(self._reader.argument(each.type))
+        region = self._through_reader(lambda: self._reader.region(declared))
+        if arguments is not None and region.first_block is None:
+            region.add_block(Block())
+        return region
+
+
+class _HeadPrinter(Printer):
+    def print_region(self, *arguments: Any, **options: Any) -> None:
+        """Our reader read the regions, so they need no check."""
+
+
+def read_with_xdsl(reader: Reader, cls: type[Operation]) -> Operation | KildallError:
+    """The op whose name the reader has just passed, or else why xDSL cannot read it."""
+    try:
+        bridge = _Bridge(reader)
+        op = cls.parse(bridge)
+        reader.offset = bridge.pos
+        if not is_stock(cls):
+            return op
+        printed = StringIO()
+        op.print(_HeadPrinter(printed))
+        kept = {*_KEYWORD.findall(printed.getvalue()), *op.properties, *op.attributes}
+        lost = sorted(bridge.keywords() - kept)
+        return KildallError(f"xDSL would drop '{lost[0]}'") if lost else op
+    except KildallError:
+        raise
+    except ParseError as error:
+        return KildallError(
+            error.msg, reader.source.position(min(error.span.start, len(reader.text)))
+        )
+    except Exception as error:  # xDSL's parsers raise errors of every kind.
+        return KildallError(str(error).strip().partition("\n")[0] or type(error).__name__)
