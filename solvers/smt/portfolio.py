@@ -1,0 +1,160 @@
+"""Deciding a goal by trying each encoding in turn, with limits that grow from round to round."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from ...ir.algebra import FALSE, TRUE, Term, all_of, subterms
+from .bitvectors import encode_bits, is_costly
+from .cases import split
+from .integers import encode_integers
+from .samples import Evaluator, is_small
+from .script import Script
+
+_FIRST_EFFORT = 60_000
+_GROWTH = 5
+_EFFORT_PER_SECOND = 200_000
+"""Far below what Z3 does: time ends an attempt only where Z3 fails to count its work."""
+_MAX_SPLITS = 3
+_MAX_INTEGER_WIDTH = 1024
+
+
+class Answer(NamedTuple):
+    """A model, or a reason for giving up, or with neither a proof that there is no model."""
+
+    model: Mapping[Term, int] | None = None
+    """The bits of each of the goal's variables."""
+    reason: str | None = None
+
+    @property
+    def is_unsatisfiable(self) -> bool:
+        return self.model is None and self.reason is None
+
+
+def find_model(
+    goal: Term,
+    *,
+    timeout: float = 30.0,
+    shrink: bool = True,
+    dump: Callable[[str], object] | None = None,
+) -> Answer:
+    """Values for the variables that make `goal`, an `i1`, true. They are checked by running it.
+
+    `timeout` is in seconds. Pass `shrink=False` when any model will do, however large its values.
+    `dump` is given the goal as an SMT-LIB script.
+    """
+    deadline = time.monotonic() + timeout
+    search = _Search(goal, deadline)
+    if dump:
+        dump(f"{search.script('bits').text()}\n(check-sat)\n")
+    effort, answer = _FIRST_EFFORT, None
+    while answer is None:
+        if not search.strategies:
+            return Answer(reason="no encoding that the solver can decide is exact")
+        if time.monotonic() >= deadline:
+            return Answer(reason="the solver ran out of time")
+        answer = search.attempt(effort)
+        effort *= _GROWTH
+    return Answer(search.shrink(answer.model)) if answer.model and shrink else answer
+
+
+class _Search:
+    """The state of one goal from round to round."""
+
+    def __init__(self, goal: Term, deadline: float, splits: int = 0) -> None:
+        self._goal, self._deadline, self._splits = goal, deadline, splits
+        self._terms = subterms([goal])
+        self._scripts: dict[str, Script] = {}
+        self._cases: list[_Search] | None = None
+        self.strategies = self._plan()
+
+    def _plan(self) -> list[str]:
+        costly = [term for term in self._terms if is_costly(term)]
+        if not costly:
+            return ["bits", "samples", "cases"]
+        widest = max(term.width for term in self._terms)
+        if all(term.sort.is_float for term in costly) or widest > _MAX_INTEGER_WIDTH:
+            return ["samples", "opaque", "bits", "cases"]
+        return ["samples", "integers", "bits", "cases", "opaque"]
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self._terms)
+
+    def script(self, strategy: str) -> Script:
+        if strategy not in self._scripts:
+            self._scripts[strategy] = (
+                encode_integers(self._terms)
+                if strategy == "integers"
+                else encode_bits(self._terms, opaque=strategy == "opaque")
+            )
+        return self._scripts[strategy]
+
+    def attempt(self, effort: int) -> Answer | None:
+        if self._goal is TRUE or self._goal is FALSE:
+            return Answer({} if self._goal is TRUE else None)
+        for strategy in list(self.strategies):
+            if time.monotonic() >= self._deadline:
+                break
+            if strategy == "samples":
+                self.strategies.remove(strategy)
+                model = self._evaluator.sample()
+                answer = Answer(model) if model else None
+            elif strategy == "cases":
+                answer = self._by_cases(effort)
+            else:
+                # With nothing else left to try, starting again later would only waste work.
+                is_last = len(self.strategies) == 1 and not self._splits
+                answer = self._solve(strategy, 1 << 40 if is_last else effort)
+            if answer:
+                return answer
+        return None
+
+    def _solve(self, strategy: str, effort: int) -> Answer | None:
+        from .backend import check  # Z3 takes a while to load, and many goals fold without it.
+
+        script = self.script(strategy)
+        seconds = min(self._deadline - time.monotonic(), effort / _EFFORT_PER_SECOND)
+        found = check(script, effort=effort, seconds=seconds)
+        if found is False:
+            return Answer()
+        if isinstance(found, dict):
+            if (model := self._evaluator.complete(found)) is not None:
+                return Answer(model)
+            self.strategies.remove(strategy)
+        return None
+
+    def _by_cases(self, effort: int) -> Answer | None:
+        if self._cases is None:
+            goals = split(self._terms) if self._splits < _MAX_SPLITS else None
+            if goals is None:
+                self.strategies.remove("cases")
+                return None
+            self._cases = [_Search(goal, self._deadline, self._splits + 1) for goal in goals]
+        while self._cases:
+            answer = self._cases[0].attempt(effort)
+            if answer is None:
+                # Stop at the first hard case, or a round would cost as much as all of them.
+                self._cases.append(self._cases.pop(0))
+                if not any(case.strategies for case in self._cases):
+                    self.strategies.remove("cases")
+                return None
+            if answer.model is not None:
+                model = self._evaluator.complete(answer.model)
+                return None if model is None else Answer(model)
+            del self._cases[0]
+        return Answer()
+
+    def shrink(self, model: Mapping[Term, int]) -> Mapping[Term, int]:
+        evaluator = self._evaluator
+        model = evaluator.shrink(model, self._deadline)
+        # Values that depend on each other shrink only together.
+        small = all_of(map(is_small, evaluator.variables))
+        if Evaluator(subterms([small])).complete(model) is None:
+            found = _Search(self._goal & small, self._deadline, _MAX_SPLITS).attempt(_FIRST_EFFORT)
+            if found and found.model:
+                return evaluator.shrink(found.model, self._deadline)
+        return model

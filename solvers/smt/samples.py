@@ -1,0 +1,96 @@
+"""Running a goal on concrete values: to check a model, to shrink one, or to chance upon one."""
+
+from __future__ import annotations
+
+import math
+import random
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+
+from ...ir.algebra import BOOL, TRUE, Sort, Term, compile_terms, floats
+
+_SMALL_INTEGERS = (0, 1, -1, 2, -2, 3, 4, 5, 7, 8, -3, -4, -8)
+_SMALL_FLOATS = (0.0, 1.0, -1.0, -0.0, 2.0, 0.5, 3.0, 1.5, 0.1, math.inf, -math.inf, math.nan)
+_SAMPLE_WORK = 300_000
+"""About how many operators sampling, or shrinking, may evaluate."""
+
+
+@cache
+def _simple_values(sort: Sort) -> tuple[int, ...]:
+    """The values that read best in a counterexample, simplest first."""
+    if sort.is_float:
+        largest = floats.infinity(sort) - 1
+        return (*(floats.encode(number, sort) for number in _SMALL_FLOATS), largest, 1)
+    values = (*_SMALL_INTEGERS, sort.sign_bit - 1, sort.sign_bit)
+    return tuple(dict.fromkeys(value & sort.mask for value in values))
+
+
+def _simpler(bits: int, sort: Sort) -> Iterator[int]:
+    for value in _simple_values(sort):
+        if value == bits:
+            return
+        yield value
+    if sort.is_float:
+        yield from (bits >> drop << drop for drop in range(sort.precision - 1, 0, -4))
+        return
+    number = sort.signed(bits)
+    for drop in range(min(number.bit_length(), 128) - 1, 0, -1):
+        yield number >> drop & sort.mask
+        yield number >> drop << drop & sort.mask
+
+
+def is_small(variable: Term) -> Term:
+    """Whether a variable, if it is an integer, has one digit."""
+    return TRUE if variable.sort.is_float or variable.width < 5 else (variable + 9).ult(19)
+
+
+class Evaluator:
+    def __init__(self, terms: Sequence[Term]) -> None:
+        self._terms = terms
+        self.variables = [term for term in terms if term.operator == "variable"]
+        self._run = compile_terms(self.variables, terms[-1:])
+        self._runs = max(_SAMPLE_WORK // len(terms), 8)
+
+    def complete(self, model: Mapping[Term, int]) -> dict[Term, int] | None:
+        """`model`, with zero for the variables that it leaves out, if it satisfies the goal."""
+        values = {variable: model.get(variable, 0) for variable in self.variables}
+        return values if self._run(*values.values())[0] else None
+
+    def sample(self) -> dict[Term, int] | None:
+        """A model among boundary values, the goal's own constants and random bits."""
+        generator = random.Random(0)
+        pools = {x.sort: list(_simple_values(x.sort)) for x in self.variables}
+        for term in self._terms:
+            if term.bits is not None and term.sort in pools and term.sort is not BOOL:
+                pools[term.sort] += [term.bits + step & term.sort.mask for step in (-1, 0, 1)]
+
+        def draw(sort: Sort, wildness: float) -> int:
+            if sort is BOOL:
+                # Most Booleans say that an input is poison, which seldom leads anywhere.
+                return int(generator.random() < wildness / 2)
+            if generator.random() < wildness:
+                return generator.getrandbits(generator.choice((sort.width, sort.width // 2)))
+            return generator.choice(pools[sort])
+
+        for run in range(min(self._runs, 400)):
+            values = [draw(variable.sort, run % 4 / 3) for variable in self.variables]
+            if self._run(*values)[0]:
+                return dict(zip(self.variables, values, strict=True))
+        return None
+
+    def shrink(self, model: Mapping[Term, int], deadline: float) -> dict[Term, int]:
+        """`model` with each value in turn made as simple as the goal allows."""
+        values = [model[variable] for variable in self.variables]
+        runs = 10 * self._runs
+        for index in 2 * list(range(len(values))):
+            kept = values[index]
+            for values[index] in _simpler(kept, self.variables[index].sort):
+                runs -= 1
+                if self._run(*values)[0]:
+                    break
+            else:
+                values[index] = kept
+            if runs < 0 or time.monotonic() > deadline:
+                break
+        return dict(zip(self.variables, values, strict=True))

@@ -1,0 +1,27 @@
+"""What a proof attempt can conclude, and the exit code that follows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    """Holds for all inputs, at the types named."""
+    REFUTED = "refuted"
+    """Comes with a counterexample that has been replayed."""
+    BOUNDED = "bounded"
+    """No counterexample within the loop bound, but some run exceeds it."""
+    VACUOUS = "vacuous"
+    """The rule can never fire, or the source always has undefined behaviour."""
+    UNKNOWN = "unknown"
+    """The solver gave up."""
+    UNSUPPORTED = "unsupported"
+    """An op, type or attribute has no meaning yet."""
+
+
+def exit_code(verdicts: Iterable[Verdict]) -> int:
+    """1 if anything is refuted, else 3 if anything is undecided, else 0."""
+    unproved = set(verdicts) - {Verdict.PROVED}
+    return 1 if Verdict.REFUTED in unproved else 3 if unproved else 0
