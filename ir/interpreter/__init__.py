@@ -1,0 +1,20 @@
+"""Runs programs on their op models, with poison and undefined behaviour made visible."""
+
+from .interpreter import Interpreter
+from .machine import Event, Handler, Observer
+from .memory import Pointer, Value
+from .stops import AssertionFailed, Exhausted, ReachedUndefined, ReachedUnsupported, Stopped
+
+__all__ = [
+    "AssertionFailed",
+    "Event",
+    "Exhausted",
+    "Handler",
+    "Interpreter",
+    "Observer",
+    "Pointer",
+    "ReachedUndefined",
+    "ReachedUnsupported",
+    "Stopped",
+    "Value",
+]

@@ -1,0 +1,227 @@
+"""From an op's model to the closure that runs it: the choice of decoder, and control flow."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, TypeAlias
+
+from xdsl.dialects.builtin import SymbolRefAttr
+from xdsl.ir import Block, Operation, Region
+
+from ..models import Call, Computed, Control, Effect, Jump, OpModel, symbol_of
+from ..semantics import UndefinedBehaviour, Unsupported
+from .actions import decode_action
+from .expressions import cost_of, decode_constant, decode_folder, decode_meaning, reader, traced
+from .machine import Compute, Event, Instruction, Machine, Step, Values
+from .memory import Value
+
+Arrival: TypeAlias = Callable[[Values, Sequence[Any]], Instruction]
+"""Binds a block's arguments or an op's results, and gives the instruction that follows."""
+
+_JUMPS_A_STEP = 8
+
+
+def decode(machine: Machine, op: Operation) -> Step:
+    model = machine.models.of(op)
+    if model is None:
+        if op.regions or op._successors or op._next_op is None:
+            raise Unsupported("an op with no model")
+        read = reader(op._operands)
+        return _straight(machine, op, lambda values: _outside(machine, op, read(values)))
+    if machine.folding and machine.models.effects(op, model) & Effect.OBSERVABLE:
+        raise Unsupported("an effect that can be observed")
+    if model.call is not None:
+        return _call(machine, op, model.call(op))
+    if model.control is not None and op.regions:
+        return _control(machine, op, op, model.control(op))
+    if model.control is not None or model.returns or model.yields:
+        return _announced(machine, op, _terminator(machine, op, model))
+    machine.instruction(op).cost = cost_of(machine, op)
+    return _straight(machine, op, _computation(machine, op, model))
+
+
+def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
+    if model.constant is not None:
+        return decode_constant(machine, op, model)
+    if model.meaning is not None:
+        return decode_meaning(machine, op, model)
+    if model.action is not None and (action := model.action(op)) is not None:
+        return decode_action(machine, op, action)
+    if model.fold is not None and not machine.models.effects(op, model):
+        return decode_folder(machine, op, model)
+    raise Unsupported("an op with no meaning")
+
+
+def _outside(machine: Machine, op: Operation, arguments: Sequence[Value]) -> Sequence[Value]:
+    if machine.handler is None:
+        model = machine.models.of(op)
+        raise Unsupported(
+            "a call to a function defined elsewhere" if model else "an op with no model"
+        )
+    machine.emit(Event("external", op, arguments))
+    return machine.handler(op, arguments)
+
+
+def _straight(machine: Machine, op: Operation, compute: Compute) -> Step:
+    if machine.observer is not None or len(op.results) != 1:
+        finish = _finishing(machine, op)
+        return lambda values: finish(values, compute(values))
+    result, following = id(op.results[0]), machine.after(op)
+
+    def step(values: Values) -> Instruction:
+        (values[result],) = compute(values)
+        return following
+
+    return step
+
+
+def _arrival(machine: Machine, site: Operation | Block, following: Instruction) -> Arrival:
+    keys = [id(value) for value in (site.args if isinstance(site, Block) else site.results)]
+    observer = machine.observer
+
+    def arrive(values: Values, given: Sequence[Any]) -> Instruction:
+        if len(given) != len(keys):
+            raise Unsupported(f"{len(given)} values are passed where {len(keys)} are expected")
+        values.update(zip(keys, given, strict=False))
+        if observer is not None:
+            observer(site, given)
+        return following
+
+    return arrive
+
+
+def _finishing(machine: Machine, op: Operation) -> Arrival:
+    return _arrival(machine, op, machine.after(op))
+
+
+def entering(machine: Machine, target: Block | Region) -> Arrival:
+    block = target if isinstance(target, Block) else target._first_block
+    if block is None or block._first_op is None:
+        raise Unsupported("a jump to an empty region or block")
+    return _arrival(machine, block, machine.instruction(block._first_op))
+
+
+def _announced(machine: Machine, terminator: Operation, step: Step) -> Step:
+    observer = machine.observer
+    if observer is None:
+        return step
+
+    def announced(values: Values) -> Instruction:
+        observer(terminator, ())
+        return step(values)
+
+    return announced
+
+
+def _terminator(machine: Machine, op: Operation, model: OpModel) -> Step:
+    if model.returns:
+        return _return(machine, op)
+    owner = op.parent_op()
+    if model.control is not None:
+        return _control(machine, op, owner, model.control(op))
+    around = owner and machine.models.of(owner)
+    control = around.resume(owner, op) if owner and around and around.resume else None
+    if control is None:
+        raise Unsupported("a terminator that the op around it does not explain")
+    return _control(machine, op, owner, control)
+
+
+def _control(machine: Machine, op: Operation, owner: Operation | None, control: Control) -> Step:
+    jumps, choice = control
+    if not jumps:
+        raise UndefinedBehaviour("the op must never be reached")
+    if choice is None:
+        if len(jumps) > 1:
+            raise Unsupported("control flow that does not say which way it goes")
+        only = _jump(machine, owner, jumps[0])
+        return lambda values: only(values, ())
+    machine.instruction(op).cost = 1 + len(jumps) // _JUMPS_A_STEP
+    choose, read = traced(machine.models, choice).run, reader(choice.inputs)
+    jump_at = cache(lambda index: _jump(machine, owner, jumps[index]))
+    count = len(jumps)
+
+    def step(values: Values) -> Instruction:
+        inputs = read(values)
+        if None in inputs:
+            raise UndefinedBehaviour("control flow depends on poison")
+        terms = choose(*inputs)
+        if 1 not in terms[:count]:
+            raise UndefinedBehaviour("control flow depends on poison")
+        return jump_at(terms.index(1))(values, terms[count:])
+
+    return step
+
+
+def _jump(machine: Machine, owner: Operation | None, jump: Jump) -> Arrival:
+    """Takes the jump, given the `Computed` values."""
+    if jump.target is not None:
+        arrive = entering(machine, jump.target)
+    elif owner is not None:
+        arrive = _finishing(machine, owner)
+    else:
+        raise Unsupported("a jump out of a region that no op owns")
+    plain = [value for value in jump.values if not isinstance(value, Computed)]
+    if len(plain) == len(jump.values):
+        read = reader(plain)
+        return lambda values, computed: arrive(values, read(values))
+    sources = [
+        (True, x.position) if isinstance(x, Computed) else (False, id(x)) for x in jump.values
+    ]
+    return lambda values, computed: arrive(
+        values, [computed[key] if is_computed else values[key] for is_computed, key in sources]
+    )
+
+
+def _return(machine: Machine, op: Operation) -> Step:
+    read = reader(op._operands)
+
+    def step(values: Values) -> Instruction:
+        if not machine.frames:
+            raise Unsupported("a return from a function that was not called")
+        frame = machine.pop()
+        return frame.receive(frame.values, read(values))
+
+    return step
+
+
+def body_of(machine: Machine, function: Operation) -> Region | None:
+    """The region that a call to `function` surely runs."""
+    model = machine.models.of(function)
+    if model is None or model.function is None or not model.function(function).is_final:
+        return None
+    return next((region for region in function.regions if region._first_block is not None), None)
+
+
+def _call(machine: Machine, op: Operation, call: Call) -> Step:
+    read, finish = reader(call.arguments), _finishing(machine, op)
+    signature = [x._type for x in call.arguments], [x._type for x in op.results]
+
+    @cache
+    def entry_of(path: tuple[str, ...]) -> Arrival | None:
+        function = machine.symbols.resolve(op, path)
+        body = None if function is None else body_of(machine, function)
+        if function is None or body is None:
+            return None
+        declared = machine.models.of(function).function(function)  # pyright: ignore
+        if signature != (list(declared.argument_types), list(declared.result_types)):
+            raise UndefinedBehaviour("the call does not have the type of the function")
+        return entering(machine, body)
+
+    def step(values: Values) -> Instruction:
+        callee = call.callee
+        enter = entry_of(callee if isinstance(callee, tuple) else _named(values[id(callee)]))
+        arguments = read(values)
+        if enter is None:
+            return finish(values, _outside(machine, op, arguments))
+        return enter(machine.push(finish), arguments)
+
+    return step
+
+
+def _named(function: Value) -> tuple[str, ...]:
+    if function is None:
+        raise UndefinedBehaviour("the function to call is poison")
+    if not isinstance(function, SymbolRefAttr):
+        raise Unsupported("a call through a value that names no function")
+    return symbol_of(function)

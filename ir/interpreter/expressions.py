@@ -1,0 +1,109 @@
+"""Decoding the ops that only compute: constants, meanings and folders."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from typing import Any
+
+from xdsl.dialects.builtin import i1
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from ..models import Expression, Models, OpModel
+from ..models.literals import attribute_of, literal_of
+from ..semantics import MAX_LANES, Data, Formula, Semantics, Unsupported
+from .machine import Compute, Machine, Values
+
+_LANES_A_STEP = 4
+
+
+def reader(operands: Sequence[SSAValue]) -> Callable[[Values], Sequence[Any]]:
+    """Reads `operands` from a frame."""
+    keys = [id(operand) for operand in operands]
+    if len(keys) > 1:
+        return itemgetter(*keys)
+    if not keys:
+        return lambda values: ()
+    (key,) = keys
+    return lambda values: (values[key],)
+
+
+def traced(models: Models, expression: Expression) -> Formula:
+    formula = models.formula(expression)
+    if formula is None:
+        raise Unsupported("operands of a type that has no meaning")
+    return formula
+
+
+def cost_of(machine: Machine, op: Operation) -> int:
+    """An op on aggregates takes as many steps as its work is worth."""
+    layouts = filter(None, (machine.models.layout(x._type) for x in (*op._operands, *op.results)))
+    return 1 + min(max((x.size for x in layouts), default=0), MAX_LANES) // _LANES_A_STEP
+
+
+def decode_constant(machine: Machine, op: Operation, model: OpModel) -> Compute:
+    results = (_computable(machine, machine.models.constant(op, model), op.results[0]),)
+    return lambda values: results
+
+
+def _computable(machine: Machine, literal: Any, result: SSAValue) -> Any:
+    if isinstance(literal, Attribute) and machine.models.layout(result._type) is not None:
+        raise Unsupported("a constant that is too large, or whose elements are not known")
+    return literal
+
+
+def decode_meaning(machine: Machine, op: Operation, model: OpModel) -> Compute:
+    semantics, read = machine.models.semantics(op, model), reader(op._operands)
+    if semantics is None:
+        if not _is_selection(machine.models, op, model):
+            raise Unsupported("no meaning at these types and properties")
+        return lambda values: _select(*read(values))
+    if machine.folding:
+        return lambda values: _fold(semantics, read(values))
+    if semantics.is_scalar and semantics.formula is not None:
+        run = semantics.formula.run
+        return lambda values: run(*read(values))
+    return lambda values: semantics.run(read(values))
+
+
+def _is_selection(models: Models, op: Operation, model: OpModel) -> bool:
+    """Whether the op picks one of two values whole, which needs no layout for them."""
+    if len(op._operands) != 3 or op._operands[0]._type != i1:
+        return False
+    on_booleans = models.semantics_at(model, (i1, i1, i1), (i1,), op.properties)
+    return bool(on_booleans and on_booleans.formula and on_booleans.formula.primitive == "select")
+
+
+def _select(condition: Data, if_true: Any, if_false: Any) -> Sequence[Any]:
+    return (None if condition is None else if_true if condition else if_false,)
+
+
+def _fold(semantics: Semantics, operands: Sequence[Data]) -> Sequence[Data]:
+    results = semantics.fold(operands)
+    if results is None:
+        raise Unsupported("a result that may not be folded")
+    return results
+
+
+def decode_folder(machine: Machine, op: Operation, model: OpModel) -> Compute:
+    """An op that has only a folder runs wherever the folder answers."""
+    models, read, fold = machine.models, reader(op._operands), model.fold
+    assert fold is not None
+    types = [operand._type for operand in op._operands]
+
+    def compute(values: Values) -> Sequence[Any]:
+        operands = [
+            attribute_of(x, models.layout(type), type)
+            if isinstance(x, int | tuple | Attribute)
+            else None
+            for x, type in zip(read(values), types, strict=True)
+        ]
+        folded = fold(op, operands)
+        if folded is None:
+            raise Unsupported("no meaning, and its folder gives no result")
+        return [
+            _computable(machine, literal_of(models, attribute, result._type), result)
+            for attribute, result in zip(folded, op.results, strict=True)
+        ]
+
+    return compute

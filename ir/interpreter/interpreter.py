@@ -1,0 +1,128 @@
+"""The interpreter as its users see it.
+
+    interpreter = Interpreter(models)
+    buffer = interpreter.allocate(i32, [4], [1, 2, 3, 4])
+    (total,) = interpreter.call(function, [buffer, buffer.window(2, [2])])
+
+Scalars are bit patterns and None is poison: see `Value`. A run that gives no results raises one
+of the kinds of `Stopped`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from ..models import Models
+from ..semantics import Layout, Unsupported
+from .actions import global_buffer
+from .decoding import body_of, decode, entering
+from .machine import Event, Handler, Instruction, Machine, Observer, Values
+from .memory import Allocation, Element, Pointer, Value, lane_of
+from .stops import ReachedUnsupported
+
+Elements = Sequence[Value] | Callable[[int], Value]
+"""A buffer's elements in row-major order, or a function from a position to its element."""
+
+
+class Interpreter:
+    """Runs functions one after another in one memory. The IR must not change while it is in use.
+
+    `max_steps` counts ops over all runs, and `max_cells` the lanes written and the values that
+    waiting calls hold. Events go to `on_event`, by default into `events`. With `folding`, a run
+    is unsupported unless a constant could stand for it: it may not be observable, touch a global
+    that can change, or compute a result that the folder would refuse.
+    """
+
+    def __init__(
+        self,
+        models: Models,
+        *,
+        max_steps: int = 10_000_000,
+        max_cells: int = 1 << 22,
+        observer: Observer | None = None,
+        handler: Handler | None = None,
+        on_event: Callable[[Event], None] | None = None,
+        folding: bool = False,
+    ) -> None:
+        self.events: list[Event] = []
+        self._machine = Machine(
+            models,
+            decode,
+            max_steps=max_steps,
+            max_cells=max_cells,
+            observer=observer,
+            handler=handler,
+            emit=on_event or self._record,
+            folding=folding,
+        )
+
+    def _record(self, event: Event) -> None:
+        self._machine.meter.take(1)
+        self.events.append(event)
+
+    @property
+    def steps(self) -> int:
+        """The steps taken so far."""
+        return self._machine.steps
+
+    def allow(self, steps: int) -> None:
+        """Replace what is left of the step budget."""
+        self._machine.max_steps = self._machine.steps + steps
+
+    def allocate(
+        self, element_type: Attribute, shape: Sequence[int], contents: Elements = ()
+    ) -> Pointer:
+        """A heap buffer to pass as an argument. What `contents` leaves out is poison."""
+        element = self._machine.element(element_type)
+        allocation = Allocation(self._machine.meter, "heap", _lanes_of(element, contents))
+        return Pointer(allocation, element, tuple(shape))
+
+    def global_buffer(self, definition: Operation, contents: Elements | None = None) -> Pointer:
+        """The buffer of a global's op. `contents` replaces its initial value."""
+        try:
+            pointer = global_buffer(self._machine, definition)
+        except Unsupported as error:
+            raise ReachedUnsupported(str(error), definition) from None
+        if contents is not None:
+            pointer.allocation.initial = _lanes_of(pointer.element, contents)
+        return pointer
+
+    def value_of(self, value: SSAValue) -> Value:
+        """What `value` holds in the running function, for an observer or a handler to ask.
+
+        Raises `KeyError` if it has not been defined there.
+        """
+        return self._machine.values[id(value)]
+
+    def call(self, function: Operation, arguments: Sequence[Value] = ()) -> list[Value]:
+        """The results of the function that the op `function` defines."""
+        machine, results = self._machine, []
+        start, end = Instruction(function), Instruction(function)
+
+        def receive(values: Values, returned: Sequence[Value]) -> Instruction:
+            results.extend(returned)
+            return end
+
+        def enter(values: Values) -> Instruction:
+            body = body_of(machine, function)
+            if body is None:
+                raise Unsupported("a function with no body that is known to be the one that runs")
+            return entering(machine, body)(machine.push(receive), tuple(arguments))
+
+        start.run = enter
+        machine.run(start, {}, (end,))
+        return results
+
+
+def _lanes_of(element: Element, contents: Elements) -> Callable[[int], Any]:
+    def at(position: int) -> Value:
+        if callable(contents):
+            return contents(position)
+        return contents[position] if 0 <= position < len(contents) else None
+
+    if not isinstance(element, Layout) or element.is_scalar:
+        return at
+    return lambda lane: lane_of(at(lane // element.size), lane % element.size)

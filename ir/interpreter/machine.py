@@ -1,0 +1,167 @@
+"""The state of a run, and the loop that advances it.
+
+Each op is decoded, when first reached, into a closure that runs it and returns the instruction to
+run next. A region's values live in its function's frame, so only calls need a stack.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from xdsl.ir import Attribute, Block, Operation
+
+from ..models import Models
+from ..semantics import UndefinedBehaviour, Unsupported
+from ..symbols import Symbols
+from .memory import Allocation, Element, Meter, Pointer, Value
+from .stops import Exhausted, ReachedUndefined, ReachedUnsupported, Stopped
+
+Values: TypeAlias = dict[int, Any]
+"""A frame's values, by the identity of the SSA value."""
+Step: TypeAlias = "Callable[[Values], Instruction]"
+Compute: TypeAlias = Callable[[Values], Sequence[Any]]
+"""Runs an op that has no control flow, and gives its results."""
+
+Observer: TypeAlias = Callable[[Operation | Block, Sequence[Value]], None]
+"""Sees each block as it is entered, with its arguments, and each op once it has its results."""
+Handler: TypeAlias = Callable[[Operation, Sequence[Value]], Sequence[Value]]
+"""Gives the results of an external call or an unknown op for its arguments. It may write to
+buffers, and may raise `Unsupported` or `UndefinedBehaviour`."""
+
+
+class Event(NamedTuple):
+    """Something that the world outside the program can see."""
+
+    kind: Literal["print", "assertion", "external"]
+    op: Operation
+    values: Sequence[Value] = ()
+
+
+class Instruction:
+    __slots__ = ("cost", "op", "run")
+
+    run: Step
+
+    def __init__(self, op: Operation | None) -> None:
+        self.op = op
+        self.cost = 1
+
+
+class Frame(NamedTuple):
+    """A call that waits for its callee."""
+
+    values: Values
+    allocations: list[Allocation]
+    receive: Callable[[Values, Sequence[Value]], Instruction]
+
+
+class Machine:
+    def __init__(
+        self,
+        models: Models,
+        decode: Callable[[Machine, Operation], Step],
+        *,
+        max_steps: int,
+        max_cells: int,
+        observer: Observer | None,
+        handler: Handler | None,
+        emit: Callable[[Event], None],
+        folding: bool,
+    ) -> None:
+        self.models = models
+        self.symbols = Symbols(models)
+        self.observer = observer
+        self.handler = handler
+        self.emit = emit
+        self.folding = folding
+        self.max_steps = max_steps
+        self.steps = 0
+        self.meter = Meter(max_cells)
+        self.globals: dict[Operation, Pointer] = {}
+        self.values: Values = {}
+        self.allocations: list[Allocation] = []
+        """The stack buffers of the running function."""
+        self.frames: list[Frame] = []
+        self._decode = decode
+        self._instructions: dict[int, Instruction] = {}
+        self._ends: dict[int, Instruction] = {}
+
+    def instruction(self, op: Operation) -> Instruction:
+        found = self._instructions.get(id(op))
+        if found is None:
+            found = self._instructions[id(op)] = instruction = Instruction(op)
+
+            def decode_and_run(values: Values) -> Instruction:
+                instruction.run = self._decode(self, op)
+                self.spend(instruction.cost - 1)
+                return instruction.run(values)
+
+            instruction.run = decode_and_run
+        return found
+
+    def after(self, op: Operation) -> Instruction:
+        if op._next_op is not None:
+            return self.instruction(op._next_op)
+        if id(op) not in self._ends:
+            self._ends[id(op)] = Instruction(op)
+            self._ends[id(op)].run = _fall_off
+        return self._ends[id(op)]
+
+    def element(self, type: Attribute) -> Element:
+        layout = self.models.layout(type)
+        return type if layout is None or layout.size < 0 else layout
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > self.max_steps:
+            raise Exhausted(f"the program takes more than {self.max_steps} steps")
+
+    def push(self, receive: Callable[[Values, Sequence[Value]], Instruction]) -> Values:
+        """Suspend the running function, and give the values of a new frame."""
+        self.meter.take(len(self.values) + _FRAME_CELLS)
+        self.frames.append(Frame(self.values, self.allocations, receive))
+        self.values, self.allocations = {}, []
+        return self.values
+
+    def pop(self) -> Frame:
+        self._end_allocations()
+        frame = self.frames.pop()
+        self.values, self.allocations = frame.values, frame.allocations
+        self.meter.take(-len(self.values) - _FRAME_CELLS)
+        return frame
+
+    def _end_allocations(self) -> None:
+        while self.allocations:
+            self.allocations.pop().end("was on the stack of a function that has returned")
+
+    def run(self, instruction: Instruction, values: Values, until: Container[Instruction]) -> Any:
+        """Run from `instruction` to one of `until` in the same frame, and give that one."""
+        self.values, frames = values, self.frames
+        try:
+            while True:
+                self.steps += instruction.cost
+                if self.steps > self.max_steps:
+                    self.spend(0)
+                instruction = instruction.run(self.values)
+                if not frames and instruction in until:
+                    return instruction
+        except UndefinedBehaviour as error:
+            raise ReachedUndefined(str(error), instruction.op) from None
+        except Unsupported as error:
+            raise ReachedUnsupported(str(error), instruction.op) from None
+        except Stopped as stop:
+            stop.op = instruction.op if stop.op is None else stop.op
+            raise
+        finally:
+            while frames:
+                self.pop()
+            self._end_allocations()
+
+
+_FRAME_CELLS = 4
+"""What a waiting call costs beside its values."""
+
+
+def _fall_off(values: Values) -> Instruction:
+    raise Unsupported("a block with no terminator")
