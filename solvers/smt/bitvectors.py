@@ -53,7 +53,7 @@ def is_costly(term: Term) -> bool:
     """Whether the term's circuit is one that defeats a SAT solver."""
     if term.operator == "mul" or term.operator in DIVISIONS:
         factor = term.arguments[1].bits
-        return term.width > 8 and (factor is None or factor.bit_count() > 1)
+        return term.width > 5 if factor is None else term.width > 16 and factor.bit_count() > 1
     return term.operator in _COSTLY_ON_FLOATS
 
 

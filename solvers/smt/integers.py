@@ -252,4 +252,6 @@ class _Encoder:
         self.script.require(f"(and (<= {c} {a}) (<= {c} {b}) (<= {either} {sort.mask}))")
         self.script.require(f"(= (>= {c} {top}) (and (>= {a} {top}) (>= {b} {top})))")
         self.script.require(f"(= (>= {either} {top}) (or (>= {a} {top}) (>= {b} {top})))")
+        signs_differ = f"(xor (>= {a} {top}) (>= {b} {top}))"
+        self.script.require(f"(= (>= (- {either} {c}) {top}) {signs_differ})")
         return common
