@@ -57,6 +57,8 @@ class OpModel:
     with a meaning, a constant or control flow, and anything for the rest."""
     speculatable: bool = False
     """For an op with no meaning: it has no UB, whatever its operands."""
+    speculatable_if: Callable[[Operation], bool] | None = None
+    """The same, where that depends on the op's types. `Models.speculatable` reads both."""
     action: Callable[[Operation], Action | None] | None = None
     """The op's exact part in memory or output, if it has one that `Action` can say."""
 

@@ -32,6 +32,9 @@ class Allocate(NamedTuple):
     """The extents that the type leaves dynamic."""
     on_stack: bool = False
     initial: SSAValue | None = None
+    element_type: Attribute | None = None
+    """What the one cell holds, if the pointer's type does not say. Such a pointer may be loaded
+    or stored at another type, and then the access is not to that cell alone or whole."""
 
 
 class Free(NamedTuple):
@@ -75,6 +78,8 @@ class Global(NamedTuple):
     initial: Attribute | None = None
     """None if it is defined elsewhere or left unwritten."""
     is_constant: bool = False
+    element_type: Attribute | None = None
+    """As for `Allocate`."""
 
 
 class AddressOf(NamedTuple):

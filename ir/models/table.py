@@ -114,6 +114,10 @@ class Models:
         steers = model.control or model.yields or model.returns or model.call or model.function
         return Effect.NONE if computes or steers else Effect.ANY
 
+    def speculatable(self, op: Operation, model: OpModel) -> bool:
+        """Whether the op is declared free of UB. One with semantics has its `hazard` instead."""
+        return model.speculatable or bool(model.speculatable_if and model.speculatable_if(op))
+
     def constant(self, op: Operation, model: OpModel) -> Literal:
         """The value of a constant op, None if it is poison. Raises `Unsupported`."""
         if model.constant is None:

@@ -41,6 +41,14 @@ def unknown_lane(name: object, sort: Sort) -> Lane:
     return Lane(variable(("value", name), sort), variable(("poison", name), BOOL))
 
 
+def _shapes_may_clash(signature: Signature) -> bool:
+    """Whether the op relies on extents agreeing that its types leave dynamic."""
+    shaped = [layout for layout in signature.operands if layout.size != 1]
+    if all(layout.size >= 0 for layout in shaped):
+        return False
+    return len(shaped) > 1 or any(result.shape != shaped[0].shape for result in signature.results)
+
+
 class Formula:
     """Calls `function(scope, *terms)` once, on variables, and keeps what it built."""
 
@@ -54,6 +62,8 @@ class Formula:
         expected = [layout.sort for layout in signature.results]
         if expected and expected != [output.sort for output in self.outputs]:
             raise SortError(f"the results should be {[output.sort for output in self.outputs]}")
+        if _shapes_may_clash(signature):
+            scope.hazard = TRUE
         poison = scope.inherited_poison | scope.poison
         self.outcome = outcome_of(scope, [Lane(output, poison) for output in self.outputs])
         self.undefined = scope.undefined

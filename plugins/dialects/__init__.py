@@ -1,5 +1,37 @@
 """The built-in dialects. Each module reads as a table of its dialect."""
 
-from . import arith, builtin, cf, func, scf
+from . import (
+    affine,
+    arith,
+    builtin,
+    cf,
+    func,
+    index,
+    linalg,
+    math,
+    memref,
+    scf,
+    tensor,
+    tosa,
+    ub,
+    vector,
+)
 
-DIALECTS = [module.DIALECT for module in (arith, builtin, cf, func, scf)]
+_MODULES = (
+    affine,
+    arith,
+    builtin,
+    cf,
+    func,
+    index,
+    linalg,
+    math,
+    memref,
+    scf,
+    tensor,
+    tosa,
+    ub,
+    vector,
+)
+
+DIALECTS = [module.DIALECT for module in _MODULES]

@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 
-from xdsl.dialects.builtin import IntegerType, Signedness, TensorType, VectorType
+from xdsl.dialects.builtin import Signedness
 from xdsl.ir import Attribute, Operation
 
 from ...ir.attributes import attribute_type
-from ...ir.models import Dialect, Effect, OpModel, integer_of, keywords_of
+from ...ir.models import Dialect, OpModel, integer_of, keywords_of
 from ...ir.nodes import OpFactory
-from ...ir.semantics import FLOAT_PREDICATES, INTEGER_PREDICATES, Scope, Unsupported, primitive
-from .patterns import FlagReader, comparison, constant_op, fast_math, forms_of, resize
+from ...ir.semantics import FLOAT_PREDICATES, INTEGER_PREDICATES, Scope, Unsupported
+from .patterns import (
+    comparison,
+    constant_op,
+    elementwise,
+    fast_math,
+    forms_of,
+    resize,
+    signedness_of,
+    total,
+)
 
+_ops = partial(elementwise, "arith")
 _fast_math = fast_math("fastmath")
 
 
@@ -31,47 +42,30 @@ def _rounding(at: Scope) -> Iterable[str]:
     return _fast_math(at)
 
 
-def _ops(
-    operands: int,
-    properties: tuple[str, ...] = (),
-    flags: FlagReader | None = None,
-    results: int = 1,
-    **primitives: str,
-) -> list[OpModel]:
-    return [
-        OpModel(
-            f"arith.{op}", operands, results, properties=properties, meaning=primitive(name, flags)
-        )
-        for op, name in primitives.items()
-    ]
-
-
 def _materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operation | None:
-    element = type.element_type if isinstance(type, VectorType | TensorType) else type
-    is_signed = isinstance(element, IntegerType) and element.signedness.data != Signedness.SIGNLESS
-    if is_signed or attribute_type(value) != type:
+    if signedness_of(type) is not Signedness.SIGNLESS or attribute_type(value) != type:
         return None
     return build.create("arith.constant", (), (type,), {"value": value})
 
 
 _OPS = [
     constant_op("arith.constant"),
-    *_ops(2, ("overflowFlags",), _overflow, addi="add", subi="sub", muli="mul", shli="shl"),
-    *_ops(2, ("isExact",), _exact, divui="udiv", divsi="sdiv", shrui="lshr", shrsi="ashr"),
+    *_ops(2, "overflowFlags", _overflow, addi="add", subi="sub", muli="mul", shli="shl"),
+    *_ops(2, "isExact", _exact, divui="udiv", divsi="sdiv", shrui="lshr", shrsi="ashr"),
     *_ops(2, remui="urem", remsi="srem", andi="and", ori="or", xori="xor"),
     *_ops(2, ceildivui="ceil_udiv", ceildivsi="ceil_sdiv", floordivsi="floor_sdiv"),
     *_ops(2, minsi="smin", maxsi="smax", minui="umin", maxui="umax"),
     *_ops(2, results=2, addui_extended="uadd_extended"),
     *_ops(2, results=2, mulsi_extended="smul_extended", mului_extended="umul_extended"),
     *_ops(3, select="select"),
-    *_ops(1, ("overflowFlags",), _overflow, trunci="trunc"),
+    *_ops(1, "overflowFlags", _overflow, trunci="trunc"),
     *_ops(1, extui="zext", extsi="sext", bitcast="bitcast"),
     *_ops(1, uitofp="uitofp", sitofp="sitofp", fptoui="fptoui", fptosi="fptosi"),
-    *_ops(1, ("fastmath",), _fast_math, negf="fneg", extf="fconvert"),
-    *_ops(1, ("fastmath", "roundingmode"), _rounding, truncf="fconvert"),
-    *_ops(2, ("fastmath",), _fast_math, addf="fadd", subf="fsub", mulf="fmul", divf="fdiv"),
-    *_ops(2, ("fastmath",), _fast_math, remf="frem", minnumf="fminnum", maxnumf="fmaxnum"),
-    *_ops(2, ("fastmath",), _fast_math, minimumf="fminimum", maximumf="fmaximum"),
+    *_ops(1, "fastmath", _fast_math, negf="fneg", extf="fconvert"),
+    *_ops(1, "fastmath roundingmode", _rounding, truncf="fconvert"),
+    *_ops(2, "fastmath", _fast_math, addf="fadd", subf="fsub", mulf="fmul", divf="fdiv"),
+    *_ops(2, "fastmath", _fast_math, remf="frem", minnumf="fminnum", maxnumf="fmaxnum"),
+    *_ops(2, "fastmath", _fast_math, minimumf="fminimum", maximumf="fmaximum"),
     OpModel("arith.index_cast", 1, 1, meaning=resize(signed=True)),
     OpModel("arith.index_castui", 1, 1, meaning=resize(signed=False)),
     OpModel("arith.cmpi", 2, 1, properties=("predicate",), meaning=comparison(INTEGER_PREDICATES)),
@@ -83,17 +77,7 @@ _OPS = [
         meaning=comparison(FLOAT_PREDICATES, _fast_math),
     ),
     # These two work on 8-bit and narrower floats, which have no sort.
-    *(
-        OpModel(
-            name,
-            2,
-            1,
-            properties=("fastmath", "roundingmode"),
-            effects=Effect.NONE,
-            speculatable=True,
-        )
-        for name in ("arith.scaling_extf", "arith.scaling_truncf")
-    ),
+    *total("arith", "scaling_extf scaling_truncf", 2, "fastmath roundingmode"),
 ]
 
 DIALECT = Dialect("arith", _OPS, materialize=_materialize, preferred=True, syntax=forms_of("arith"))

@@ -4,14 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    IntegerAttr,
+    IntegerType,
+    MemRefType,
+    Signedness,
+    TensorType,
+    UnrankedMemRefType,
+    UnrankedTensorType,
+    VectorType,
+)
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from ...ir.algebra import Term
-from ...ir.attributes import dense_bits
+from ...ir.algebra import TRUE, Term
+from ...ir.attributes import dense_bits, integer_attr
 from ...ir.models import (
     Control,
+    Effect,
+    Expression,
     Jump,
     Malformed,
     OpModel,
@@ -25,18 +38,150 @@ from ...ir.models import (
     required,
 )
 from ...ir.models.properties import split
-from ...ir.nodes import get_property
+from ...ir.nodes import get_property, op_name
 from ...ir.semantics import Elementwise, Scope, Unsupported
 
 if TYPE_CHECKING:
     from ...ir.text import OpSyntax
 
 FlagReader = Callable[[Scope], Iterable[str]]
+LaneMeaning = str | Callable[..., Any]
+"""The name of a primitive, or `function(at, *terms)`."""
+
+ANY_NUMBER = at_least(0)
+SLICE_PROPERTIES = "static_offsets static_sizes static_strides operandSegmentSizes"
 
 
 def forms_of(dialect: str) -> Callable[[], Iterable[OpSyntax]]:
     """The custom forms of a built-in dialect, imported when first needed."""
     return lambda: import_module(f"..syntax.{dialect}", __package__).FORMS
+
+
+def apply_lane(at: Scope, meaning: LaneMeaning, *operands: Term) -> Any:
+    if isinstance(meaning, str):
+        return at.primitive(meaning, *operands, flags=at.flags)
+    return meaning(at, *operands)
+
+
+def elementwise(
+    prefix: str,
+    operands: int,
+    properties: str = "",
+    flags: FlagReader | None = None,
+    /,
+    results: int = 1,
+    *,
+    poison_only: bool = False,
+    **meanings: LaneMeaning,
+) -> list[OpModel]:
+    """Ops that differ only in name and meaning. A name that Python reserves ends in `_`."""
+
+    def model(name: str, meaning: LaneMeaning) -> OpModel:
+        def function(at: Scope, *terms: Term) -> Any:
+            at.flags = frozenset(flags(at) if flags else ())
+            return apply_lane(at, meaning, *terms)
+
+        lifted = Elementwise(function, poison_only)
+        return OpModel(name, operands, results, properties=properties.split(), meaning=lifted)
+
+    return [model(f"{prefix}.{op.rstrip('_')}", meaning) for op, meaning in meanings.items()]
+
+
+def effects_only(
+    prefix: str,
+    names: str,
+    operands: int | range,
+    properties: str = "",
+    *,
+    results: int | range = 1,
+    effects: Effect | Callable[[Operation], Effect] = Effect.NONE,
+    **fields: Any,
+) -> list[OpModel]:
+    """Ops with no meaning that differ only in name. Spaces separate names, and properties."""
+    fields |= {"properties": properties.split(), "effects": effects}
+    return [OpModel(f"{prefix}.{name}", operands, results, **fields) for name in names.split()]
+
+
+def total(
+    prefix: str, names: str, operands: int | range, properties: str = "", **fields: Any
+) -> list[OpModel]:
+    """Ops with no meaning that have neither effects nor UB."""
+    return effects_only(prefix, names, operands, properties, speculatable=True, **fields)
+
+
+def total_if_static(
+    prefix: str, names: str, operands: int | range, properties: str = "", **fields: Any
+) -> list[OpModel]:
+    """Ops whose only UB is a clash of shapes, which MLIR's verifier rules out if they are static."""
+    return effects_only(prefix, names, operands, properties, speculatable_if=_is_static, **fields)
+
+
+def _is_static(op: Operation) -> bool:
+    return not any(
+        isinstance(type, UnrankedTensorType | UnrankedMemRefType)
+        or (isinstance(type, TensorType | MemRefType) and min(type.get_shape(), default=0) < 0)
+        for type in (*op.operand_types, *op.result_types)
+    )
+
+
+def on_memrefs(effects: Effect) -> Callable[[Operation], Effect]:
+    """The effects of an op that works on memrefs or else, with none, on tensors."""
+
+    def effects_of(op: Operation) -> Effect:
+        in_memory = any(isinstance(x._type, MemRefType | UnrankedMemRefType) for x in op._operands)
+        return effects if in_memory else Effect.NONE
+
+    return effects_of
+
+
+def forgets_extents(source: Attribute, target: Attribute) -> bool:
+    """Whether a cast between shaped types claims no rank or extent that its source lacks."""
+    if not isinstance(target, TensorType | MemRefType):
+        return True
+    if not isinstance(source, TensorType | MemRefType):
+        return False
+    pairs = zip(source.get_shape(), target.get_shape(), strict=False)
+    return all(claimed < 0 or claimed == known for known, claimed in pairs)
+
+
+def static_extent(op: Operation, operands: Sequence[Attribute | None]) -> list[Attribute] | None:
+    """Folds `dim`, whose operands are a shaped value and the number of a dimension."""
+    type, dimension = op._operands[0]._type, operands[1]
+    if not isinstance(type, TensorType | MemRefType) or not isinstance(dimension, IntegerAttr):
+        return None
+    extent = dict(enumerate(type.get_shape())).get(dimension.value.data, -1)
+    return [integer_attr(extent, op.results[0]._type)] if extent >= 0 else None
+
+
+def index_count_error(shaped: SSAValue, count: int) -> str | None:
+    """What is wrong with indexing a memref or tensor by `count` indices."""
+    type = shaped._type
+    if not isinstance(type, TensorType | MemRefType):
+        return "needs a ranked operand to index"
+    rank = type.get_num_dims()
+    return None if rank == count else f"needs {rank} indices, not {count}"
+
+
+def element_of(type: Attribute) -> Attribute:
+    return type.element_type if isinstance(type, VectorType | TensorType) else type
+
+
+def signedness_of(type: Attribute) -> Signedness:
+    """Of an integer type, or of the elements of a vector or tensor. Other types are signless."""
+    element = element_of(type)
+    return element.signedness.data if isinstance(element, IntegerType) else Signedness.SIGNLESS
+
+
+def listed_integers(attribute: Attribute | None) -> Sequence[int]:
+    """The elements of `[1 : i32, ...]` or of `array<i32: 1, ...>`."""
+    if isinstance(attribute, ArrayAttr):
+        return [integer_of(element) for element in attribute.data]
+    return integers_of(attribute)
+
+
+def is_set(attribute: Attribute | None) -> bool:
+    """Whether a boolean property is true."""
+    return attribute is not None and integer_of(attribute) != 0
 
 
 def constant_op(name: str, key: str = "value") -> OpModel:
@@ -76,6 +221,35 @@ def resize(*, signed: bool) -> Elementwise:
         return at.primitive("trunc" if at.sort.width < x.width else "sext" if signed else "zext", x)
 
     return Elementwise(meaning)
+
+
+def _never_reached(at: Scope) -> Sequence[Term]:
+    at.ub_if(TRUE, "unreachable code is reached")
+    return ()
+
+
+def unreachable(name: str) -> OpModel:
+    return OpModel(name, 0, 0, control=lambda op: Control((), Expression(_never_reached, ())))
+
+
+def enter_first_region(op: Operation) -> Control:
+    return Control((Jump(op.regions[0], op._operands),))
+
+
+def if_jumps(op: Operation) -> Sequence[Jump]:
+    """Into the first region or else the second, which may be empty."""
+    then, otherwise = op.regions
+    return Jump(then), Jump(None if otherwise.first_block is None else otherwise)
+
+
+def leave_by(name: str) -> Callable[[Operation, Operation], Control | None]:
+    """The operands of the terminator `name` become the results of the op around it."""
+
+    def resume(op: Operation, terminator: Operation) -> Control | None:
+        leaves = op_name(terminator) == name
+        return Control((Jump(None, terminator._operands),)) if leaves else None
+
+    return resume
 
 
 def branch(name: str, *properties: str) -> OpModel:
@@ -120,6 +294,13 @@ def _case_values(attribute: Attribute | None, count: int) -> Sequence[int]:
     if len(values) not in (1, count):
         raise Malformed(f"needs {count} case values, not {len(values)}")
     return values if len(values) == count else values * count
+
+
+def loop_counter(op: Operation) -> SSAValue:
+    body = op.regions[0].first_block
+    if body is None or not body.args:
+        raise Malformed("needs a body whose first argument is the counter")
+    return body.args[0]
 
 
 def counted_step(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
 from ...ir.algebra import Term
 from ...ir.models import (
@@ -25,18 +25,13 @@ from ...ir.models import (
 )
 from ...ir.nodes import get_property, op_name
 from ...ir.semantics import Scope
-from .patterns import counted_step, forms_of
+from .patterns import counted_step, enter_first_region, forms_of, if_jumps, leave_by, loop_counter
 
-
-def _yield_results(op: Operation, terminator: Operation) -> Control | None:
-    is_yield = op_name(terminator) == "scf.yield"
-    return Control((Jump(None, terminator._operands),)) if is_yield else None
+_yield_results = leave_by("scf.yield")
 
 
 def _enter_if(op: Operation) -> Control:
-    then, otherwise = op.regions
-    jumps = (Jump(then), Jump(None if otherwise.first_block is None else otherwise))
-    return Control(jumps, either_way(op.operands[0]))
+    return Control(if_jumps(op), either_way(op.operands[0]))
 
 
 def _enter_switch(op: Operation) -> Control:
@@ -48,13 +43,6 @@ def _enter_switch(op: Operation) -> Control:
 
 def _is_unsigned(op: Operation) -> bool:
     return get_property(op, "unsignedCmp") is not None
-
-
-def _counter(op: Operation) -> SSAValue:
-    body = op.regions[0].first_block
-    if body is None or not body.args:
-        raise Malformed("needs a body whose first argument is the counter")
-    return body.args[0]
 
 
 def _first_trip(at: Scope, unsigned: bool, lower: Term, upper: Term, step: Term) -> Sequence[Term]:
@@ -79,7 +67,9 @@ def _resume_for(op: Operation, terminator: Operation) -> Control | None:
     _, upper, step, *_ = op._operands
     carried = terminator._operands
     jumps = (Jump(op.regions[0], (Computed(0), *carried)), Jump(None, carried))
-    return Control(jumps, Expression(_next_trip, (_counter(op), upper, step), (_is_unsigned(op),)))
+    return Control(
+        jumps, Expression(_next_trip, (loop_counter(op), upper, step), (_is_unsigned(op),))
+    )
 
 
 def _as_given(at: Scope, *terms: Term) -> Sequence[Term]:
@@ -87,11 +77,7 @@ def _as_given(at: Scope, *terms: Term) -> Sequence[Term]:
 
 
 def _for_loop(op: Operation) -> Loop:
-    return Loop(_counter(op), Expression(_as_given, op._operands[:3]), _is_unsigned(op))
-
-
-def _enter_first_region(op: Operation) -> Control:
-    return Control((Jump(op.regions[0], op._operands),))
+    return Loop(loop_counter(op), Expression(_as_given, op._operands[:3]), _is_unsigned(op))
 
 
 def _resume_while(op: Operation, terminator: Operation) -> Control | None:
@@ -122,7 +108,7 @@ _OPS = [
         0,
         regions=1,
         properties=("no_inline",),
-        control=_enter_first_region,
+        control=enter_first_region,
         resume=_yield_results,
     ),
     OpModel(
@@ -134,7 +120,7 @@ _OPS = [
         resume=_resume_for,
         loop=_for_loop,
     ),
-    OpModel("scf.while", regions=2, control=_enter_first_region, resume=_resume_while),
+    OpModel("scf.while", regions=2, control=enter_first_region, resume=_resume_while),
     OpModel(
         "scf.parallel",
         regions=1,

@@ -1,0 +1,85 @@
+"""The tensor dialect."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from ...ir.algebra import Term
+from ...ir.models import Dialect, OpModel, at_least
+from ...ir.semantics import Aggregate, Lane, Lanes, Scope
+from .composites import concatenate, position_in, replace_lane, same_lanes
+from .patterns import (
+    ANY_NUMBER,
+    SLICE_PROPERTIES,
+    effects_only,
+    forgets_extents,
+    forms_of,
+    index_count_error,
+    static_extent,
+    total,
+    total_if_static,
+)
+
+_ops = partial(effects_only, "tensor")
+_total_if_static = partial(total_if_static, "tensor")
+
+
+def _position(at: Scope, tensor: Lanes, indices: Sequence[Lanes]) -> Term:
+    position, outside = position_in(tensor.layout, indices, signed=True)
+    at.ub_if(outside, "an index is out of bounds")
+    return position
+
+
+def _extract(at: Scope, tensor: Lanes, *indices: Lanes) -> Sequence[Lane]:
+    return [tensor.pick(_position(at, tensor, indices))]
+
+
+def _insert(at: Scope, element: Lanes, tensor: Lanes, *indices: Lanes) -> Sequence[Lane]:
+    return replace_lane(tensor, _position(at, tensor, indices), element)
+
+
+_OPS = [
+    OpModel(
+        "tensor.extract",
+        at_least(1),
+        1,
+        check=lambda op: index_count_error(op._operands[0], len(op._operands) - 1),
+        meaning=Aggregate(_extract),
+    ),
+    OpModel(
+        "tensor.insert",
+        at_least(2),
+        1,
+        check=lambda op: index_count_error(op._operands[1], len(op._operands) - 2),
+        meaning=Aggregate(_insert),
+    ),
+    OpModel("tensor.splat", at_least(1), 1, meaning=Aggregate(same_lanes)),
+    OpModel("tensor.from_elements", results=1, meaning=Aggregate(concatenate)),
+    *_ops("dim", 2, fold=static_extent),
+    *_ops(
+        "cast", 1, speculatable_if=lambda op: forgets_extents(*op.operand_types, *op.result_types)
+    ),
+    *total("tensor", "rank", 1),
+    *total("tensor", "collapse_shape", 1, "reassociation"),
+    *_total_if_static("bitcast", 1),
+    *_total_if_static("empty", ANY_NUMBER),
+    *_total_if_static("concat", at_least(1), "dim"),
+    *_total_if_static("expand_shape", at_least(1), "reassociation static_output_shape"),
+    *_ops("reshape", 2),
+    *_ops("extract_slice", at_least(1), SLICE_PROPERTIES),
+    *_ops("insert_slice", at_least(2), SLICE_PROPERTIES),
+    *_ops("gather", 2, "gather_dims unique"),
+    *_ops("scatter", 3, "scatter_dims unique"),
+    *_ops("generate", ANY_NUMBER, regions=1, terminates=True),
+    *_ops(
+        "pad",
+        at_least(1),
+        "nofold static_high static_low operandSegmentSizes",
+        regions=1,
+        terminates=True,
+    ),
+    OpModel("tensor.yield", 1, 0, yields=True),
+]
+
+DIALECT = Dialect("tensor", _OPS, syntax=forms_of("tensor"))

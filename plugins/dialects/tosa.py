@@ -1,0 +1,220 @@
+"""The tosa dialect, after the TOSA 1.0 specification.
+
+Where a REQUIRE of the specification fails, the result is poison that is neither folded nor
+speculated. Ops that it defines only to within a tolerance have no meaning.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from xdsl.dialects.builtin import IndexType, IntegerAttr, Signedness, TensorType
+from xdsl.ir import Attribute, Operation
+
+from ...ir.algebra import BOOL, Term, apply, constant, select
+from ...ir.attributes import attribute_text, attribute_type, float_bits
+from ...ir.attributes.numbers import bit_width
+from ...ir.models import Dialect, OpModel, at_least, keywords_of
+from ...ir.nodes import OpFactory
+from ...ir.semantics import Scope, Unsupported
+from .patterns import (
+    LaneMeaning,
+    apply_lane,
+    constant_op,
+    effects_only,
+    elementwise,
+    forms_of,
+    is_set,
+    signedness_of,
+    total_if_static,
+)
+from .scalars import exactly, magnitude, saturate
+
+_partial = partial(effects_only, "tosa")
+_total = partial(total_if_static, "tosa")
+
+
+def _signed_only(at: Scope) -> Iterable[str]:
+    types = (*at.signature.operand_types, *at.signature.result_types)
+    if any(signedness_of(type) is Signedness.UNSIGNED for type in types):
+        raise Unsupported("unsigned elements")
+    return ()
+
+
+def _ops(operands: int, properties: str = "", /, **meanings: LaneMeaning) -> list[OpModel]:
+    # MLIR's lowering gives such results a value, which programs may have come to rely on.
+    def kept_where_poison(meaning: LaneMeaning) -> LaneMeaning:
+        def function(at: Scope, *terms: Term) -> Term:
+            result = apply_lane(at, meaning, *terms)
+            at.keep_if(at.poison)
+            return result
+
+        return function
+
+    kept = {name: kept_where_poison(meaning) for name, meaning in meanings.items()}
+    return elementwise("tosa", operands, properties, _signed_only, 1, poison_only=True, **kept)
+
+
+def _by_sort(on_integers: LaneMeaning, on_floats: LaneMeaning) -> Callable[..., Term]:
+    return lambda at, x, *rest: apply_lane(
+        at, on_floats if x.sort.is_float else on_integers, x, *rest
+    )
+
+
+def _without_overflow(name: str) -> LaneMeaning:
+    return lambda at, x, y: at.primitive(name, x, y, flags=["nsw"])
+
+
+def _multiply_integers(at: Scope, x: Term, y: Term, shift: Term) -> Term:
+    width = at.sort.width
+    if x.width != 32 or width != 32:
+        at.poison_if(shift.ne(0))
+        return x.sext(width) * y.sext(width)
+    wide = 66  # Enough for the product, its rounding and its sign.
+    amount = shift.zext(wide)
+    scaled = (x.sext(wide) * y.sext(wide) + amount.like(1).shl(amount).lshr(1)).ashr(amount)
+    result = scaled.trunc(width)
+    at.poison_if(shift.ugt(63) | (shift.ne(0) & result.sext(wide).ne(scaled)))
+    return select(shift.eq(0), x * y, result)
+
+
+def _multiply_floats(at: Scope, x: Term, y: Term, shift: Term) -> Term:
+    at.poison_if(shift.ne(0))
+    return x * y
+
+
+def _shift_right(at: Scope, x: Term, amount: Term) -> Term:
+    shifted = at.primitive("ashr", x, amount)
+    if not is_set(at.properties.get("round")):
+        return shifted
+    return shifted + select(amount.eq(0), 0, x.lshr(amount - 1) & 1)
+
+
+def _absolute(at: Scope, x: Term) -> Term:
+    at.poison_if(x.eq(x.sort.sign_bit))
+    return magnitude(x)
+
+
+def _negate_integer(at: Scope, x: Term, input_zero: Term, output_zero: Term) -> Term:
+    if x.width != 8:
+        at.poison_if(input_zero.ne(0) | output_zero.ne(0))
+    if x.width >= 32:
+        # Narrower elements are negated in 32 bits, and then clipped.
+        at.poison_if(x.eq(x.sort.sign_bit))
+        return -x
+    return saturate(input_zero.sext(32) - x.sext(32) + output_zero.sext(32), x.width)
+
+
+def _negate_float(at: Scope, x: Term, input_zero: Term, output_zero: Term) -> Term:
+    at.poison_if(~(input_zero.feq(0) & output_zero.feq(0)))
+    return -x
+
+
+def _float_extremum(name: str) -> LaneMeaning:
+    def meaning(at: Scope, x: Term, y: Term) -> Term:
+        result = at.primitive(name, x, y)
+        if "IGNORE" not in keywords_of(at.properties.get("nan_mode")):
+            return result
+        return select(x.is_nan(), y, select(y.is_nan(), x, result))
+
+    return meaning
+
+
+_maximum = _by_sort("smax", _float_extremum("fmaximum"))
+_minimum = _by_sort("smin", _float_extremum("fminimum"))
+
+
+def _limit(at: Scope, key: str) -> Term:
+    value = at.properties.get(key)
+    type = at.signature.result_types[0]
+    if value is None or not isinstance(type, TensorType):
+        raise Unsupported("a clamp without limits")
+    bits = value.value.data if isinstance(value, IntegerAttr) else float_bits(value)
+    if bits is None or attribute_type(value) != type.element_type:
+        raise Unsupported("a limit of another type")
+    return constant(bits, at.sort)
+
+
+def _clamp(at: Scope, x: Term) -> Term:
+    return _minimum(at, _maximum(at, x, _limit(at, "min_val")), _limit(at, "max_val"))
+
+
+def _cast_integer(at: Scope, x: Term) -> Term:
+    if at.sort is BOOL:
+        return x.ne(0)
+    if at.sort.is_float:
+        return at.primitive("uitofp" if x.sort is BOOL else "sitofp", x)
+    return x.resize(at.sort.width, signed=x.sort is not BOOL)
+
+
+def _cast_float(at: Scope, x: Term) -> Term:
+    if at.sort is BOOL:
+        return ~x.feq(0)
+    if at.sort.is_float:
+        return x if at.sort is x.sort else at.primitive("fconvert", x)
+    at.poison_if(x.is_nan())
+    whole, limit = x.fnearest(), at.sort.sign_bit
+    inside = select(whole.fgt(-limit), apply("fptosi", at.sort, whole), limit)
+    return select(whole.flt(limit), inside, limit - 1)
+
+
+def _materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operation | None:
+    written = attribute_type(value)
+    if not isinstance(written, TensorType):
+        return None
+    is_index = isinstance(written.element_type, IndexType)
+    if is_index and attribute_text(type).startswith("!tosa.shape<"):
+        return build.create("tosa.const_shape", (), (type,), {"values": value})
+    if written != type or is_index or not bit_width(written.element_type):
+        return None
+    if min(written.get_shape(), default=1) < 1:
+        return None
+    return build.create("tosa.const", (), (type,), {"values": value})
+
+
+_OPS = [
+    constant_op("tosa.const", "values"),
+    constant_op("tosa.const_shape", "values"),
+    *elementwise("tosa", 1, identity=lambda at, x: x),
+    *elementwise("tosa", 3, select="select"),
+    *_ops(1, logical_not=exactly(Term.__invert__), bitwise_not=exactly(Term.__invert__)),
+    *_ops(2, logical_and="and", logical_or="or", logical_xor="xor"),
+    *_ops(2, bitwise_and="and", bitwise_or="or", bitwise_xor="xor"),
+    *_ops(2, logical_left_shift="shl", logical_right_shift="lshr", intdiv="sdiv"),
+    *_ops(2, "round", arithmetic_right_shift=_shift_right),
+    *_ops(2, add=_by_sort(_without_overflow("add"), "fadd")),
+    *_ops(2, sub=_by_sort(_without_overflow("sub"), "fsub")),
+    *_ops(3, mul=_by_sort(_multiply_integers, _multiply_floats)),
+    *_ops(3, negate=_by_sort(_negate_integer, _negate_float)),
+    *_ops(1, abs=_by_sort(_absolute, exactly(Term.fabs)), clz=exactly(Term.clz)),
+    *_ops(1, floor=exactly(Term.ffloor), ceil=exactly(Term.fceil)),
+    *_ops(1, cast=_by_sort(_cast_integer, _cast_float)),
+    *_ops(2, "nan_mode", maximum=_maximum, minimum=_minimum),
+    *_ops(1, "min_val max_val nan_mode", clamp=_clamp),
+    *_ops(2, equal=_by_sort("eq", "foeq"), greater=_by_sort("sgt", "fogt")),
+    *_ops(2, greater_equal=_by_sort("sge", "foge")),
+    *_total("cos erf exp log reciprocal rsqrt sigmoid sin tanh", 1),
+    *_total("reshape tile", 2),
+    *_total("pad", 3),
+    *_total("transpose", 1, "perms"),
+    *_total("concat", at_least(1), "axis"),
+    *_total("reverse reduce_all reduce_any", 1, "axis"),
+    *_total("argmax reduce_max reduce_min", 1, "axis nan_mode"),
+    *_total("max_pool2d", 1, "kernel nan_mode pad stride"),
+    # Each of these has a REQUIRE on the values of its operands.
+    *_partial("pow gather table", 2),
+    *_partial("scatter slice", 3),
+    *_partial("matmul", 4),
+    *_partial("reduce_sum reduce_product", 1, "axis"),
+    *_partial("apply_scale", 3, "rounding_mode"),
+    *_partial("avg_pool2d", 3, "acc_type kernel pad stride"),
+    *_partial("conv2d conv3d depthwise_conv2d", 5, "acc_type dilation local_bound pad stride"),
+    *_partial("transpose_conv2d", 5, "acc_type local_bound out_pad stride"),
+    *_partial("rescale", 5, "input_unsigned output_unsigned per_channel rounding_mode scale32"),
+    *_partial("resize", 4, "mode"),
+    *_partial("fft2d", 2, "inverse local_bound", results=2),
+    *_partial("rfft2d", 1, "local_bound", results=2),
+]
+
+DIALECT = Dialect("tosa", _OPS, materialize=_materialize, syntax=forms_of("tosa"))
