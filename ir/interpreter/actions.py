@@ -59,15 +59,17 @@ def _indices(
     ]
 
 
-def _plain_buffer(machine: Machine, type: Attribute) -> tuple[Buffer, tuple[int, ...]]:
-    buffer = machine.models.buffer(type)
+def _plain_buffer(
+    machine: Machine, type: Attribute, only_element: Attribute | None
+) -> tuple[Buffer, tuple[int, ...]]:
+    buffer = machine.models.buffer(type) if only_element is None else Buffer(only_element)
     if buffer is None or buffer.shape is None or not buffer.is_plain:
         raise Unsupported("a buffer whose layout is not known to be row-major")
     return buffer, buffer.shape
 
 
 def _allocate(machine: Machine, op: Operation, action: Allocate) -> Compute:
-    buffer, written = _plain_buffer(machine, op.results[0]._type)
+    buffer, written = _plain_buffer(machine, op.results[0]._type, action.element_type)
     element, read_sizes = machine.element(buffer.element_type), _indices(machine, action.sizes)
     if sum(extent < 0 for extent in written) != len(action.sizes):
         raise Unsupported("sizes that do not match the buffer's dynamic extents")
@@ -212,7 +214,7 @@ def global_buffer(machine: Machine, definition: Operation) -> Pointer:
             raise Unsupported("a symbol that is not a known global")
         if machine.folding and not action.is_constant:
             raise Unsupported("a global that may change")
-        buffer, shape = _plain_buffer(machine, action.type)
+        buffer, shape = _plain_buffer(machine, action.type, action.element_type)
         if min(shape, default=0) < 0:
             raise Unsupported("a global whose shape is not static")
         storage = "constant" if action.is_constant else "global"
@@ -224,7 +226,7 @@ def global_buffer(machine: Machine, definition: Operation) -> Pointer:
 
 def _initial_lanes(machine: Machine, action: Global, buffer: Buffer) -> Callable[[int], Any]:
     if action.initial is None:
-        return _unknown_lane
+        return (lambda lane: None) if action.is_unwritten else _unknown_lane
     if (bits := dense_bits(action.initial)) is not None:
         return lambda lane: bits[lane if len(bits) > 1 else 0]
     whole = literal_of(machine.models, action.initial, buffer.element_type)
@@ -249,7 +251,7 @@ def _print(machine: Machine, op: Operation, action: Print) -> Compute:
     read = reader(action.values)
 
     def compute(values: Values) -> Sequence[Any]:
-        machine.emit(Event("print", op, read(values)))
+        machine.emit(Event("print", op, read(values), action.ending))
         return ()
 
     return compute
@@ -261,7 +263,7 @@ def _assert(machine: Machine, op: Operation, action: Assert) -> Compute:
         if condition is None:
             raise UndefinedBehaviour("the asserted condition is poison")
         if not condition:
-            machine.emit(Event("assertion", op))
+            machine.emit(Event("assertion", op, (), action.message))
             raise AssertionFailed(action.message)
         return ()
 

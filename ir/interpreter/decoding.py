@@ -34,7 +34,8 @@ def decode(machine: Machine, op: Operation) -> Step:
     if model.call is not None:
         return _call(machine, op, model.call(op))
     if model.control is not None and op.regions:
-        return _control(machine, op, op, model.control(op))
+        enter = _control(machine, op, op, model.control(op))
+        return _marking_stack(machine, op, enter) if _is_stack_scope(machine, op) else enter
     if model.control is not None or model.returns or model.yields:
         return _announced(machine, op, _terminator(machine, op, model))
     machine.instruction(op).cost = cost_of(machine, op)
@@ -159,6 +160,8 @@ def _jump(machine: Machine, owner: Operation | None, jump: Jump) -> Arrival:
         arrive = entering(machine, jump.target)
     elif owner is not None:
         arrive = _finishing(machine, owner)
+        if _is_stack_scope(machine, owner):
+            arrive = _unwinding_stack(machine, owner, arrive)
     else:
         raise Unsupported("a jump out of a region that no op owns")
     plain = [value for value in jump.values if not isinstance(value, Computed)]
@@ -171,6 +174,27 @@ def _jump(machine: Machine, owner: Operation | None, jump: Jump) -> Arrival:
     return lambda values, computed: arrive(
         values, [computed[key] if is_computed else values[key] for is_computed, key in sources]
     )
+
+
+def _is_stack_scope(machine: Machine, op: Operation) -> bool:
+    """What a region op itself frees is the stack buffers that were made inside it."""
+    return machine.models.effects(op, machine.models.of(op)) == Effect.FREE
+
+
+def _marking_stack(machine: Machine, scope: Operation, enter: Step) -> Step:
+    def step(values: Values) -> Instruction:
+        values[id(scope)] = len(machine.allocations)
+        return enter(values)
+
+    return step
+
+
+def _unwinding_stack(machine: Machine, scope: Operation, finish: Arrival) -> Arrival:
+    def arrive(values: Values, results: Sequence[Any]) -> Instruction:
+        machine.unwind(values[id(scope)])
+        return finish(values, results)
+
+    return arrive
 
 
 def _return(machine: Machine, op: Operation) -> Step:

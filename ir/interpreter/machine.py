@@ -35,7 +35,9 @@ class Event(NamedTuple):
 
     kind: Literal["print", "assertion", "external"]
     op: Operation
-    values: Sequence[Value] = ()
+    values: Sequence[Value]
+    text: str = ""
+    """What is printed after the values, or the message of a failed assertion."""
 
 
 class Instruction:
@@ -125,15 +127,16 @@ class Machine:
         return self.values
 
     def pop(self) -> Frame:
-        self._end_allocations()
+        self.unwind()
         frame = self.frames.pop()
         self.values, self.allocations = frame.values, frame.allocations
         self.meter.take(-len(self.values) - _FRAME_CELLS)
         return frame
 
-    def _end_allocations(self) -> None:
-        while self.allocations:
-            self.allocations.pop().end("was on the stack of a function that has returned")
+    def unwind(self, height: int = 0) -> None:
+        """End the running function's stack buffers, but for the first `height`."""
+        while len(self.allocations) > height:
+            self.allocations.pop().end("was on the stack of a function or scope that has ended")
 
     def run(self, instruction: Instruction, values: Values, until: Container[Instruction]) -> Any:
         """Run from `instruction` to one of `until` in the same frame, and give that one."""
@@ -156,7 +159,7 @@ class Machine:
         finally:
             while frames:
                 self.pop()
-            self._end_allocations()
+            self.unwind()
 
 
 _FRAME_CELLS = 4

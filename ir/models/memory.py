@@ -80,6 +80,8 @@ class Global(NamedTuple):
     is_constant: bool = False
     element_type: Attribute | None = None
     """As for `Allocate`."""
+    is_unwritten: bool = False
+    """It is defined here, with no `initial` value, and so begins as poison."""
 
 
 class AddressOf(NamedTuple):
@@ -88,6 +90,8 @@ class AddressOf(NamedTuple):
 
 class Print(NamedTuple):
     values: Sequence[SSAValue]
+    ending: str = "\n"
+    """The text that follows the values."""
 
 
 class Assert(NamedTuple):

@@ -72,9 +72,9 @@ def _locate(layout: Layout, path: Sequence[int]) -> slice:
 
 
 def extract_part(key: str) -> Aggregate:
-    """The part at the position that the property `key` lists."""
+    """The part at the position that the property `key` lists. A dynamic one is unsupported."""
 
-    def meaning(at: Scope, whole: Lanes) -> Sequence[Lane]:
+    def meaning(at: Scope, whole: Lanes, *dynamic: Lanes) -> Sequence[Lane]:
         part = _locate(whole.layout, listed_integers(at.properties.get(key)))
         return whole if whole.is_splat else whole[part]
 
@@ -82,7 +82,7 @@ def extract_part(key: str) -> Aggregate:
 
 
 def insert_part(key: str, *, part_first: bool) -> Aggregate:
-    def meaning(at: Scope, first: Lanes, second: Lanes) -> Sequence[Lane]:
+    def meaning(at: Scope, first: Lanes, second: Lanes, *dynamic: Lanes) -> Sequence[Lane]:
         part, whole = (first, second) if part_first else (second, first)
         lanes = listed(whole)
         lanes[_locate(whole.layout, listed_integers(at.properties.get(key)))] = listed(part)

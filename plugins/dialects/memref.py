@@ -66,9 +66,9 @@ def _allocation(name: str, *, on_stack: bool) -> OpModel:
 def _global(op: Operation) -> Global:
     initial = get_property(op, "initial_value")
     is_constant = get_property(op, "constant") is not None
-    return Global(
-        required(op, "type"), None if isinstance(initial, UnitAttr) else initial, is_constant
-    )
+    if isinstance(initial, UnitAttr):
+        return Global(required(op, "type"), None, is_constant, is_unwritten=True)
+    return Global(required(op, "type"), initial, is_constant)
 
 
 def _cast_claims_nothing(op: Operation) -> bool:

@@ -7,21 +7,25 @@ from functools import partial
 
 from xdsl.ir import Operation
 
-from ...ir.models import Dialect, Effect, OpModel, Print, at_least, keywords_of
+from ...ir.models import Dialect, Effect, OpModel, Print, at_least, keywords_of, string_of
 from ...ir.nodes import get_property, op_name
 from ...ir.semantics import Aggregate, Lane, Lanes, Scope, Unsupported
-from .composites import concatenate, same_lanes
+from .composites import concatenate, extract_part, insert_part, same_lanes
 from .patterns import ANY_NUMBER, effects_only, forms_of, on_memrefs, total
 
 _ops = partial(effects_only, "vector")
 _total = partial(total, "vector")
 _TRANSFER_PROPERTIES = "in_bounds permutation_map operandSegmentSizes"
+_PUNCTUATION = {"no_punctuation": "", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}
 
 
 def _print(op: Operation) -> Print | None:
-    punctuation = keywords_of(get_property(op, "punctuation"))
-    is_one_line = punctuation <= {"newline"} and get_property(op, "stringLiteral") is None
-    return Print(op._operands) if is_one_line else None
+    if (literal := get_property(op, "stringLiteral")) is not None:
+        ending = string_of(literal)
+    else:
+        punctuation = min(keywords_of(get_property(op, "punctuation")), default="newline")
+        ending = _PUNCTUATION.get(punctuation)
+    return None if ending is None else Print(op._operands, ending)
 
 
 def _broadcast(at: Scope, source: Lanes) -> Sequence[Lane]:
@@ -75,8 +79,13 @@ _OPS = [
     *_total("fma", 3),
     *_total("create_mask", ANY_NUMBER),
     *_total("constant_mask", 0, "mask_dim_sizes"),
-    *_total("extract", at_least(1), "static_position"),
-    *_total("insert", at_least(2), "static_position"),
+    *_total("extract", at_least(1), "static_position", meaning=extract_part("static_position")),
+    *_total(
+        "insert",
+        at_least(2),
+        "static_position",
+        meaning=insert_part("static_position", part_first=True),
+    ),
     *_total("extract_strided_slice", 1, "offsets sizes strides"),
     *_total("insert_strided_slice", 2, "offsets strides"),
     *_total("shuffle", 2, "mask"),
