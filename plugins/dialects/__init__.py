@@ -1,37 +1,9 @@
 """The built-in dialects. Each module reads as a table of its dialect."""
 
-from . import (
-    affine,
-    arith,
-    builtin,
-    cf,
-    func,
-    index,
-    linalg,
-    math,
-    memref,
-    scf,
-    tensor,
-    tosa,
-    ub,
-    vector,
+from importlib import import_module
+
+_NAMES = (
+    "affine arith builtin cf func index linalg llvm math memref scf spirv tensor tosa ub vector"
 )
 
-_MODULES = (
-    affine,
-    arith,
-    builtin,
-    cf,
-    func,
-    index,
-    linalg,
-    math,
-    memref,
-    scf,
-    tensor,
-    tosa,
-    ub,
-    vector,
-)
-
-DIALECTS = [module.DIALECT for module in _MODULES]
+DIALECTS = [import_module(f".{name}", __package__).DIALECT for name in _NAMES.split()]

@@ -21,18 +21,16 @@ from .patterns import (
     resize,
     signedness_of,
     total,
+    unit_flag,
 )
 
 _ops = partial(elementwise, "arith")
+_exact = unit_flag("isExact", "exact")
 _fast_math = fast_math("fastmath")
 
 
 def _overflow(at: Scope) -> Iterable[str]:
     return keywords_of(at.properties.get("overflowFlags"))
-
-
-def _exact(at: Scope) -> Iterable[str]:
-    return ["exact"] if "isExact" in at.properties else []
 
 
 def _rounding(at: Scope) -> Iterable[str]:

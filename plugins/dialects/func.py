@@ -5,19 +5,11 @@ from __future__ import annotations
 from xdsl.dialects.builtin import FunctionType, SymbolRefAttr
 from xdsl.ir import Attribute, Operation
 
-from ...ir.models import Call, Dialect, Function, Malformed, OpModel, at_least, required, symbol_of
+from ...ir.models import Call, Dialect, OpModel, at_least
 from ...ir.nodes import OpFactory
-from ...ir.symbols import visibility_of
-from .patterns import constant_op, forms_of
+from .patterns import builtin_function, constant_op, direct_call, forms_of
 
 _SIGNATURE_ATTRIBUTES = ("arg_attrs", "res_attrs")
-
-
-def _function(op: Operation) -> Function:
-    type = required(op, "function_type")
-    if not isinstance(type, FunctionType):
-        raise Malformed("needs a function type")
-    return Function(type.inputs.data, type.outputs.data, visibility_of(op))
 
 
 def _materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operation | None:
@@ -39,13 +31,13 @@ _OPS = [
             "no_inline",
             *_SIGNATURE_ATTRIBUTES,
         ),
-        function=_function,
+        function=builtin_function,
     ),
     OpModel("func.return", results=0, returns=True),
     OpModel(
         "func.call",
         properties=("callee", "no_inline", *_SIGNATURE_ATTRIBUTES),
-        call=lambda op: Call(symbol_of(required(op, "callee")), op._operands),
+        call=direct_call,
     ),
     OpModel(
         "func.call_indirect",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
+    FunctionType,
     IntegerAttr,
     IntegerType,
     MemRefType,
@@ -22,9 +23,11 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from ...ir.algebra import TRUE, Term
 from ...ir.attributes import dense_bits, integer_attr
 from ...ir.models import (
+    Call,
     Control,
     Effect,
     Expression,
+    Function,
     Jump,
     Malformed,
     OpModel,
@@ -36,10 +39,12 @@ from ...ir.models import (
     keywords_of,
     operand_groups,
     required,
+    symbol_of,
 )
 from ...ir.models.properties import split
 from ...ir.nodes import get_property, op_name
 from ...ir.semantics import Elementwise, Scope, Unsupported
+from ...ir.symbols import visibility_of
 
 if TYPE_CHECKING:
     from ...ir.text import OpSyntax
@@ -112,7 +117,7 @@ def total(
 def total_if_static(
     prefix: str, names: str, operands: int | range, properties: str = "", **fields: Any
 ) -> list[OpModel]:
-    """Ops whose only UB is a clash of shapes, which MLIR's verifier rules out if they are static."""
+    """Ops whose only UB is a clash of shapes, which static shapes rule out."""
     return effects_only(prefix, names, operands, properties, speculatable_if=_is_static, **fields)
 
 
@@ -189,6 +194,11 @@ def constant_op(name: str, key: str = "value") -> OpModel:
     return OpModel(name, 0, 1, properties=(key,), constant=lambda op: required(op, key))
 
 
+def unit_flag(key: str, flag: str) -> FlagReader:
+    """`flag`, if the op has the property `key`."""
+    return lambda at: [flag] if key in at.properties else []
+
+
 def fast_math(key: str) -> FlagReader:
     """The exact result is one that fast-math flags allow, so they stop proofs but not folds."""
 
@@ -221,6 +231,18 @@ def resize(*, signed: bool) -> Elementwise:
         return at.primitive("trunc" if at.sort.width < x.width else "sext" if signed else "zext", x)
 
     return Elementwise(meaning)
+
+
+def builtin_function(op: Operation) -> Function:
+    """A function whose `function_type` is the builtin one."""
+    type = required(op, "function_type")
+    if not isinstance(type, FunctionType):
+        raise Malformed("needs a function type")
+    return Function(type.inputs.data, type.outputs.data, visibility_of(op))
+
+
+def direct_call(op: Operation) -> Call:
+    return Call(symbol_of(required(op, "callee")), op._operands)
 
 
 def _never_reached(at: Scope) -> Sequence[Term]:

@@ -1,0 +1,14 @@
+"""The llvm dialect, after the LLVM language reference."""
+
+from ....ir.models import Dialect
+from ..patterns import forms_of
+from . import arithmetic, constants, memory, structure
+from .types import lay_out
+
+DIALECT = Dialect(
+    "llvm",
+    [*constants.OPS, *arithmetic.OPS, *memory.OPS, *structure.OPS],
+    materialize=constants.materialize,
+    layout=lay_out,
+    syntax=forms_of("llvm"),
+)

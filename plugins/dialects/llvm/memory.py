@@ -1,0 +1,85 @@
+"""LLVM's memory. Pointers are opaque, so an access names its type through its value."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from xdsl.dialects.builtin import IntegerAttr
+from xdsl.ir import Operation, OpResult
+
+from ....ir.attributes import attribute_type, parse_type
+from ....ir.models import Allocate, Effect, Global, Load, Store, at_least, integer_of, required
+from ....ir.nodes import get_property, op_name
+from ..patterns import effects_only, is_set, total
+from .structure import has_final_linkage
+
+_ops = partial(effects_only, "llvm")
+_ALIASING = "access_groups alias_scopes noalias_scopes tbaa"
+_ACCESS = f"{_ALIASING} alignment invariantGroup nontemporal ordering syncscope volatile_"
+_GLOBAL = (
+    "addr_space alignment comdat constant dbg_exprs dso_local externally_initialized global_type "
+    "linkage section sym_name target_specific_attrs thread_local_ unnamed_addr value visibility_"
+)
+
+
+def _is_ordinary(op: Operation) -> bool:
+    """Whether an access is neither volatile nor atomic."""
+    if get_property(op, "volatile_") is not None:
+        return False
+    return not is_set(get_property(op, "ordering")) and not is_set(get_property(op, "isVolatile"))
+
+
+def _if_ordinary(effects: Effect) -> Callable[[Operation], Effect]:
+    return lambda op: effects if _is_ordinary(op) else Effect.ANY
+
+
+def _alloca(op: Operation) -> Allocate | None:
+    (count,) = op._operands
+    if not isinstance(count, OpResult) or op_name(count.op) != "llvm.mlir.constant":
+        return None
+    value = get_property(count.op, "value")
+    is_one = isinstance(value, IntegerAttr) and value.value.data == 1
+    return Allocate(on_stack=True, element_type=required(op, "elem_type")) if is_one else None
+
+
+def _global(op: Operation) -> Global:
+    element, initial = required(op, "global_type"), get_property(op, "value")
+    is_final = has_final_linkage(op) and get_property(op, "externally_initialized") is None
+    if initial is not None and not (is_final and attribute_type(initial) == element):
+        initial = None
+    space = get_property(op, "addr_space")
+    pointer = parse_type(f"!llvm.ptr<{integer_of(space)}>" if is_set(space) else "!llvm.ptr")
+    return Global(pointer, initial, get_property(op, "constant") is not None, element)
+
+
+OPS = [
+    *_ops("alloca", 1, "alignment elem_type inalloca", effects=Effect.ALLOCATE, action=_alloca),
+    *_ops(
+        "load",
+        1,
+        f"{_ACCESS} dereferenceable invariant",
+        effects=_if_ordinary(Effect.READ),
+        action=lambda op: Load(*op._operands) if _is_ordinary(op) else None,
+    ),
+    *_ops(
+        "store",
+        2,
+        _ACCESS,
+        results=0,
+        effects=_if_ordinary(Effect.WRITE),
+        action=lambda op: Store(*op._operands) if _is_ordinary(op) else None,
+    ),
+    *_ops("mlir.global", 0, _GLOBAL, results=0, regions=1, effects=Effect.ANY, action=_global),
+    *total("llvm", "getelementptr", at_least(1), "elem_type noWrapFlags rawConstantIndices"),
+    *total("llvm", "addrspacecast ptrtoint", 1),
+    *_ops("inttoptr", 1, "dereferenceable"),
+    *_ops(
+        "intr.memcpy intr.memmove intr.memset",
+        3,
+        f"{_ALIASING} arg_attrs isVolatile res_attrs",
+        results=0,
+        effects=_if_ordinary(Effect.READ | Effect.WRITE),
+    ),
+    *_ops("intr.lifetime.start intr.lifetime.end", 1, results=0, effects=Effect.WRITE),
+]

@@ -1,0 +1,99 @@
+"""LLVM's functions, calls and branches."""
+
+from __future__ import annotations
+
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr
+from xdsl.ir import Operation
+
+from ....ir.models import (
+    Call,
+    Effect,
+    Function,
+    Malformed,
+    OpModel,
+    integers_of,
+    keywords_of,
+    operand_groups,
+    required,
+    symbol_of,
+)
+from ....ir.nodes import get_property
+from ..patterns import ANY_NUMBER, branch, conditional_branch, effects_only, switch, unreachable
+from .types import function_parts
+
+_FUNCTION = (
+    "CConv alignment always_inline arg_attrs arm_in_za arm_inout_za arm_locally_streaming "
+    "arm_new_za arm_out_za arm_preserves_za arm_streaming arm_streaming_compatible comdat "
+    "convergent denormal_fp_math denormal_fp_math_f32 dso_local fp_contract frame_pointer "
+    "function_entry_count function_type garbageCollector inline_hint instrument_function_entry "
+    "instrument_function_exit intel_reqd_sub_group_size linkage memory_effects no_infs_fp_math "
+    "no_inline no_nans_fp_math no_signed_zeros_fp_math no_unwind optimize_none passthrough "
+    "personality prefer_vector_width reciprocal_estimates reqd_work_group_size res_attrs section "
+    "sym_name sym_visibility target_cpu target_features tune_cpu unnamed_addr uwtable_kind "
+    "vec_type_hint visibility_ vscale_range will_return work_group_size_hint"
+)
+_CALL = (
+    "CConv TailCallKind access_groups alias_scopes always_inline arg_attrs callee convergent "
+    "fastmathFlags inline_hint memory_effects no_inline no_unwind noalias_scopes op_bundle_sizes "
+    "op_bundle_tags operandSegmentSizes res_attrs tbaa var_callee_type will_return"
+)
+_LOCAL_LINKAGES = frozenset(("private", "internal"))
+_BY_COPY = frozenset(("llvm.byval", "llvm.inalloca", "llvm.preallocated"))
+
+
+def _linkage(op: Operation) -> str:
+    return min(keywords_of(get_property(op, "linkage")), default="external")
+
+
+def has_final_linkage(op: Operation) -> bool:
+    """Whether the linker must keep this definition of a symbol."""
+    is_strong = _linkage(op) == "external" and get_property(op, "comdat") is None
+    return is_strong or _linkage(op) in _LOCAL_LINKAGES
+
+
+def _copies_an_argument(op: Operation) -> bool:
+    arguments = get_property(op, "arg_attrs")
+    return isinstance(arguments, ArrayAttr) and any(
+        isinstance(each, DictionaryAttr) and not _BY_COPY.isdisjoint(each.data)
+        for each in arguments.data
+    )
+
+
+def _function(op: Operation) -> Function:
+    arguments, results, is_variadic = function_parts(required(op, "function_type"))
+    visibility = "private" if _linkage(op) in _LOCAL_LINKAGES else "public"
+    is_final = has_final_linkage(op) and not is_variadic and not _copies_an_argument(op)
+    return Function(arguments, results, visibility, is_final)
+
+
+def _call(op: Operation) -> Call:
+    operands, callee = operand_groups(op, 2)[0], get_property(op, "callee")
+    if callee is not None:
+        return Call(symbol_of(callee), operands)
+    if not operands:
+        raise Malformed("needs a callee")
+    return Call(operands[0], operands[1:])
+
+
+def _call_effects(op: Operation) -> Effect:
+    """An operand bundle means whatever the runtime says, and a tail call may have to stay one."""
+    bundles = get_property(op, "op_bundle_sizes")
+    is_pinned = "musttail" in keywords_of(get_property(op, "TailCallKind"))
+    is_pinned |= get_property(op, "convergent") is not None
+    return (
+        Effect.ANY if is_pinned or (bundles is not None and integers_of(bundles)) else Effect.NONE
+    )
+
+
+OPS = [
+    OpModel("llvm.func", 0, 0, regions=1, properties=_FUNCTION.split(), function=_function),
+    *effects_only(
+        "llvm", "call", ANY_NUMBER, _CALL, results=range(2), effects=_call_effects, call=_call
+    ),
+    OpModel("llvm.return", range(2), 0, returns=True),
+    unreachable("llvm.unreachable"),
+    branch("llvm.br", "loop_annotation"),
+    conditional_branch("llvm.cond_br", "branch_weights", "loop_annotation"),
+    switch("llvm.switch", "branch_weights"),
+    *effects_only("llvm", "module_flags", 0, "flags", results=0, effects=Effect.ANY),
+]

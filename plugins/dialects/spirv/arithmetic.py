@@ -1,0 +1,302 @@
+"""SPIR-V's ops on values: arithmetic, bits, comparisons, casts and composites."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ....ir.algebra import Term, any_of, int_sort, select
+from ....ir.models import OpModel, at_least, keywords_of
+from ....ir.semantics import (
+    Aggregate,
+    Elementwise,
+    Lane,
+    Lanes,
+    Scope,
+    Semantics,
+    Signature,
+    Unsupported,
+    primitive,
+)
+from ..composites import (
+    concatenate,
+    extract_part,
+    in_pairs,
+    insert_part,
+    listed,
+    position_in,
+    replace_lane,
+    shuffle,
+)
+from ..patterns import LaneMeaning, effects_only, elementwise, fast_math, total
+from ..scalars import (
+    ROUNDINGS,
+    count_ones,
+    exactly,
+    is_finite,
+    is_infinite,
+    join_fields,
+    magnitude,
+    reverse_bits,
+    with_sign_of,
+)
+
+# MLIR keeps decorations in the attribute dictionary.
+_WRAPPING = "no_signed_wrap no_unsigned_wrap relaxed_precision"
+_FLOATING = "fp_fast_math_mode fp_rounding_mode saturated_conversion relaxed_precision"
+_fast_math = fast_math("fp_fast_math_mode")
+
+
+def _decorations(at: Scope) -> Iterable[str]:
+    if "saturated_conversion" in at.properties:
+        raise Unsupported("a saturated conversion")
+    if keywords_of(at.properties.get("fp_rounding_mode")) - {"RTE"}:
+        raise Unsupported("a directed rounding mode")
+    if "relaxed_precision" in at.properties:
+        at.unprovable = "relaxed_precision"
+    _fast_math(at)
+    names = {"no_signed_wrap": "nsw", "no_unsigned_wrap": "nuw"}
+    return [flag for name, flag in names.items() if name in at.properties]
+
+
+def _ops(prefix: str, decorations: str, operands: int, /, **meanings: LaneMeaning) -> list[OpModel]:
+    return elementwise(prefix, operands, decorations, _decorations, 1, poison_only=True, **meanings)
+
+
+_integers = partial(_ops, "spirv", "relaxed_precision")
+_wrapping = partial(_ops, "spirv", _WRAPPING)
+_floats = partial(_ops, "spirv", _FLOATING)
+_glsl = partial(_ops, "spirv.GL", _FLOATING)
+_opencl = partial(_ops, "spirv.CL", _FLOATING)
+
+
+def _negate(at: Scope, x: Term) -> Term:
+    return at.primitive("sub", x.like(0), x, flags=at.flags)
+
+
+def _signed_modulo(at: Scope, x: Term, y: Term) -> Term:
+    remainder = at.primitive("srem", x, y)
+    return select(remainder.ne(0) & (remainder ^ y).slt(0), remainder + y, remainder)
+
+
+def _float_divide(at: Scope, x: Term, y: Term) -> Term:
+    at.poison_if(y.feq(0))
+    # Machines give IEEE 754's answer there, and programs lowered from arith rely on it.
+    at.keep_if(y.feq(0))
+    return x.fdiv(y)
+
+
+def _float_remainder(at: Scope, x: Term, y: Term) -> Term:
+    at.poison_if(y.feq(0))
+    at.keep_if(y.feq(0))
+    return x.frem(y)
+
+
+def _float_modulo(at: Scope, x: Term, y: Term) -> Term:
+    remainder = _float_remainder(at, x, y)
+    opposed = remainder.flt(0).ne(y.flt(0))
+    return select(
+        remainder.feq(0), with_sign_of(remainder, y), select(opposed, remainder + y, remainder)
+    )
+
+
+def _shift(name: str) -> LaneMeaning:
+    def meaning(at: Scope, x: Term, amount: Term) -> Term:
+        if amount.width > x.width:
+            at.poison_if(amount.uge(x.width))
+        return at.primitive(name, x, amount.resize(x.width, signed=False), flags=at.flags)
+
+    return meaning
+
+
+def _bit_field(at: Scope, base: Term, offset: Term, count: Term) -> tuple[Term, Term, Term]:
+    """The offset and the count at the width of `base`, and that many low bits."""
+    wide = max(base.width, offset.width, count.width) + 1
+    at.poison_if((offset.zext(wide) + count.zext(wide)).ugt(base.width))
+    offset, count = (x.resize(base.width, signed=False) for x in (offset, count))
+    return offset, count, select(count.eq(base.width), -1, base.like(1).shl(count) - 1)
+
+
+def _insert_field(at: Scope, base: Term, field: Term, offset: Term, count: Term) -> Term:
+    offset, count, low = _bit_field(at, base, offset, count)
+    inserted = (base & ~low.shl(offset)) | (field & low).shl(offset)
+    return select(count.eq(0), base, inserted)
+
+
+def _extract_unsigned(at: Scope, base: Term, offset: Term, count: Term) -> Term:
+    offset, _, low = _bit_field(at, base, offset, count)
+    return base.lshr(offset) & low
+
+
+def _extract_signed(at: Scope, base: Term, offset: Term, count: Term) -> Term:
+    offset, count, _ = _bit_field(at, base, offset, count)
+    return select(count.eq(0), 0, base.shl(base.width - offset - count).ashr(base.width - count))
+
+
+def _convert(extension: str) -> LaneMeaning:
+    return lambda at, x: at.primitive("trunc" if at.sort.width < x.width else extension, x)
+
+
+def _to_integer(name: str) -> LaneMeaning:
+    def meaning(at: Scope, x: Term) -> Term:
+        if "fp_rounding_mode" in at.properties:
+            raise Unsupported("a rounding mode other than toward zero")
+        return at.primitive(name, x)
+
+    return meaning
+
+
+def _clamp(least: Callable[[Term, Term], Term], most: Callable[[Term, Term], Term]) -> LaneMeaning:
+    def meaning(at: Scope, x: Term, low: Term, high: Term) -> Term:
+        at.poison_if(least(low, high).ne(low))
+        return least(most(x, low), high)
+
+    return meaning
+
+
+def _regroup(at: Scope, source: Lanes) -> Sequence[Lane]:
+    """The same bits in lanes of another width. Lower lanes hold the less significant bits."""
+    lanes, have, want = listed(source), source.layout.sort.width, at.sort.width
+    if len(lanes) * have != at.signature.results[0].size * want:
+        raise Unsupported("a bitcast between sizes")
+    whole = join_fields([lane.value.bitcast(int_sort(have)) for lane in lanes])
+    results = [
+        Lane(
+            whole.lshr(start).trunc(want).bitcast(at.sort),
+            any_of(lane.poison for lane in lanes[start // have : (start + want - 1) // have + 1]),
+        )
+        for start in range(0, whole.width, want)
+    ]
+    at.keep_if(any_of(x.value.is_nan() for x in (*lanes, *results) if x.value.sort.is_float))
+    return results
+
+
+@dataclass(frozen=True)
+class _Bitcast(Elementwise):
+    """Elementwise only where the number of lanes stays the same."""
+
+    def at(self, signature: Signature) -> Semantics:
+        if signature.operands[0].size == signature.results[0].size:
+            return super().at(signature)
+        return Aggregate(_regroup).at(signature)
+
+
+def _dot(at: Scope, left: Lanes, right: Lanes) -> Sequence[Lane]:
+    _decorations(at)
+    if len(left) != len(right):
+        raise Unsupported("operands of different sizes")
+    products = [x.value * y.value for x, y in zip(left, right, strict=True)]
+    # The order of the sum, and whether it is fused, are left open: neither matters if it is exact.
+    at.unspecified_if(~_sums_exactly([lane.value for lane in (*left, *right)], products))
+    poison = any_of(lane.poison for lane in (*left, *right))
+    return [Lane(sum(products[1:], products[0]), poison)]
+
+
+def _sums_exactly(factors: Sequence[Term], products: Sequence[Term]) -> Term:
+    """Whether the factors are integers so small that no product or partial sum is rounded."""
+    bound = sum((product.fabs() for product in products[1:]), products[0].fabs())
+    fractional = any_of(~factor.ftrunc().feq(factor) for factor in factors)
+    return ~fractional & bound.flt(1 << bound.sort.precision) & bound.fgt(0)
+
+
+def _dynamic_position(at: Scope, vector: Lanes, index: Lanes) -> Term:
+    position, outside = position_in(vector.layout, [index], signed=True)
+    at.poison_if(outside)
+    return position
+
+
+def _extract_dynamic(at: Scope, vector: Lanes, index: Lanes) -> Sequence[Lane]:
+    return [vector.pick(_dynamic_position(at, vector, index))]
+
+
+def _insert_dynamic(at: Scope, vector: Lanes, element: Lanes, index: Lanes) -> Sequence[Lane]:
+    return replace_lane(vector, _dynamic_position(at, vector, index), element)
+
+
+def _aggregate(name: str, operands: int | range, meaning: Aggregate, keys: str = "") -> OpModel:
+    return OpModel(f"spirv.{name}", operands, 1, properties=keys.split(), meaning=meaning)
+
+
+def _with_carry(at: Scope, x: Term, y: Term) -> Sequence[Term]:
+    return x + y, (x + y).ult(x).zext(x.width)
+
+
+def _with_borrow(at: Scope, x: Term, y: Term) -> Sequence[Term]:
+    return x - y, x.ult(y).zext(x.width)
+
+
+def _extended(name: str) -> Aggregate:
+    return in_pairs(lambda at, x, y: at.primitive(name, x, y))
+
+
+_RELATIONS = {
+    "LessThan": "lt",
+    "LessThanEqual": "le",
+    "GreaterThan": "gt",
+    "GreaterThanEqual": "ge",
+}
+_FLOAT_RELATIONS = {**_RELATIONS, "Equal": "eq", "NotEqual": "ne"}
+_absolute = exactly(magnitude)
+_floor, _ceil, _nearest = (ROUNDINGS[name] for name in ("floor", "ceil", "roundeven"))
+
+OPS = [
+    *_wrapping(2, IAdd="add", ISub="sub", IMul="mul", ShiftLeftLogical=_shift("shl")),
+    *_wrapping(1, SNegate=_negate),
+    *_integers(2, UDiv="udiv", UMod="urem", SDiv="sdiv", SRem="srem", SMod=_signed_modulo),
+    _aggregate("IAddCarry", 2, in_pairs(_with_carry)),
+    _aggregate("ISubBorrow", 2, in_pairs(_with_borrow)),
+    _aggregate("SMulExtended", 2, _extended("smul_extended")),
+    _aggregate("UMulExtended", 2, _extended("umul_extended")),
+    *_integers(2, BitwiseAnd="and", BitwiseOr="or", BitwiseXor="xor"),
+    *_integers(2, ShiftRightLogical=_shift("lshr"), ShiftRightArithmetic=_shift("ashr")),
+    *_integers(1, Not=exactly(Term.__invert__), LogicalNot=exactly(Term.__invert__)),
+    *_integers(1, BitCount=exactly(count_ones), BitReverse=exactly(reverse_bits)),
+    *_integers(3, BitFieldSExtract=_extract_signed, BitFieldUExtract=_extract_unsigned),
+    *_integers(4, BitFieldInsert=_insert_field),
+    *_integers(2, LogicalAnd="and", LogicalOr="or", LogicalEqual="eq", LogicalNotEqual="ne"),
+    *_integers(2, IEqual="eq", INotEqual="ne"),
+    *_integers(2, **{f"S{name}": f"s{suffix}" for name, suffix in _RELATIONS.items()}),
+    *_integers(2, **{f"U{name}": f"u{suffix}" for name, suffix in _RELATIONS.items()}),
+    *_floats(1, FNegate="fneg"),
+    *_floats(2, FAdd="fadd", FSub="fsub", FMul="fmul", VectorTimesScalar="fmul"),
+    *_floats(2, FDiv=_float_divide, FRem=_float_remainder, FMod=_float_modulo),
+    _aggregate("Dot", 2, Aggregate(_dot), _FLOATING),
+    *_floats(2, **{f"FOrd{name}": f"fo{suffix}" for name, suffix in _FLOAT_RELATIONS.items()}),
+    *_floats(2, **{f"FUnord{name}": f"fu{suffix}" for name, suffix in _FLOAT_RELATIONS.items()}),
+    *_floats(2, Ordered="ford", Unordered="funo"),
+    *_floats(1, IsNan=exactly(Term.is_nan), IsInf=exactly(is_infinite)),
+    *_floats(1, IsFinite=exactly(is_finite)),
+    *_floats(3, Select="select"),
+    *_floats(1, SConvert=_convert("sext"), UConvert=_convert("zext"), FConvert="fconvert"),
+    *_floats(1, ConvertSToF="sitofp", ConvertUToF="uitofp"),
+    *_floats(1, ConvertFToS=_to_integer("fptosi"), ConvertFToU=_to_integer("fptoui")),
+    OpModel("spirv.Bitcast", 1, 1, meaning=_Bitcast(primitive("bitcast").function)),
+    _aggregate("CompositeConstruct", at_least(1), Aggregate(concatenate)),
+    _aggregate("CompositeExtract", 1, extract_part("indices"), "indices"),
+    _aggregate("CompositeInsert", 2, insert_part("indices", part_first=True), "indices"),
+    _aggregate("VectorShuffle", 2, shuffle("components"), "components"),
+    _aggregate("VectorExtractDynamic", 2, Aggregate(_extract_dynamic, poison_only=True)),
+    _aggregate("VectorInsertDynamic", 3, Aggregate(_insert_dynamic, poison_only=True)),
+    *_glsl(1, SAbs=_absolute, FAbs=exactly(Term.fabs), Floor=_floor, Ceil=_ceil),
+    *_glsl(1, RoundEven=_nearest),
+    *_glsl(2, SMax="smax", SMin="smin", UMax="umax", UMin="umin"),
+    *_glsl(3, SClamp=_clamp(Term.smin, Term.smax), UClamp=_clamp(Term.umin, Term.umax)),
+    *_opencl(1, s_abs=_absolute, fabs=exactly(Term.fabs), floor=_floor, ceil=_ceil),
+    *_opencl(1, rint=_nearest, round=ROUNDINGS["round"]),
+    *_opencl(2, s_max="smax", s_min="smin", u_max="umax", u_min="umin"),
+    *total("spirv", "Transpose INTEL.ConvertBF16ToF INTEL.ConvertFToBF16 INTEL.RoundFToTF32", 1),
+    *total("spirv", "MatrixTimesMatrix MatrixTimesScalar MatrixTimesVector VectorTimesMatrix", 2),
+    *total("spirv.CL", "acos acosh asin asinh atan atanh cos cosh erf exp log rsqrt", 1),
+    *total("spirv.CL", "sin sinh sqrt tan tanh", 1),
+    *total("spirv.CL", "atan2 fmax fmin pow", 2),
+    *total("spirv.CL", "fma", 3),
+    *total("spirv.GL", "Atan Asinh Cos Cosh Exp Exp2 Sin Sinh Tan Tanh Round Fract FSign", 1),
+    *total("spirv.GL", "SSign FindILsb FindSMsb FindUMsb Length", 1),
+    *total("spirv.GL", "Cross Distance Reflect", 2),
+    *total("spirv.GL", "Fma FMix", 3),
+    # These are undefined for some operands.
+    *effects_only("spirv.GL", "Acos Acosh Asin Atanh InverseSqrt Log Log2 Sqrt Normalize", 1),
+    *effects_only("spirv.GL", "FMax FMin Ldexp Pow", 2),
+    *effects_only("spirv", "GL.FClamp CL.mix", 3),
+]

@@ -1,0 +1,139 @@
+"""SPIR-V's variables, pointers and accesses."""
+
+from __future__ import annotations
+
+from functools import lru_cache, partial
+from weakref import WeakKeyDictionary
+
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+
+from ....ir.attributes import attribute_text
+from ....ir.models import (
+    AddressOf,
+    Allocate,
+    Effect,
+    Global,
+    Load,
+    Store,
+    View,
+    at_least,
+    keywords_of,
+    required,
+    symbol_of,
+)
+from ....ir.nodes import ancestors, blocks_of, get_property, op_name, ops_of
+from ....ir.symbols import symbol_name
+from ..patterns import effects_only, total
+from .types import buffer_of
+
+_ops = partial(effects_only, "spirv")
+_buffer_of = lru_cache(maxsize=1024)(buffer_of)
+_ACCESS = "alignment memory_access"
+_CHAINS = ("spirv.AccessChain", "spirv.PtrAccessChain", "spirv.InBoundsPtrAccessChain")
+_MAX_CHAIN = 64
+
+_volatile_globals: WeakKeyDictionary[Operation, set[str | None]] = WeakKeyDictionary()
+
+
+def _is_decorated(op: Operation) -> bool:
+    return "volatile" in op.attributes or "coherent" in op.attributes
+
+
+def _names_volatile_global(op: Operation) -> bool:
+    module = next((outer for outer in ancestors(op) if op_name(outer) == "spirv.module"), None)
+    if module is None:
+        return False
+    if module not in _volatile_globals:
+        members = (member for block in blocks_of(module.regions[0]) for member in ops_of(block))
+        _volatile_globals[module] = set(map(symbol_name, filter(_is_decorated, members)))
+    return symbol_of(required(op, "variable"))[0] in _volatile_globals[module]
+
+
+def _points_at_volatile(pointer: SSAValue) -> bool:
+    """A variable or a struct's member may be decorated so, in place of each access."""
+    for _ in range(_MAX_CHAIN):
+        text = attribute_text(pointer._type)
+        if "Volatile" in text or "Coherent" in text:
+            return True
+        if not isinstance(pointer, OpResult):
+            return False
+        source = pointer.op
+        if op_name(source) == "spirv.mlir.addressof":
+            return _names_volatile_global(source)
+        if op_name(source) not in _CHAINS or not source._operands:
+            return _is_decorated(source)
+        pointer = source._operands[0]
+    return True
+
+
+def _is_ordinary(op: Operation) -> bool:
+    """Whether a load or store is neither volatile nor a way to talk to other invocations."""
+    access = keywords_of(get_property(op, "memory_access"))
+    return access <= {"Aligned", "Nontemporal"} and not _points_at_volatile(op._operands[0])
+
+
+def _rank(pointer: Attribute) -> int | None:
+    buffer = _buffer_of(pointer)
+    return None if buffer is None or buffer.shape is None else len(buffer.shape)
+
+
+def _is_of_one_cell(op: Operation) -> bool:
+    return _rank(op._operands[0]._type) == 0 and _is_ordinary(op)
+
+
+def _variable(op: Operation) -> Allocate | None:
+    if not op._operands:
+        return Allocate(on_stack=True)
+    initial, buffer = op._operands[0], _buffer_of(op.results[0]._type)
+    fills_one_cell = buffer and buffer.shape == () and buffer.element_type == initial._type
+    return Allocate(on_stack=True, initial=initial) if fills_one_cell else None
+
+
+def _access_chain(op: Operation) -> View | None:
+    base, *indices = op._operands
+    return View(base, indices) if len(indices) <= (_rank(base._type) or 0) else None
+
+
+OPS = [
+    *_ops("Variable", range(2), "storage_class", effects=Effect.ALLOCATE, action=_variable),
+    *_ops(
+        "Load",
+        1,
+        _ACCESS,
+        effects=lambda op: Effect.READ if _is_ordinary(op) else Effect.ANY,
+        action=lambda op: Load(op._operands[0]) if _is_of_one_cell(op) else None,
+    ),
+    *_ops(
+        "Store",
+        2,
+        _ACCESS,
+        results=0,
+        effects=lambda op: Effect.WRITE if _is_ordinary(op) else Effect.ANY,
+        action=lambda op: Store(op._operands[1], op._operands[0]) if _is_of_one_cell(op) else None,
+    ),
+    *_ops("AccessChain", at_least(1), action=_access_chain),
+    *_ops("PtrAccessChain InBoundsPtrAccessChain", at_least(2)),
+    *_ops(
+        "GlobalVariable",
+        0,
+        "binding built_in descriptor_set initializer linkage_attributes location sym_name type",
+        results=0,
+        effects=Effect.ANY,
+        action=lambda op: Global(required(op, "type")),
+    ),
+    *total(
+        "spirv",
+        "mlir.addressof",
+        0,
+        "variable",
+        action=lambda op: AddressOf(symbol_of(required(op, "variable"))),
+    ),
+    *_ops(
+        "ControlBarrier",
+        0,
+        "execution_scope memory_scope memory_semantics",
+        results=0,
+        effects=Effect.ANY,
+    ),
+    *_ops("MemoryBarrier", 0, "memory_scope memory_semantics", results=0, effects=Effect.ANY),
+]

@@ -1,0 +1,84 @@
+"""SPIR-V's modules, functions and control flow."""
+
+from __future__ import annotations
+
+from xdsl.ir import Operation
+
+from ....ir.attributes import attribute_text
+from ....ir.models import Control, Effect, Function, Jump, OpModel, keywords_of
+from ....ir.nodes import get_property
+from ..patterns import (
+    branch,
+    builtin_function,
+    conditional_branch,
+    direct_call,
+    effects_only,
+    leave_by,
+    switch,
+    unreachable,
+)
+
+
+def _function(op: Operation) -> Function:
+    function = builtin_function(op)
+    linkage = keywords_of(get_property(op, "linkage_attributes"))
+    arguments = get_property(op, "arg_attrs")
+    copies = arguments is not None and "ByVal" in attribute_text(arguments)
+    return function._replace(
+        visibility="public" if linkage else function.visibility,
+        is_final=not copies and (not linkage or "Export" in linkage),
+    )
+
+
+def _enter_construct(op: Operation) -> Control:
+    (body,) = op.regions
+    return Control((Jump(None if body.first_block is None else body),))
+
+
+def _construct(name: str, key: str) -> OpModel:
+    resume = leave_by("spirv.mlir.merge")
+    return OpModel(name, 0, regions=1, properties=(key,), control=_enter_construct, resume=resume)
+
+
+OPS = [
+    OpModel(
+        "spirv.module",
+        0,
+        0,
+        regions=1,
+        properties=("addressing_model", "memory_model", "sym_name", "vce_triple"),
+        symbol_table=True,
+    ),
+    *effects_only(
+        "spirv", "EntryPoint", 0, "execution_model fn interface", results=0, effects=Effect.ANY
+    ),
+    *effects_only(
+        "spirv", "ExecutionMode", 0, "execution_mode fn values", results=0, effects=Effect.ANY
+    ),
+    OpModel(
+        "spirv.func",
+        0,
+        0,
+        regions=1,
+        properties=(
+            *("sym_name", "function_type", "function_control", "linkage_attributes"),
+            *("arg_attrs", "res_attrs"),
+        ),
+        function=_function,
+    ),
+    OpModel(
+        "spirv.FunctionCall",
+        results=range(2),
+        properties=("callee", "arg_attrs", "res_attrs"),
+        call=direct_call,
+    ),
+    OpModel("spirv.Return", 0, 0, returns=True),
+    OpModel("spirv.ReturnValue", 1, 0, returns=True),
+    unreachable("spirv.Unreachable"),
+    branch("spirv.Branch"),
+    conditional_branch("spirv.BranchConditional", "branch_weights"),
+    switch("spirv.Switch", values_key="literals"),
+    _construct("spirv.mlir.selection", "selection_control"),
+    _construct("spirv.mlir.loop", "loop_control"),
+    OpModel("spirv.mlir.merge", results=0, yields=True),
+]

@@ -1,0 +1,49 @@
+"""SPIR-V's own types: the lanes of its composites, and what its pointers point at."""
+
+from __future__ import annotations
+
+from xdsl.ir import Attribute
+
+from ....ir.models import Buffer, Models
+from ....ir.semantics import Layout
+from ..composites import array_layout, record_layout
+from ..type_text import parameters_of, repeated, split_list, top_level, type_from
+
+
+def array_of(type: Attribute) -> tuple[int, Attribute] | None:
+    """The length and element type of an array or a matrix. A runtime array's length is -1."""
+    if parameters := parameters_of(type, "!spirv.array") or parameters_of(type, "!spirv.matrix"):
+        return repeated(parameters[0])
+    parameters = parameters_of(type, "!spirv.rtarray")
+    element = type_from(parameters[0]) if parameters else None
+    return None if element is None else (-1, element)
+
+
+def _members_of(type: Attribute) -> list[Attribute | None]:
+    """The member types of a struct, without their offsets and decorations."""
+    listed = next((x for x in parameters_of(type, "!spirv.struct") if x.startswith("(")), "()")
+    members = split_list(listed[1:-1])
+    return [type_from(x[: min(top_level(x, "["), default=None)].strip()) for x in members]
+
+
+def lay_out(models: Models, type: Attribute) -> Layout | None:
+    if array := array_of(type):
+        count, element = array
+        return array_layout(models.layout(element), count) if count > 0 else None
+    return record_layout([None if x is None else models.layout(x) for x in _members_of(type)])
+
+
+def buffer_of(type: Attribute) -> Buffer | None:
+    """Each array is a dimension, and so is a struct of one member. The rest is the element."""
+    parameters = parameters_of(type, "!spirv.ptr")
+    element = type_from(parameters[0]) if parameters else None
+    shape: list[int] = []
+    while element is not None:
+        if array := array_of(element):
+            extent, element = array
+        elif len(members := _members_of(element)) == 1:
+            extent, element = 1, members[0]
+        else:
+            return Buffer(element, tuple(shape))
+        shape.append(extent)
+    return None
