@@ -3,6 +3,7 @@
 from .interpreter import Interpreter
 from .machine import Event, Handler, Observer
 from .memory import Pointer, Value
+from .printing import format_event, format_value
 from .stops import AssertionFailed, Exhausted, ReachedUndefined, ReachedUnsupported, Stopped
 
 __all__ = [
@@ -17,4 +18,6 @@ __all__ = [
     "ReachedUnsupported",
     "Stopped",
     "Value",
+    "format_event",
+    "format_value",
 ]

@@ -25,10 +25,7 @@ _JUMPS_A_STEP = 8
 def decode(machine: Machine, op: Operation) -> Step:
     model = machine.models.of(op)
     if model is None:
-        if op.regions or op._successors or op._next_op is None:
-            raise Unsupported("an op with no model")
-        read = reader(op._operands)
-        return _straight(machine, op, lambda values: _outside(machine, op, read(values)))
+        return _straight(machine, op, _handled(machine, op, "an op with no model"))
     if machine.folding and machine.models.effects(op, model) & Effect.OBSERVABLE:
         raise Unsupported("an effect that can be observed")
     if model.call is not None:
@@ -51,15 +48,21 @@ def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
         return decode_action(machine, op, action)
     if model.fold is not None and not machine.models.effects(op, model):
         return decode_folder(machine, op, model)
-    raise Unsupported("an op with no meaning")
+    return _handled(machine, op, "an op with no meaning")
 
 
-def _outside(machine: Machine, op: Operation, arguments: Sequence[Value]) -> Sequence[Value]:
+def _handled(machine: Machine, op: Operation, reason: str) -> Compute:
+    if op.regions or op._successors or op._next_op is None:
+        raise Unsupported(reason)
+    read = reader(op._operands)
+    return lambda values: _outside(machine, op, read(values), reason)
+
+
+def _outside(
+    machine: Machine, op: Operation, arguments: Sequence[Value], reason: str
+) -> Sequence[Value]:
     if machine.handler is None:
-        model = machine.models.of(op)
-        raise Unsupported(
-            "a call to a function defined elsewhere" if model else "an op with no model"
-        )
+        raise Unsupported(reason)
     machine.emit(Event("external", op, arguments))
     return machine.handler(op, arguments)
 
@@ -237,7 +240,8 @@ def _call(machine: Machine, op: Operation, call: Call) -> Step:
         enter = entry_of(callee if isinstance(callee, tuple) else _named(values[id(callee)]))
         arguments = read(values)
         if enter is None:
-            return finish(values, _outside(machine, op, arguments))
+            reason = "a call to a function that is defined elsewhere"
+            return finish(values, _outside(machine, op, arguments, reason))
         return enter(machine.push(finish), arguments)
 
     return step

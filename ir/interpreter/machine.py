@@ -26,8 +26,8 @@ Compute: TypeAlias = Callable[[Values], Sequence[Any]]
 Observer: TypeAlias = Callable[[Operation | Block, Sequence[Value]], None]
 """Sees each block as it is entered, with its arguments, and each op once it has its results."""
 Handler: TypeAlias = Callable[[Operation, Sequence[Value]], Sequence[Value]]
-"""Gives the results of an external call or an unknown op for its arguments. It may write to
-buffers, and may raise `Unsupported` or `UndefinedBehaviour`."""
+"""Gives the results of an external call, or of a region-free op with no meaning, for its
+arguments. It may write to buffers, and may raise `Unsupported` or `UndefinedBehaviour`."""
 
 
 class Event(NamedTuple):

@@ -1,0 +1,72 @@
+"""Values as text, in the format of the runtime library that mlir-runner prints with."""
+
+from __future__ import annotations
+
+import math
+
+from xdsl.dialects.builtin import IndexType, IntegerType, Signedness, TensorType, VectorType
+from xdsl.ir import Attribute
+
+from ..algebra import Sort, floats
+from ..attributes import attribute_text
+from ..models import Models, Print
+from ..semantics import MAX_LANES
+from .machine import Event
+from .memory import Pointer, Value, lane_of
+
+_MAX_DECIMAL_WIDTH = 4096
+"""Python refuses to print very long integers in decimal."""
+
+
+def format_value(models: Models, value: Value, type: Attribute) -> str:
+    """`value` as a print would show it. A buffer is shown as its contents."""
+    if isinstance(value, Attribute):
+        return attribute_text(value)
+    if isinstance(value, Pointer):
+        buffer = models.buffer(type)
+        if buffer is None or not value.is_live or value.size > MAX_LANES:
+            return repr(value)
+        elements = (value.read(position) for position in range(value.size))
+        return _nested(
+            [format_value(models, x, buffer.element_type) for x in elements], value.shape
+        )
+    layout = models.layout(type)
+    if layout is None or layout.size < 0:
+        return "poison"
+    if layout.size > MAX_LANES:
+        return layout.show(value)
+    element = type.element_type if isinstance(type, VectorType | TensorType) else type
+    is_unsigned = isinstance(element, IndexType) or (
+        isinstance(element, IntegerType) and element.signedness.data == Signedness.UNSIGNED
+    )
+    lanes = [_scalar(lane_of(value, i), layout.sort_at(i), is_unsigned) for i in range(layout.size)]
+    return lanes[0] if layout.is_scalar else _nested(lanes, layout.shape or (layout.size,))
+
+
+def format_event(models: Models, event: Event) -> str:
+    """What a print writes. Other events write nothing."""
+    model = models.of(event.op)
+    action = model.action(event.op) if model and model.action else None
+    if not isinstance(action, Print):
+        return ""
+    printed = zip(event.values, action.values, strict=True)
+    return " ".join(format_value(models, x, operand._type) for x, operand in printed) + event.text
+
+
+def _scalar(bits: int | None, sort: Sort, is_unsigned: bool) -> str:
+    if bits is None:
+        return "poison"
+    if sort.is_float:
+        number = floats.decode(bits, sort)
+        return "-nan" if math.isnan(number) and bits & sort.sign_bit else f"{number:g}"
+    if sort.width > _MAX_DECIMAL_WIDTH:
+        return hex(bits)
+    return str(bits if is_unsigned or sort.width == 1 else sort.signed(bits))
+
+
+def _nested(items: list[str], shape: tuple[int, ...]) -> str:
+    if not items:
+        return "(  )"
+    for extent in reversed(shape):
+        items = [f"( {', '.join(items[i : i + extent])} )" for i in range(0, len(items), extent)]
+    return items[0]
