@@ -46,8 +46,8 @@ class AttributeParser(TypeParser):
         """An attribute. If `type` is given, a literal has that type and no colon follows it."""
         return self._nested(lambda: self._attribute(type))
 
-    def dictionary(self) -> dict[str, Attribute]:
-        """`{key = value, flag}`."""
+    def dictionary(self, value: Callable[[str], Attribute] | None = None) -> dict[str, Attribute]:
+        """`{key = value, flag}`. `value` reads the value of a key, if that takes special syntax."""
         entries: dict[str, Attribute] = {}
 
         def entry() -> None:
@@ -57,7 +57,10 @@ class AttributeParser(TypeParser):
                 self.fail("the name of an attribute cannot be empty", start)
             if key in entries:
                 self.fail(f"the key {quote(key)} appears twice in this dictionary", start)
-            entries[key] = self.attribute() if self.accept("=") else UNIT
+            if not self.accept("="):
+                entries[key] = UNIT
+            else:
+                entries[key] = value(key) if value else self.attribute()
 
         self.enclosed("{", entry)
         return entries

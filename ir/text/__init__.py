@@ -2,14 +2,16 @@
 
 from .files import read_module, split_chunks
 from .positions import inherit_position, position_of, source_name, source_text
-from .reader import MAX_NESTING, Reader
+from .reader import MAX_NESTING, Argument, Operand, Reader
 from .syntax import Draft, OpSyntax, Syntax, Unwritable
 from .writer import Writer, write_module
 
 __all__ = [
     "MAX_NESTING",
+    "Argument",
     "Draft",
     "OpSyntax",
+    "Operand",
     "Reader",
     "Syntax",
     "Unwritable",

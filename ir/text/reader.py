@@ -343,6 +343,8 @@ class Reader(AttributeParser):
         return op
 
     def _by_form(self, form: OpSyntax, start: int) -> Operation:
+        if form.read is None:
+            self.fail(f"'{form.name}' has no custom form, so its name needs quotes", start)
         draft = Draft()
         form.read(self, draft)
         if draft.attributes:

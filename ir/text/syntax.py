@@ -45,7 +45,7 @@ class OpSyntax:
     """The custom form of one op. `form` makes most of them from a line of text.
 
     `read` fills in a draft from what follows the op's name. `write` returns that text, with its
-    leading space, or raises `Unwritable`.
+    leading space, or raises `Unwritable`. Without them, the op has only its generic form.
 
     `properties` names the op's inherent attributes, and `defaults` gives the text of those that
     MLIR fills in. `regions` and `successors` are their numbers, or None if those vary. Ops of
@@ -55,8 +55,8 @@ class OpSyntax:
     def __init__(
         self,
         name: str,
-        read: Callable[[Reader, Draft], None],
-        write: Callable[[Writer, Operation], str],
+        read: Callable[[Reader, Draft], None] | None = None,
+        write: Callable[[Writer, Operation], str] | None = None,
         *,
         properties: Iterable[str] = (),
         defaults: Mapping[str, str] | None = None,

@@ -105,11 +105,13 @@ class Writer:
             return ""
         return f"{' attributes' if keyword else ''} {{{entries_text(entries, self.attribute)}}}"
 
-    def region(self, region: Region, *, declared: bool = False, terminator: str = "") -> str:
+    def region(
+        self, region: Region, *, declared: bool = False, terminator: str = "", implicit: bool = True
+    ) -> str:
         """A stand-in for `{ ... }`. With `declared`, the form shows the entry's arguments itself.
 
-        With a `terminator`, the region must be one block that ends in that op, which is left out
-        where reading would put the same op back.
+        With a `terminator`, the region must be one block that ends in that op. If `implicit`, the
+        op is left out where reading would put the same one back.
         """
         entry, implied = region._first_block, None
         if declared:
@@ -121,7 +123,7 @@ class Writer:
             bare = not (last._operands or last.results or last.regions or last._successors)
             plain = not (last.properties or self._discardable(last) or self.location(last))
             repeated = last._prev_op is not None and op_name(last._prev_op) == terminator
-            if bare and plain and not repeated and not self._comment(last):
+            if implicit and bare and plain and not repeated and not self._comment(last):
                 implied = last
         self._pending.append(_PendingRegion(region, not declared, implied))
         return _REGION_MARK
@@ -152,7 +154,8 @@ class Writer:
 
     def _custom(self, op: Operation, form: OpSyntax, default_dialect: str) -> str | None:
         if (
-            not form.properties.issuperset(op.properties)
+            form.write is None
+            or not form.properties.issuperset(op.properties)
             or not form.properties.isdisjoint(op.attributes)
             or form.regions not in (len(op.regions), None)
             or form.successors not in (len(op._successors), None)

@@ -1,0 +1,54 @@
+"""Functions that give the types a form leaves unsaid. Each returns None where it cannot."""
+
+from __future__ import annotations
+
+import re
+
+from xdsl.dialects import builtin
+from xdsl.ir import Attribute
+
+from ...attributes import parse_type
+from ...attributes.opaque import build
+from ...attributes.scanner import STRING
+from ...errors import KildallError
+
+INDEX = parse_type("index")
+
+_STRUCTURE = re.compile(rf"{STRING}|->|[<>()\[\]{{}},]")
+
+
+def element_type(type: Attribute) -> Attribute | None:
+    return getattr(type, "element_type", None)
+
+
+def boolean_like(type: Attribute) -> Attribute:
+    """`i1`, in the shape of `type` if that is a vector or a tensor."""
+    if isinstance(type, builtin.VectorType | builtin.TensorType | builtin.UnrankedTensorType):
+        fields = {name: getattr(type, name) for name, _ in type.get_irdl_definition().parameters}
+        return build(type.__class__, **{**fields, "element_type": builtin.i1})
+    return builtin.i1
+
+
+def parameters_of(text: str) -> list[str]:
+    """The items between the first bracket in `text` and its match: `a<b, c<d, e>>` has two."""
+    items: list[str] = []
+    depth = start = 0
+    for match in _STRUCTURE.finditer(text):
+        if match[0] in "<([{":
+            depth += 1
+            start = match.end() if depth == 1 else start
+        elif match[0] in ">)]}," and depth:
+            if depth == 1:
+                items.append(text[start : match.start()].strip())
+                start = match.end()
+            depth -= match[0] != ","
+            if not depth:
+                break
+    return [] if items == [""] else items
+
+
+def type_or_none(text: str) -> Attribute | None:
+    try:
+        return parse_type(text)
+    except KildallError:
+        return None

@@ -1,0 +1,52 @@
+"""The custom forms of the commonest ops of the vector dialect."""
+
+from ...ir.text import Reader, Writer
+from ...ir.text.forms import INDEX, Element, Parameters, Reading, String, Writing, form
+from .arith import FASTMATH
+
+_ACCESS = "nontemporal alignment"
+
+
+class _LateString(Element):
+    """The string of a print may also follow its punctuation."""
+
+    def read(self, reader: Reader, reading: Reading) -> None:
+        if "stringLiteral" not in reading.properties and reader.accept_word("str"):
+            reading.properties["stringLiteral"] = String().read(reader)
+
+    def write(self, writer: Writer, writing: Writing) -> str:
+        return ""
+
+
+FORMS = [
+    *form(
+        "vector.print",
+        "{%value? : type(value)} {str $stringLiteral} {punctuation $punctuation}",
+        _LateString(),
+        " attr-dict",
+        codecs={
+            "stringLiteral": String(),
+            "punctuation": Parameters("#vector.punctuation", default="newline"),
+        },
+    ),
+    *form("vector.broadcast", "%source attr-dict : type(source) to type(result)"),
+    *form("vector.fma", "%x, %y, %z attr-dict : type(x, y, z, result)"),
+    *form(
+        "vector.load",
+        "%base[%indices*] attr-dict : type(base), type(result)",
+        types={"indices": INDEX},
+        properties=_ACCESS,
+    ),
+    *form(
+        "vector.store",
+        "%value, %base[%indices*] attr-dict : type(base), type(value)",
+        types={"indices": INDEX},
+        properties=_ACCESS,
+    ),
+    *form(
+        "vector.reduction",
+        "$kind, %vector{, %start?} {fastmath$fastmath} attr-dict"
+        " : type(vector) into type(result, start)",
+        codecs={"kind": Parameters("#vector.kind"), **FASTMATH},
+    ),
+]
