@@ -22,9 +22,9 @@ _LOWERING = (
 )
 
 
-def _run(tool, text, *flags):
+def _run(tool, text, *flags, timeout=120):
     command = [LLVM / "bin" / tool, *flags]
-    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=120)
+    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=timeout)
     assert done.returncode == 0, f"{tool} exited with {done.returncode}:\n{done.stderr[:4000]}"
     return done.stdout
 
@@ -34,11 +34,11 @@ def mlir_opt(text, *flags):
     return _run("mlir-opt", text, "--allow-unregistered-dialect", *flags)
 
 
-def run_mlir(text):
+def run_mlir(text, *, timeout=120):
     """The words that `@main` prints when compiled without optimisation."""
     libraries = f"--shared-libs={LLVM}/lib/libmlir_c_runner_utils.so.22.1"
     flags = ("-O0", "-e", "main", "--entry-point-result=void", libraries)
-    return _run("mlir-runner", mlir_opt(text, *_LOWERING), *flags).split()
+    return _run("mlir-runner", mlir_opt(text, *_LOWERING), *flags, timeout=timeout).split()
 
 
 def file_check(text, path):
