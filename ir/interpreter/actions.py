@@ -20,6 +20,7 @@ from ..models import (
     Free,
     Global,
     Load,
+    Models,
     Print,
     Store,
     View,
@@ -59,17 +60,17 @@ def _indices(
     ]
 
 
-def _plain_buffer(
-    machine: Machine, type: Attribute, only_element: Attribute | None
+def plain_buffer(
+    models: Models, type: Attribute, only_element: Attribute | None = None
 ) -> tuple[Buffer, tuple[int, ...]]:
-    buffer = machine.models.buffer(type) if only_element is None else Buffer(only_element)
+    buffer = models.buffer(type) if only_element is None else Buffer(only_element)
     if buffer is None or buffer.shape is None or not buffer.is_plain:
         raise Unsupported("a buffer whose layout is not known to be row-major")
     return buffer, buffer.shape
 
 
 def _allocate(machine: Machine, op: Operation, action: Allocate) -> Compute:
-    buffer, written = _plain_buffer(machine, op.results[0]._type, action.element_type)
+    buffer, written = plain_buffer(machine.models, op.results[0]._type, action.element_type)
     element, read_sizes = machine.element(buffer.element_type), _indices(machine, action.sizes)
     if sum(extent < 0 for extent in written) != len(action.sizes):
         raise Unsupported("sizes that do not match the buffer's dynamic extents")
@@ -152,7 +153,7 @@ def _view(machine: Machine, op: Operation, action: View) -> Compute:
     source, result = (machine.models.buffer(x._type) for x in (action.buffer, op.results[0]))
     if result is None:
         raise Unsupported("a view whose type says nothing of what it holds")
-    if result.shape is not None and not result.is_plain and not _is_fixed(source):
+    if result.shape is not None and not result.is_plain and not is_fixed(source):
         # Only when the source's strides are all in its type has a verifier compared them.
         raise Unsupported("a buffer whose layout is not known to be row-major")
     element, indices = machine.element(result.element_type), _indices(machine, action.indices)
@@ -175,7 +176,7 @@ def _view(machine: Machine, op: Operation, action: View) -> Compute:
         if len(have.shape) != len(want.shape) or any(
             0 <= wanted != extent for extent, wanted in zip(have.shape, want.shape, strict=True)
         ):
-            if action.indices or _is_fixed(source):
+            if action.indices or is_fixed(source):
                 raise Unsupported("a view that changes the shape of the memory")
             raise UndefinedBehaviour(f"a buffer of shape {list(part.shape)} does not fit the cast")
         return (Pointer(part.allocation, element, have.shape[: len(shape)], part.offset),)
@@ -183,7 +184,7 @@ def _view(machine: Machine, op: Operation, action: View) -> Compute:
     return compute
 
 
-def _is_fixed(buffer: Buffer | None) -> bool:
+def is_fixed(buffer: Buffer | None) -> bool:
     if buffer is None or buffer.shape is None:
         return False
     return buffer.is_plain and min(buffer.shape, default=0) >= 0
@@ -214,22 +215,23 @@ def global_buffer(machine: Machine, definition: Operation) -> Pointer:
             raise Unsupported("a symbol that is not a known global")
         if machine.folding and not action.is_constant:
             raise Unsupported("a global that may change")
-        buffer, shape = _plain_buffer(machine, action.type, action.element_type)
+        buffer, shape = plain_buffer(machine.models, action.type, action.element_type)
         if min(shape, default=0) < 0:
             raise Unsupported("a global whose shape is not static")
         storage = "constant" if action.is_constant else "global"
-        allocation = Allocation(machine.meter, storage, _initial_lanes(machine, action, buffer))
+        initial = initial_lanes(machine.models, action, buffer)
+        allocation = Allocation(machine.meter, storage, initial)
         element = machine.element(buffer.element_type)
         machine.globals[definition] = Pointer(allocation, element, shape)
     return machine.globals[definition]
 
 
-def _initial_lanes(machine: Machine, action: Global, buffer: Buffer) -> Callable[[int], Any]:
+def initial_lanes(models: Models, action: Global, buffer: Buffer) -> Callable[[int], Any]:
     if action.initial is None:
         return (lambda lane: None) if action.is_unwritten else _unknown_lane
     if (bits := dense_bits(action.initial)) is not None:
         return lambda lane: bits[lane if len(bits) > 1 else 0]
-    whole = literal_of(machine.models, action.initial, buffer.element_type)
+    whole = literal_of(models, action.initial, buffer.element_type)
     if buffer.shape or isinstance(whole, Attribute):
         return _unknown_lane
     return lambda lane: lane_of(whole, lane)

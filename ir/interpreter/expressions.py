@@ -55,7 +55,7 @@ def _computable(machine: Machine, literal: Any, result: SSAValue) -> Any:
 def decode_meaning(machine: Machine, op: Operation, model: OpModel) -> Compute:
     semantics, read = machine.models.semantics(op, model), reader(op._operands)
     if semantics is None:
-        if not _is_selection(machine.models, op, model):
+        if not is_selection(machine.models, op, model):
             raise Unsupported("no meaning at these types and properties")
         return lambda values: _select(*read(values))
     if machine.folding:
@@ -66,7 +66,7 @@ def decode_meaning(machine: Machine, op: Operation, model: OpModel) -> Compute:
     return lambda values: semantics.run(read(values))
 
 
-def _is_selection(models: Models, op: Operation, model: OpModel) -> bool:
+def is_selection(models: Models, op: Operation, model: OpModel) -> bool:
     """Whether the op picks one of two values whole, which needs no layout for them."""
     if len(op._operands) != 3 or op._operands[0]._type != i1:
         return False

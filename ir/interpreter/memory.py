@@ -62,9 +62,14 @@ class Allocation:
             self._meter.take(1)
         self._lanes[lane] = value
 
-    def end(self, reason: str) -> None:
-        self._meter.take(-1 - len(self._lanes))
+    def forget(self) -> None:
+        """Undo every write, so that `initial` gives all the lanes again."""
+        self._meter.take(-len(self._lanes))
         self._lanes.clear()
+
+    def end(self, reason: str) -> None:
+        self.forget()
+        self._meter.take(-1)
         self.ended = reason
 
 
