@@ -223,4 +223,4 @@ class Scanner:
             elif len(found) == 1:
                 self.offset = match.start()
                 self.expected(f"'{awaited[-1]}'")
-        self.fail(f"this '{self.text[start]}' is never closed", start)
+        return self.fail(f"this '{self.text[start]}' is never closed", start)

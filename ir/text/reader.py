@@ -14,6 +14,7 @@ from ..attributes.opaque import with_notes
 from ..attributes.parser import AttributeParser
 from ..attributes.scanner import BLANK, STRING, SUFFIX, Source, token
 from ..errors import KildallError
+from ..nodes import dialect_of
 from .positions import located, note
 from .scopes import Scopes
 from .syntax import Draft, OpSyntax, Syntax
@@ -63,6 +64,7 @@ class Reader(AttributeParser):
 
     def __init__(self, source: Source, syntax: Syntax, *, stock_forms: bool = True) -> None:
         super().__init__(source, syntax._attribute_classes)
+        self._factory = syntax.factory
         self._syntax = syntax
         self._stock_forms = stock_forms
         self._scopes = Scopes(self)
@@ -145,10 +147,8 @@ class Reader(AttributeParser):
         self.expect("}")
         self._scopes.leave()
         self._nesting -= 1
-        if terminator:
-            last, factory = blocks[-1].last_op, self._syntax.factory
-            if not isinstance(last, factory.op_class(terminator)):
-                blocks[-1].add_op(factory.create(terminator, location=located(self.source, start)))
+        if terminator and not isinstance(blocks[-1].last_op, self._factory.op_class(terminator)):
+            blocks[-1].add_op(self.implied_op(terminator, (), (), start))
         return Region(blocks)
 
     def _labelled_block(self) -> Block:
@@ -183,6 +183,14 @@ class Reader(AttributeParser):
         return block
 
     # Ops
+
+    def implied_op(
+        self, name: str, operands: Sequence[SSAValue], types: Sequence[Attribute], offset: int
+    ) -> Operation:
+        """An op that the text at `offset` implies without showing it."""
+        form = self._syntax.form(name)
+        location = located(self.source, offset)
+        return self._factory.create(name, operands, types, form and form.defaults, location=location)
 
     def _operation(self) -> Operation:
         text, start = self.text, self.offset
@@ -253,7 +261,7 @@ class Reader(AttributeParser):
         if attributes:
             properties, attributes = dict(properties or ()), dict(attributes)
             self._move_inherent(name, attributes, properties, start)
-        return self._syntax.factory.create(
+        return self._factory.create(
             name,
             operands,
             outputs,
@@ -309,7 +317,7 @@ class Reader(AttributeParser):
         if form := self._syntax.form(name):
             inherent = form.properties
         else:
-            cls = self._syntax.factory.op_class(name)
+            cls = self._factory.op_class(name)
             if is_stock(cls) or not issubclass(cls, IRDLOperation):
                 return
             inherent = cls.get_irdl_definition().properties
@@ -327,8 +335,8 @@ class Reader(AttributeParser):
     def _full_name(self, word: str) -> str:
         if "." not in word:
             for outer in (*reversed(self._open_ops), ModuleOp.name):
-                name = f"{outer.partition('.')[0]}.{word}"
-                if self._syntax.form(name) or has_xdsl_form(self._syntax.factory.op_class(name)):
+                name = f"{dialect_of(outer)}.{word}"
+                if self._syntax.form(name) or has_xdsl_form(self._factory.op_class(name)):
                     return name
         return word
 
@@ -349,7 +357,7 @@ class Reader(AttributeParser):
         form.read(self, draft)
         if draft.attributes:
             self._move_inherent(form.name, draft.attributes, draft.properties, start)
-        return self._syntax.factory.create(
+        return self._factory.create(
             form.name,
             draft.operands,
             draft.result_types,
@@ -360,9 +368,11 @@ class Reader(AttributeParser):
         )
 
     def _by_xdsl(self, name: str, head: int) -> Operation:
-        cls = self._syntax.factory.op_class(name)
+        cls = self._factory.op_class(name)
         position = self.source.position
-        if not has_xdsl_form(cls) or (is_stock(cls) and not self._stock_forms):
+        # Where a plugin has given a dialect its forms, xDSL's imitations of the rest are not trusted.
+        trusts_stock = self._stock_forms and not self._syntax._has_forms(dialect_of(name))
+        if not has_xdsl_form(cls) or (is_stock(cls) and not trusts_stock):
             raise UnknownSyntax(f"cannot read the custom form of '{name}'", position(head))
         op = read_with_xdsl(self, cls)
         if isinstance(op, Operation):

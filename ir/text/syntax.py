@@ -85,6 +85,7 @@ class Syntax:
         self, factory: OpFactory, forms: Mapping[str, Callable[[], Iterable[OpSyntax]]]
     ) -> None:
         self.factory = factory
+        self._dialects = frozenset(forms)
         self._unloaded = dict(forms)
         self._forms: dict[str, OpSyntax] = {}
 
@@ -94,6 +95,9 @@ class Syntax:
             self._forms.update({form.name: form for form in self._unloaded[dialect_of(name)]()})
             del self._unloaded[dialect_of(name)]
         return self._forms.get(name)
+
+    def _has_forms(self, dialect: str) -> bool:
+        return dialect in self._dialects
 
     @cached_property
     def _attribute_classes(self) -> list[DialectAttributes]:

@@ -167,8 +167,6 @@ class Writer:
         except Unwritable:
             self._pending.clear()
             return None
-        if not text and op._next_op is not None:
-            return None  # The form would take the next op's results for its own operands.
         dialect, _, short = form.name.partition(".")
         return (short if dialect == default_dialect and "." not in short else form.name) + text
 

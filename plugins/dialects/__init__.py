@@ -3,7 +3,7 @@
 from importlib import import_module
 
 _NAMES = (
-    "affine arith builtin cf func index linalg llvm math memref scf spirv tensor tosa ub vector"
+    "affine arith builtin cf func index linalg llvm math memref pdl scf spirv tensor tosa ub vector"
 )
 
 DIALECTS = [import_module(f".{name}", __package__).DIALECT for name in _NAMES.split()]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from ...ir.models import Dialect, Effect, OpModel
-from .patterns import ANY_NUMBER, effects_only, on_memrefs
+from .patterns import ANY_NUMBER, effects_only, forms_of, on_memrefs
 
 _ops = partial(
     effects_only, "linalg", results=ANY_NUMBER, effects=on_memrefs(Effect.READ | Effect.WRITE)
@@ -61,4 +61,4 @@ _OPS = [
     *effects_only("linalg", "index", 0, "dim", effects=Effect.ALLOCATE),
 ]
 
-DIALECT = Dialect("linalg", _OPS)
+DIALECT = Dialect("linalg", _OPS, syntax=forms_of("linalg"))

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 from xdsl.ir import Attribute
 
-from ...ir.text import OpSyntax, Reader
-from ...ir.text.forms import Attributes, Reading, form
+from ...ir.nodes import op_name
+from ...ir.text import OpSyntax, Reader, Writer
+from ...ir.text.forms import Attributes, Reading, Writing, form, require
 
 _PROPAGATE = {"nan_mode": "#tosa.nan_mode<PROPAGATE>"}
+_READ_BY_HAND = frozenset(
+    {"apply_scale", "argmax", "clamp", "max_pool2d", "maximum", "minimum"}
+    | {"reduce_max", "reduce_min", "rescale", "resize"}
+)
 _ENUMERATIONS = {
     "nan_mode": "#tosa.nan_mode",
     "rounding_mode": "#tosa.rounding_mode",
@@ -26,6 +31,12 @@ class _Dictionary(Attributes):
 
         if reader.at("{"):
             reading.attributes |= reader.dictionary(value)
+
+    def write(self, writer: Writer, writing: Writing) -> str:
+        # MLIR reads such a dictionary by hand, and not all that a plain one may hold.
+        op = writing.op
+        require(not op.attributes or op_name(op).removeprefix("tosa.") not in _READ_BY_HAND)
+        return super().write(writer, writing)
 
 
 def _ops(

@@ -1,7 +1,7 @@
 """The custom forms of the commonest ops of the vector dialect."""
 
 from ...ir.text import Reader, Writer
-from ...ir.text.forms import INDEX, Element, Parameters, Reading, String, Writing, form
+from ...ir.text.forms import INDEX, Element, Parameters, Reading, String, Writing, element_type, form
 from .arith import FASTMATH
 
 _ACCESS = "nontemporal alignment"
@@ -30,6 +30,11 @@ FORMS = [
         },
     ),
     *form("vector.broadcast", "%source attr-dict : type(source) to type(result)"),
+    *form(
+        "vector.from_elements",
+        "%elements* attr-dict : type(result)",
+        types={"elements": (element_type, "result")},
+    ),
     *form("vector.fma", "%x, %y, %z attr-dict : type(x, y, z, result)"),
     *form(
         "vector.load",

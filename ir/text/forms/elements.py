@@ -11,7 +11,7 @@ from ...attributes import parse_attribute
 from ..reader import Argument, Operand, Reader
 from ..syntax import Draft, Unwritable, require
 from ..writer import Writer
-from .codecs import Codec
+from .codecs import Codec, String
 
 
 class Reading(Draft):
@@ -52,6 +52,8 @@ class Element:
     """The results whose types it reads, in the same way."""
     properties: Sequence[str] = ()
     """The properties that it reads."""
+    is_greedy = False
+    """Whether it starts as an op may, with a value or a string."""
 
     def starts(self, reader: Reader) -> bool:
         """Whether the element comes next. Asked only if it opens an optional group."""
@@ -95,6 +97,8 @@ class Literal(Element):
 
 
 class Operands(Element):
+    is_greedy = True
+
     def __init__(self, name: str, multiplicity: str) -> None:
         self._name = name
         self._multiplicity = multiplicity
@@ -175,6 +179,7 @@ class Property(Element):
         self._name = name
         self._codec = codec
         self.properties = (name,)
+        self.is_greedy = isinstance(codec, String)
 
     def starts(self, reader: Reader) -> bool:
         return self._codec.starts(reader)
@@ -249,14 +254,12 @@ class Group(Element):
 
     def __init__(self, elements: Sequence[Element]) -> None:
         self._elements = elements
+        self.is_greedy = elements[0].is_greedy
         self.operands = [name for each in elements for name in each.operands]
         self.properties = [name for each in elements for name in each.properties]
 
     def is_present(self, writing: Writing) -> bool:
-        for element in self._elements:
-            if element.is_present(writing):
-                return True
-        return False
+        return any(element.is_present(writing) for element in self._elements)
 
     def read(self, reader: Reader, reading: Reading) -> None:
         if self._elements[0].starts(reader):

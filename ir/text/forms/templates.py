@@ -102,6 +102,10 @@ class _Template:
         self._has_dictionary = False
         self._elements = self._compile(pieces)
         self._results |= {name: "" for name in rules if name not in self._operands}
+        greedy = [index for index, element in enumerate(self._elements) if element.is_greedy]
+        split = greedy[-1] if greedy else 0
+        self._head, self._tail = self._elements[:split], self._elements[split:]
+        self._is_greedy = bool(greedy)
         if order:
             self._operands = {name: self._operands[name] for name in order.split()}
         shown = [name for element in self._elements for name in element.properties]
@@ -215,7 +219,12 @@ class _Template:
                 for value in values[name]:
                     require(value._type is type or value._type == type)
         require(self._has_dictionary or not writer.attributes(op, self.shown))
-        return parts.write_all(self._elements, writer, Writing(op, values, self.shown))
+        writing = Writing(op, values, self.shown)
+        head = parts.write_all(self._head, writer, writing)
+        tail = parts.write_all(self._tail, writer, writing)
+        # Otherwise reading would take the start of the next op for the end of this one.
+        require(tail or not self._is_greedy or op._next_op is None)
+        return head + tail
 
 
 def form(
