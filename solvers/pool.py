@@ -111,7 +111,7 @@ class _Pool:
             reason = f"the proof worker died with status {self._end(pipe)}"
             self._finished[index] = self._on_death(self._tasks[index], reason), None
 
-    def _fork(self) -> Connection:
+    def _fork(self) -> Any:
         context = multiprocessing.get_context("fork")
         ours, theirs = context.Pipe()
         process = self._workers[ours] = context.Process(target=self._serve, args=(theirs,))

@@ -85,7 +85,8 @@ class Evaluator:
         runs = 10 * self._runs
         for index in 2 * list(range(len(values))):
             kept = values[index]
-            for values[index] in _simpler(kept, self.variables[index].sort):
+            for simpler in _simpler(kept, self.variables[index].sort):
+                values[index] = simpler
                 runs -= 1
                 if self._run(*values)[0]:
                     break

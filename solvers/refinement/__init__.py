@@ -1,0 +1,21 @@
+"""Translation validation: does one function refine another?
+
+Both run symbolically (`execution`) in one `World`; `Comparison` says when the target goes wrong;
+the solver looks for such inputs, and the interpreter replays them. After Lopes et al., "Alive2:
+bounded translation validation for LLVM", 2021.
+"""
+
+from .functions import DEFAULT_TIMEOUT, DEFAULT_UNROLL, Options
+from .modules import validate_modules, validate_pairs
+from .results import Counterexample, FunctionVerdict, Validation
+
+__all__ = [
+    "DEFAULT_TIMEOUT",
+    "DEFAULT_UNROLL",
+    "Counterexample",
+    "FunctionVerdict",
+    "Options",
+    "Validation",
+    "validate_modules",
+    "validate_pairs",
+]

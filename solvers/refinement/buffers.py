@@ -1,0 +1,309 @@
+"""The memory actions, run symbolically. Each follows the interpreter's, which replays it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from ...ir.algebra import FALSE, TRUE, Sort, Term, all_of, constant, select
+from ...ir.interpreter.actions import initial_lanes, is_fixed, plain_buffer
+from ...ir.models import (
+    Action,
+    AddressOf,
+    Allocate,
+    Copy,
+    Expression,
+    Extent,
+    Free,
+    Global,
+    Load,
+    Store,
+    View,
+)
+from ...ir.semantics import Lane, Lanes, Layout, Unsupported, layout_of
+from .behaviour import Behaviour
+from .limits import check_lanes
+from .paths import Path, State
+from .program import Program
+from .values import (
+    ADDRESS,
+    FIRST_GLOBAL,
+    START,
+    Block,
+    Place,
+    Pointer,
+    Value,
+    Window,
+    scalar,
+    select_value,
+)
+from .world import World, fits_in_memory, static_layout
+
+
+def _flattened(element: Layout, shape: tuple[Term, ...]) -> tuple[Layout, tuple[Term, ...]]:
+    """One spelling for what a buffer holds: an element that is an array lends its dimensions."""
+    if element.is_scalar or element.members:
+        return element, shape
+    return layout_of(element.sort), shape + _extents(element.shape)
+
+
+def _extents(shape: Sequence[int]) -> tuple[Term, ...]:
+    return tuple(constant(extent, ADDRESS) for extent in shape)
+
+
+def _descend(window: Window, indices: Sequence[Lane]) -> tuple[Window, Term]:
+    """The part at `indices`, with its offset from the window's, and whether it is in bounds."""
+    part, valid = window._replace(offset=START), TRUE
+    for index, poison in indices:
+        if not part.shape and part.element.shape:
+            element, shape = _flattened(part.element, ())
+            part = part._replace(element=element, shape=shape)
+        if part.shape:
+            valid &= ~poison & index.ult(part.shape[0])
+            part = part._replace(shape=part.shape[1:])
+            part = part._replace(offset=part.offset + index * part.size)
+        elif index.bits is not None and index.bits < len(members := part.element.members):
+            valid &= ~poison
+            skipped = sum(member.size for member in members[: index.bits])
+            part = part._replace(element=members[index.bits], offset=part.offset + skipped)
+        else:
+            raise Unsupported("an index that is not one of the buffer's")
+    return part, valid
+
+
+def _places(window: Window, indices: Sequence[Lane], layout: Layout) -> tuple[list[Place], Term]:
+    """The lanes of the one value of `layout` at `indices`, and whether it is in bounds."""
+    part, valid = _descend(window, indices)
+    if _flattened(part.element, part.shape) != _flattened(layout, ()):
+        raise Unsupported("an access whose type is not the type of the memory")
+    check_lanes(layout.size)
+    is_gridded = len(indices) == len(window.shape) > 1 and part.element is layout
+    grid = (*window.shape, constant(layout.size, ADDRESS)) if is_gridded else ()
+    places = []
+    for lane in range(layout.size):
+        at = (*(index.value for index in indices), constant(lane, ADDRESS)) if grid else ()
+        sort = layout.sort_at(lane)
+        places.append(Place(sort, window.offset, part.offset + lane, valid, grid, at))
+    return places, valid
+
+
+class Buffers:
+    def __init__(self, program: Program, other: Program, world: World, into: Behaviour) -> None:
+        self._program, self._other, self._world, self._behaviour = program, other, world, into
+        self._models, self._memory = program.models, into.memory
+        self._globals: dict[int, Pointer] = {}
+
+    def run(self, op: Operation, action: Action, state: State) -> Sequence[Value]:
+        self._state, self._path = state, state.path
+        match action:
+            case Allocate():
+                return [self._allocate(op, action)]
+            case Load():
+                return [self._load(op, action)]
+            case View():
+                return [self._view(op, action)]
+            case Extent():
+                return [self._extent(op, action)]
+            case AddressOf():
+                return [self._address_of(op, action)]
+            case Store():
+                self._store(action)
+            case Free():
+                self._free(action)
+            case Copy():
+                self._copy(op, action)
+            case _:
+                raise Unsupported("an op that defines a symbol, and cannot be run")
+        return ()
+
+    _state: State
+    _path: Path
+
+    def _value(self, value: SSAValue) -> Value:
+        return self._state.values[self._program.graph.cells[id(value)]]
+
+    def _pointer(self, buffer: SSAValue) -> Pointer:
+        pointer = self._value(buffer)
+        if not isinstance(pointer, Pointer):
+            raise Unsupported("a pointer that names no known buffer")
+        return pointer
+
+    def _ub_if(self, condition: Term) -> None:
+        self._behaviour.ub_if(self._path, condition)
+
+    def _indices(self, indices: Sequence[SSAValue] | Expression) -> list[Lane]:
+        inputs = indices.inputs if isinstance(indices, Expression) else indices
+        lanes = [scalar(self._value(value)) for value in inputs]
+        if isinstance(indices, Expression):
+            formula = self._models.formula(indices)
+            if formula is None:
+                raise Unsupported("indices of a type that has no meaning")
+            outcome = formula.apply(lanes)
+            self._ub_if(outcome.ub)
+            lanes = outcome.results
+        if any(value.sort.is_float or value.width > ADDRESS.width for value, _ in lanes):
+            raise Unsupported(f"an index that is not an integer of at most {ADDRESS.width} bits")
+        return [Lane(value.sext(ADDRESS.width), poison) for value, poison in lanes]
+
+    def _usable(self, buffer: SSAValue, *, writing: bool = False) -> Iterator[tuple[Term, Window]]:
+        pointer = self._pointer(buffer)
+        self._ub_if(pointer.poison)
+        for holds, window in pointer.choices:
+            is_live = self._memory.is_live(window.block, self._memory.now(self._path))
+            self._ub_if(holds & (~is_live | (writing and window.block.origin == "constant")))
+            yield holds, window
+
+    def _allocate(self, op: Operation, action: Allocate) -> Pointer:
+        buffer, written = plain_buffer(self._models, op.results[0]._type, action.element_type)
+        element, sizes = (
+            static_layout(self._models, buffer.element_type),
+            self._indices(action.sizes),
+        )
+        if sum(extent < 0 for extent in written) != len(sizes):
+            raise Unsupported("sizes that do not match the buffer's dynamic extents")
+        for size, poison in sizes:
+            self._ub_if(poison | size.slt(0))
+        dynamic = (size for size, _ in sizes)
+        shape = tuple(next(dynamic) if x < 0 else constant(x, ADDRESS) for x in written)
+        block = Block("stack" if action.on_stack else "heap", element)
+        window = Window(block, element, START, shape)
+        block.size = window.size
+        self._behaviour.doubt_if(self._path, ~fits_in_memory(window), op, "a vast allocation")
+        if action.initial is not None:
+            self._write(TRUE, window, (), self._value(action.initial))
+        return Pointer([(TRUE, window)])
+
+    def _free(self, action: Free) -> None:
+        for holds, window in list(self._usable(action.buffer)):
+            block = window.block
+            if block.identity is None:
+                self._ub_if(holds & (block.origin != "heap"))
+            else:
+                self._ub_if(holds & (block.identity - FIRST_GLOBAL).ult(FIRST_GLOBAL))
+            self._memory.free(self._path.guard & holds, block)
+
+    def _load(self, op: Operation, action: Load) -> Value:
+        layout = static_layout(self._models, op.results[0]._type)
+        indices, moment = self._indices(action.indices), self._memory.now(self._path)
+        loaded: Value | None = None
+        for holds, window in self._usable(action.buffer):
+            places, valid = _places(window, indices, layout)
+            self._ub_if(holds & ~valid)
+            lanes = Lanes(layout, [self._memory.read(window.block, x, moment) for x in places])
+            loaded = lanes if loaded is None else select_value(holds, lanes, loaded)
+        return Lanes.of(None, layout) if loaded is None else loaded
+
+    def _store(self, action: Store) -> None:
+        indices = self._indices(action.indices)
+        for holds, window in self._usable(action.buffer, writing=True):
+            self._write(holds, window, indices, self._value(action.value))
+
+    def _write(self, holds: Term, window: Window, indices: Sequence[Lane], value: Value) -> None:
+        if not isinstance(value, Lanes):
+            raise Unsupported("a buffer or a function that is stored in memory")
+        places, valid = _places(window, indices, value.layout)
+        self._ub_if(holds & ~valid)
+        for lane, place in enumerate(places):
+            self._memory.write(self._path, holds, window.block, place, value[lane])
+
+    def _copy(self, op: Operation, action: Copy) -> None:
+        targets = list(self._usable(action.target, writing=True))
+        for from_holds, source in self._usable(action.source):
+            for to_holds, target in targets:
+                (have, extents), (want, wanted) = (
+                    _flattened(x.element, x.shape) for x in (source, target)
+                )
+                if have is not want:
+                    raise Unsupported("a copy between elements of different types")
+                holds = from_holds & to_holds
+                fits = all_of(map(Term.eq, extents, wanted)) & (len(extents) == len(wanted))
+                overlaps = holds & fits & self._memory.copy(self._path, holds, source, target)
+                self._ub_if((holds & ~fits) | overlaps)
+                self._behaviour.doubt_if(self._path, overlaps, op, "buffers that partly overlap")
+                is_long = holds & source.size.ugt(1 << 12)
+                self._behaviour.doubt_if(self._path, is_long, op, "a copy too long to replay")
+
+    def _view(self, op: Operation, action: View) -> Pointer:
+        source, result = (self._models.buffer(x._type) for x in (action.buffer, op.results[0]))
+        if result is None:
+            raise Unsupported("a view whose type says nothing of what it holds")
+        if result.shape is not None and not result.is_plain and not is_fixed(source):
+            raise Unsupported("a buffer whose layout is not known to be row-major")
+        element = static_layout(self._models, result.element_type)
+        indices, viewed = self._indices(action.indices), Pointer([])
+        for holds, window in self._pointer(action.buffer).choices:
+            part, valid = _descend(window, indices)
+            claimed = part.shape if result.shape is None else _extents(result.shape)
+            have, extents = _flattened(part.element, part.shape)
+            want, wanted = _flattened(element, claimed)
+            if have is not want:
+                raise Unsupported("a view that changes the type of the memory")
+            pairs = zip(extents, wanted, strict=False)
+            fits = all_of(y.slt(0) | x.eq(y) for x, y in pairs) & (len(extents) == len(wanted))
+            if fits is not TRUE and (indices or is_fixed(source)):
+                raise Unsupported("a view that changes the shape of the memory")
+            self._ub_if(holds & valid & ~fits)
+            if fits is not FALSE:
+                shape = tuple(
+                    select(y.slt(0), x, y) for x, y in zip(extents, claimed, strict=False)
+                )
+                view = Window(part.block, element, window.offset + part.offset, shape)
+                viewed = select_value(holds, Pointer([(valid, view)]), viewed)
+        return viewed  # pyright: ignore[reportReturnType]
+
+    def _extent(self, op: Operation, action: Extent) -> Lanes:
+        pointer, ((dimension, poison),) = (
+            self._pointer(action.buffer),
+            self._indices([action.dimension]),
+        )
+        found = START
+        for holds, window in pointer.choices:
+            self._ub_if(holds & (poison | dimension.uge(len(window.shape))))
+            for position, extent in enumerate(window.shape):
+                found = select(holds & dimension.eq(position), extent, found)
+        layout = static_layout(self._models, op.results[0]._type)
+        return Lanes(layout, [Lane(found.resize(layout.sort.width, signed=False), pointer.poison)])
+
+    def _address_of(self, op: Operation, action: AddressOf) -> Pointer:
+        program = self._program
+        definition = program.symbols.resolve(op, action.symbol)
+        declared = definition and program.action_of(definition)
+        if definition is None or not isinstance(declared, Global):
+            raise Unsupported("a symbol that is not a known global")
+        if id(definition) not in self._globals:
+            self._globals[id(definition)] = Pointer([(TRUE, self._global(definition, declared))])
+        return self._globals[id(definition)]
+
+    def _global(self, definition: Operation, declared: Global) -> Window:
+        buffer, shape = plain_buffer(self._models, declared.type, declared.element_type)
+        element = static_layout(self._models, buffer.element_type)
+        if min(shape, default=0) < 0:
+            raise Unsupported("a global whose shape is not static")
+        block = Block("constant" if declared.is_constant else "global", element)
+        window = Window(block, element, START, _extents(shape))
+        block.size = window.size
+        path = self._program.path_of(definition)
+        ours, theirs = (side.may_change(path) for side in (self._program, self._other))
+        if ours or (theirs and not declared.is_constant):
+            is_alike = ours and theirs and self._other.global_at(path) == declared
+            if is_alike and not element.members:
+                return window._replace(block=self._world.shared_global(path, element, block.size))
+            self._behaviour.private_globals.append(definition)
+        block.initial = _picker(initial_lanes(self._models, declared, buffer), block.size.bits or 0)
+        return window
+
+
+def _picker(
+    bits_at: Callable[[int], int | Attribute | None], size: int
+) -> Callable[[Term, Sort], Lane]:
+    def pick(address: Term, sort: Sort) -> Lane:
+        if address.bits is not None:
+            wanted = [address.bits] if address.bits < size else []
+        else:
+            check_lanes(size)
+            wanted = range(size)
+        lanes: list = [bits_at(lane) for lane in wanted]
+        return Lanes(layout_of(sort, [len(lanes)]), lanes).pick(address)
+
+    return pick

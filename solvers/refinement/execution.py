@@ -1,0 +1,195 @@
+"""Symbolic execution over the flow graph: all paths at once, with loops and calls unrolled.
+
+A trip of a loop counts against the bound only if the loop may also have ended during it, and a
+recursive call only if it may not have been made. So a loop of constant length unrolls in full.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from xdsl.ir import Operation
+
+from ...dataflow.graph import Edge, EdgeKind, Routine, Segment
+from ...ir.algebra import FALSE, TRUE, Term, any_of, constant
+from ...ir.models import Allocate
+from ...ir.nodes import Nested, run_nested
+from ...ir.semantics import Lanes, Unsupported, layout_of
+from .behaviour import Behaviour
+from .limits import MAX_FREE_TRIPS, NoMeaning
+from .operations import Operations, check_meaning, observable
+from .paths import Path, State, merge
+from .values import CLOCK, Block, Pointer, Value, scalar
+
+EXIT = ("exit",)
+"""The label of the event that a function's return is."""
+
+
+@contextmanager
+def blaming(op: Operation) -> Iterator[None]:
+    try:
+        yield
+    except Unsupported as error:
+        raise NoMeaning(op, error) from None
+
+
+def execute(
+    operations: Operations, routine: Routine, arguments: Sequence[Value], bound: int
+) -> Behaviour:
+    values = dict(zip(routine.entry.parameters, arguments, strict=True))
+    frame = _Frame(operations, routine, bound, {})
+    run_nested(frame.run(State(Path(), values, constant(0, CLOCK))))
+    if (end := frame.end) is not None:
+        with blaming(routine.op):
+            results = observable([end.values[cell] for cell in routine.exit.parameters])
+        operations.behaviour.emit(end, EXIT, results, sees_memory=True)
+    return operations.behaviour
+
+
+class _Frame:
+    """One call of one function."""
+
+    def __init__(
+        self,
+        operations: Operations,
+        routine: Routine,
+        bound: int,
+        active: dict[Routine, list[tuple[Path, int]]],
+    ) -> None:
+        self._operations, self._routine, self._bound = operations, routine, bound
+        self._behaviour, self._budget = operations.behaviour, operations.world.budget
+        self._program = operations.program
+        self._active = active
+        """For each call in progress, the path that it began on and its depth against the bound."""
+        self._schedule = self._program.schedule(routine, self._budget)
+        self._turns: list[tuple[int, ...]] = []
+        self._waiting: dict[tuple[int, ...], tuple[Segment, bool, list[State]]] = {}
+        self._trips: Counter[int] = Counter()
+        self._bounded_trips: Counter[int] = Counter()
+        self._left: set[int] = set()
+        """The loops that some path has left during their current trip."""
+        self._stack: list[Block] = []
+        self.end: State | None = None
+        """The state on return, unless no path returns."""
+
+    def run(self, state: State) -> Nested:
+        calls = self._active.setdefault(self._routine, [])
+        depth = calls[-1][1] + (calls[-1][0] is not state.path) if calls else 0
+        if depth > self._bound or len(calls) > max(self._bound, MAX_FREE_TRIPS):
+            self._cut(state)
+            return
+        if self._schedule.live[self._routine.entry]:
+            raise NoMeaning(self._routine.op, "it uses a value that is defined outside it")
+        calls.append((state.path, depth))
+        self._wait(self._routine.entry, state, again=False)
+        while self._turns:
+            segment, again, states = self._waiting.pop(heapq.heappop(self._turns))
+            with blaming(self._program.graph.op_at(segment.start)):
+                state = merge(states)
+            self._budget.spend(1 + len(state.values) // 16)
+            if segment is self._routine.exit:
+                self.end = merge([self.end, state]) if self.end else state
+            elif self._may_enter(segment, again):
+                yield self._segment(segment, state)
+            else:
+                self._cut(state)
+        calls.pop()
+        for block in self._stack:
+            self._behaviour.memory.free(TRUE, block)
+
+    def _cut(self, state: State) -> None:
+        self._behaviour.exceeds |= self._behaviour.reaches(state.path)
+
+    def _wait(self, segment: Segment, state: State, *, again: bool) -> None:
+        turn = self._schedule.turn(segment, again=again)
+        if turn not in self._waiting:
+            self._waiting[turn] = (segment, again, [])
+            heapq.heappush(self._turns, turn)
+        self._waiting[turn][2].append(state)
+
+    def _may_enter(self, segment: Segment, again: bool) -> bool:
+        head = self._schedule.ranks[segment]
+        if head not in self._schedule.loops[segment]:
+            return True
+        is_bounded = head in self._left
+        self._left.discard(head)
+        if not again:
+            self._trips[head] = self._bounded_trips[head] = 0
+            return True
+        self._trips[head] += 1
+        self._bounded_trips[head] += is_bounded
+        # A counted loop tests at its foot, so its first trip takes no back edge.
+        owner = segment.block and segment.block.parent_op()
+        model = owner and self._program.models.of(owner)
+        allowed = self._bound - bool(model and model.loop)
+        most = max(self._bound, MAX_FREE_TRIPS)
+        return self._bounded_trips[head] <= allowed and self._trips[head] < most
+
+    def _segment(self, segment: Segment, state: State) -> Nested:
+        for node in segment.nodes:
+            self._budget.spend(1)
+            try:
+                results, clock = self._operations.run(node, state)
+            except Unsupported as error:
+                raise NoMeaning(node.op, error) from None
+            state.values.update(zip(node.results, results, strict=True))
+            state = state if clock is state.clock else state._replace(clock=clock)
+            action = self._program.action_of(node.op)
+            if isinstance(action, Allocate) and action.on_stack and isinstance(results[0], Pointer):
+                self._stack.append(results[0].choices[0][1].block)
+        calls = [edge for edge in segment.edges if edge.kind is EdgeKind.CALL]
+        if calls:
+            yield self._call(segment, calls[0], state)
+            return
+        last = segment.exit or (segment.nodes[-1] if segment.nodes else None)
+        with blaming(last.op if last else self._routine.op):
+            guards = self._guards(segment, state)
+        ways = [pair for pair in zip(guards, segment.edges, strict=True) if pair[0] is not FALSE]
+        for guard, edge in ways:
+            path = Path(state.path, guard, len(ways)) if len(ways) > 1 else state.path
+            forwarded = [state.values[cell] for cell in edge.values]
+            self._follow(edge, state._replace(path=path), forwarded)
+
+    def _guards(self, segment: Segment, state: State) -> Sequence[Term]:
+        """One for each edge. It also defines the segment's computed cells."""
+        edges, formula = segment.edges, segment.formula
+        if segment.exit is not None:
+            check_meaning(self._program, segment.exit)
+        if any(edge.kind is not EdgeKind.JUMP for edge in edges) or not (edges or segment.exit):
+            raise Unsupported("its control flow is not known")
+        if formula is None:
+            if len(edges) > 1 or segment.inputs:
+                raise Unsupported("it does not say which way it goes")
+            self._behaviour.ub_if(state.path, FALSE if edges else TRUE)
+            return [TRUE] * len(edges)
+        inputs = [scalar(state.values[cell]) for cell in segment.inputs]
+        outcome = formula.apply(inputs)
+        guards, computed = outcome.results[: len(edges)], outcome.results[len(edges) :]
+        poison = any_of(dict.fromkeys(lane.poison for lane in (*inputs, *guards)))
+        self._behaviour.ub_if(state.path, outcome.ub | poison)
+        for cell, lane in zip(segment.computed, computed, strict=False):
+            state.values[cell] = Lanes(layout_of(lane.value.sort), [lane])
+        # Nothing matters after certain UB, and a loop with a zero step would never end.
+        return [FALSE if outcome.ub is TRUE else guard.value for guard in guards]
+
+    def _call(self, segment: Segment, edge: Edge, state: State) -> Nested:
+        routine = edge.target.routine
+        assert routine is not None
+        arguments = (state.values[cell] for cell in edge.values)
+        values = dict(zip(routine.entry.parameters, arguments, strict=True))
+        callee = _Frame(self._operations, routine, self._bound, self._active)
+        yield callee.run(state._replace(values=values))
+        if (end := callee.end) is not None:
+            over = next(edge for edge in segment.edges if edge.kind is EdgeKind.OVER_CALL)
+            results = [end.values[cell] for cell in routine.exit.parameters]
+            self._follow(over, end._replace(values=state.values), results)
+
+    def _follow(self, edge: Edge, state: State, forwarded: Sequence[Value]) -> None:
+        schedule, target = self._schedule, edge.target
+        self._left.update(set(schedule.loops[edge.source]).difference(schedule.loops[target]))
+        values = {cell: state.values[cell] for cell in schedule.live[target]}
+        values.update(zip(target.parameters, forwarded, strict=True))
+        self._wait(target, state._replace(values=values), again=schedule.is_back_edge(edge))

@@ -1,0 +1,177 @@
+"""Deciding whether one function refines another, with the bound raised step by step."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from ...ir.algebra import Term, any_of
+from ...ir.nodes import get_property, walk
+from ...ir.symbols import symbol_name
+from ..smt import Answer, find_model
+from ..verdicts import Verdict
+from .encoding import Encoding, Side
+from .execution import blaming
+from .limits import NoMeaning, TooLarge, describe
+from .operations import check_meaning
+from .replay import ReplayFailed, replay
+from .results import FunctionVerdict
+from .scenario import Scenario
+
+DEFAULT_UNROLL = 16
+DEFAULT_TIMEOUT = 30.0
+_SECONDS_TO_POLISH = 1.0
+_SIGNATURE_ATTRIBUTES = ("arg_attrs", "res_attrs")
+
+
+@dataclass(frozen=True)
+class Options:
+    unroll: int = DEFAULT_UNROLL
+    timeout: float = DEFAULT_TIMEOUT
+    """Seconds for each function, encoding included."""
+    jobs: int = 1
+    dump: Callable[[str], object] | None = None
+    """Is given each query as SMT-LIB text."""
+
+
+class _Undecided(Exception):
+    """The verdict is *unknown*."""
+
+
+def check_function(
+    name: str, source: Side, target: Side, options: Options, *, identical: bool = False
+) -> FunctionVerdict:
+    """`identical` says that the two, and all that they use, are the same text."""
+    check = _Check(name, source, target, options)
+    try:
+        result = check.identical() if identical else check.deepen()
+    except NoMeaning as error:
+        result = FunctionVerdict(name, Verdict.UNSUPPORTED, str(error))
+    except (TooLarge, _Undecided) as error:
+        result = FunctionVerdict(name, Verdict.UNKNOWN, str(error))
+    except ReplayFailed as error:
+        reason = f"internal error: a counterexample did not replay ({error}); please report it"
+        result = FunctionVerdict(name, Verdict.UNKNOWN, reason)
+    return replace(result, notes=(*result.notes, *check.notes(result.verdict)))
+
+
+class _Check:
+    def __init__(self, name: str, source: Side, target: Side, options: Options) -> None:
+        self._name, self._source, self._target, self._options = name, source, target, options
+        self._deadline = time.monotonic() + options.timeout
+        self._encoding: Encoding | None = None
+
+    def _verdict(self, verdict: Verdict, reason: str = "") -> FunctionVerdict:
+        return FunctionVerdict(self._name, verdict, reason)
+
+    def _encode(self, bound: int) -> Encoding:
+        self._encoding = Encoding(self._source, self._target, bound, self._deadline)
+        return self._encoding
+
+    def _try(self, goal: Term, question: str, seconds: float, *, shrink: bool = False) -> Answer:
+        dump = self._options.dump
+        heading = f"; {ascii(self._name)[1:-1]}: {question}\n"
+        return find_model(
+            goal,
+            timeout=min(self._deadline - time.monotonic(), seconds),
+            shrink=shrink,
+            dump=dump and (lambda script: dump(f"{heading}{script}(reset)\n")),
+        )
+
+    def _ask(self, goal: Term, question: str, *, shrink: bool = False) -> Answer:
+        answer = self._try(goal, question, self._options.timeout, shrink=shrink)
+        if answer.reason:
+            raise _Undecided(answer.reason)
+        return answer
+
+    def identical(self) -> FunctionVerdict:
+        program, routine = self._source
+        for definition in program.reached_from([routine.op]):
+            for op in walk(definition):
+                if op is not definition and (node := program.graph.node_of.get(id(op))):
+                    with blaming(op):
+                        check_meaning(program, node)
+        self._deadline = min(self._deadline, time.monotonic() + _SECONDS_TO_POLISH)
+        try:
+            if self._is_vacuous(self._encode(1)):
+                return self._vacuous()
+        except (TooLarge, _Undecided):
+            pass  # A program refines itself, whether or not it has a run free of UB.
+        return self._verdict(Verdict.PROVED, "it is unchanged")
+
+    def _is_vacuous(self, encoding: Encoding) -> bool:
+        question = "can the source run without undefined behaviour?"
+        return self._ask(encoding.is_defined, question).is_unsatisfiable
+
+    def _vacuous(self) -> FunctionVerdict:
+        return self._verdict(Verdict.VACUOUS, "the source always has undefined behaviour")
+
+    def deepen(self) -> FunctionVerdict:
+        """Short runs are tried first: they are cheaper, and make better counterexamples."""
+        unroll, cleared = self._options.unroll, 0
+        try:
+            for bound in (*(4**power for power in range(12) if 4**power < unroll), unroll):
+                if (result := self._at(bound)) is not None:
+                    return result
+                cleared = bound
+        except (TooLarge, _Undecided) as error:
+            if not cleared:
+                raise
+            return self._bounded(cleared, f"; at a higher bound {error}")
+        return self._bounded(cleared, "; raise --unroll to look further")
+
+    def _bounded(self, bound: int, remark: str) -> FunctionVerdict:
+        reason = (
+            f"no counterexample within {bound} trips or recursive calls, but some run takes more"
+        )
+        return self._verdict(Verdict.BOUNDED, reason + remark)
+
+    def _at(self, bound: int) -> FunctionVerdict | None:
+        encoding = self._encode(bound)
+        question = f"can the target go wrong within the bound {bound}?"
+        if (model := self._ask(encoding.fails, question, shrink=True).model) is not None:
+            return self._refute(encoding, Scenario(encoding, model))
+        if self._is_vacuous(encoding):
+            return self._vacuous()
+        if not self._ask(encoding.exceeds, f"can a run exceed the bound {bound}?").is_unsatisfiable:
+            return None
+        for definition in (*encoding.source.private_globals, *encoding.target.private_globals):
+            reason = f"@{symbol_name(definition)} can change, and its values on the two sides"
+            raise NoMeaning(definition, f"{reason} cannot be related")
+        for name in _SIGNATURE_ATTRIBUTES:
+            ours, theirs = (get_property(x.routine.op, name) for x in encoding.sides)
+            if theirs is not None and ours != theirs:
+                raise NoMeaning(self._target.routine.op, f"its new '{name}' has no meaning")
+        return self._verdict(Verdict.PROVED)
+
+    def _refute(self, encoding: Encoding, scenario: Scenario) -> FunctionVerdict:
+        goal = encoding.fails & encoding.is_replayable
+        if not scenario.bits(goal):
+            question = "can it go wrong whatever an implementation chooses?"
+            if (model := self._ask(goal, question, shrink=True).model) is None:
+                doubts = (*encoding.target.doubts, *encoding.source.doubts)
+                causes = (f"{why}, in {describe(op)}" for x, op, why in doubts if scenario.bits(x))
+                cause = next(causes, "a buffer that the interpreter cannot be given")
+                return self._verdict(Verdict.UNKNOWN, f"the answer depends on {cause}")
+            scenario = Scenario(encoding, model)
+        is_odd = any_of(encoding.world.oddities)
+        if scenario.bits(is_odd):
+            question = "can it go wrong on ordinary inputs?"
+            plain = self._try(goal & ~is_odd, question, _SECONDS_TO_POLISH, shrink=True)
+            scenario = scenario if plain.model is None else Scenario(encoding, plain.model)
+        found = replay(encoding, scenario)
+        return FunctionVerdict(self._name, Verdict.REFUTED, found.message, found)
+
+    def notes(self, verdict: Verdict) -> Iterator[str]:
+        if self._encoding is None or verdict not in (Verdict.PROVED, Verdict.REFUTED):
+            return
+        source, target = self._encoding.source, self._encoding.target
+        if unknown := source.unknown_ops | target.unknown_ops:
+            yield f"unknown ops count as observable events: {', '.join(unknown)}"
+        if verdict is Verdict.PROVED and (source.has_any_index_width or target.has_any_index_width):
+            yield "index is taken to be 64 bits; check other targets with --index-width"
+        function = self._source.routine.op
+        has_attributes = any(get_property(function, x) is not None for x in _SIGNATURE_ATTRIBUTES)
+        if verdict is Verdict.REFUTED and has_attributes:
+            yield "the attributes of arguments and results are ignored"

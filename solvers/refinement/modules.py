@@ -1,0 +1,159 @@
+"""Pairing the functions of two modules, and choosing which must be checked.
+
+A private function whose callers are all known may be specialised to them, reshaped or removed.
+It is checked through them, since they run its body.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from xdsl.ir import Operation
+
+from ...dataflow.graph import Routine
+from ...ir.attributes import attribute_text
+from ...ir.errors import KildallError
+from ...ir.models import Models
+from ...ir.symbols import visibility_of
+from ...ir.text import position_of
+from ..pool import run_tasks
+from ..verdicts import Verdict
+from .encoding import Side
+from .functions import Options, check_function
+from .program import Program, SymbolPath, spell
+from .results import FunctionVerdict, Validation
+
+
+def _signature(routine: Routine) -> str:
+    types = routine.function.argument_types, routine.function.result_types
+    return "({}) -> ({})".format(*(", ".join(map(attribute_text, each)) for each in types))
+
+
+def _mismatch(source: Routine, target: Routine) -> str | None:
+    ours, theirs = source.function, target.function
+    pairs = (ours.argument_types, theirs.argument_types), (ours.result_types, theirs.result_types)
+    if all(tuple(x) == tuple(y) for x, y in pairs):
+        return None
+    return f"the signatures differ: {_signature(source)} and {_signature(target)}"
+
+
+def _check_all(
+    tasks: Sequence[tuple[str, Side, Side, bool]], options: Options
+) -> list[FunctionVerdict]:
+    def check(task: tuple[str, Side, Side, bool]) -> FunctionVerdict:
+        name, source, target, identical = task
+        if reason := _mismatch(source.routine, target.routine):
+            return FunctionVerdict(name, Verdict.UNSUPPORTED, reason)
+        if not (source.routine.function.is_final and target.routine.function.is_final):
+            return FunctionVerdict(name, Verdict.UNSUPPORTED, "a call may not run this body")
+        return check_function(name, source, target, options, identical=identical)
+
+    results = run_tasks(
+        check,
+        tasks,
+        jobs=min(options.jobs, len(tasks)),
+        on_death=lambda task, reason: FunctionVerdict(task[0], Verdict.UNKNOWN, reason),
+        label=lambda task: f"validating {task[0]}",
+    )
+    return list(results)
+
+
+def validate_pairs(module: Operation, models: Models, options: Options) -> Validation:
+    """Whether `@tgt` refines `@src`, and likewise `@tgt_x` for each `@src_x`."""
+    program, tasks = Program(module, models), []
+    for (*scope, name), source in program.routines.items():
+        twin = (*scope, "tgt" + name.removeprefix("src"))
+        if name.startswith("src") and (target := program.routines.get(twin)):
+            if reason := _mismatch(source, target):
+                raise KildallError(reason, position_of(target.op))
+            tasks.append((spell(twin), Side(program, source), Side(program, target), False))
+    if not tasks:
+        message = "a lone module must define the functions @src and @tgt; or else give two modules"
+        raise KildallError(message, position_of(module))
+    return Validation(_check_all(tasks, options))
+
+
+def validate_modules(
+    before: Operation,
+    after: Operation,
+    models: Models,
+    options: Options,
+    *,
+    changes_only: bool = False,
+) -> Validation:
+    """Whether each function of `after` refines its namesake in `before`.
+
+    With `changes_only`, what is unchanged or can never be called is left out, and nothing raises.
+    """
+    source, target = Program(before, models), Program(after, models)
+    common = [path for path in source.routines if path in target.routines]
+    changed, affected = source.changes_from(target)
+    roots = _roots(source, only_live=changes_only)
+    if not changes_only:
+        if not common:
+            raise KildallError("the two modules have no function in common", position_of(after))
+        for path in common:
+            reason = path in roots and _mismatch(source.routines[path], target.routines[path])
+            if reason:
+                raise KildallError(reason, position_of(target.routines[path].op))
+
+    def check(paths: Sequence[SymbolPath]) -> dict[SymbolPath, FunctionVerdict]:
+        sides = [[Side(x, x.routines[path]) for x in (source, target)] for path in paths]
+        tasks = [
+            (spell(path), ours, theirs, path not in affected)
+            for path, (ours, theirs) in zip(paths, sides, strict=True)
+        ]
+        return dict(zip(paths, _check_all(tasks, options), strict=True))
+
+    verdicts = check([x for x in common if x in roots and (x in affected or not changes_only)])
+    through = dict(_through_callers(source, verdicts, changed.difference(roots)))
+    # Where the callers are undecided, a function may still be right for all arguments.
+    alone = check([x for x in common if x in through and through[x].verdict is not Verdict.PROVED])
+    verdicts |= through | {path: x for path, x in alone.items() if x.verdict is Verdict.PROVED}
+    unpaired = [
+        spell(path)
+        for one, other in ((source, target), (target, source))
+        for path, routine in one.routines.items()
+        if path not in other.routines and routine.function.visibility == "public"
+    ]
+    ordered = [verdicts[path] for path in source.routines if path in verdicts]
+    ordered += _changed_globals(source, target)
+    if not ordered and not changes_only:
+        message = "the functions in common are reached only from ones that are not in common"
+        raise KildallError(message, position_of(after))
+    return Validation(ordered, unpaired)
+
+
+def _roots(program: Program, *, only_live: bool) -> set[SymbolPath]:
+    """The functions that must be right for all arguments."""
+    routines = program.routines
+    roots = {path for path, routine in routines.items() if routine.has_unknown_callers}
+    if only_live:
+        return roots
+    reached = set(map(id, program.reached_from(routines[path].op for path in roots)))
+    return roots | {path for path, routine in routines.items() if id(routine.op) not in reached}
+
+
+def _through_callers(
+    program: Program, verdicts: dict[SymbolPath, FunctionVerdict], wanted: set[SymbolPath]
+) -> Iterator[tuple[SymbolPath, FunctionVerdict]]:
+    """What the verdicts on the roots say of the functions `wanted`, unless one is refuted."""
+    callers: dict[SymbolPath, list[FunctionVerdict]] = {}
+    for root, verdict in verdicts.items() if wanted else ():
+        for path in map(program.path_of, program.reached_from([program.routines[root].op])):
+            if path in wanted and path in program.routines:
+                callers.setdefault(path, []).append(verdict)
+    for path, found in callers.items():
+        verdict = Validation(found).verdict
+        names = ", ".join(x.function for x in found if x.verdict is verdict)
+        if verdict is not Verdict.REFUTED:
+            yield path, FunctionVerdict(spell(path), verdict, f"checked through {names}")
+
+
+def _changed_globals(source: Program, target: Program) -> Iterator[FunctionVerdict]:
+    """Outsiders can read a public global, so no function's verdict covers a change to it."""
+    for path, definition in source.definitions.items():
+        ours, theirs = source.global_at(path), target.global_at(path)
+        if ours and theirs and ours != theirs and visibility_of(definition) == "public":
+            reason = "the definition of this public global has changed"
+            yield FunctionVerdict(spell(path), Verdict.UNSUPPORTED, reason)

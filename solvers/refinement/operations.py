@@ -1,0 +1,178 @@
+"""Running the ops of one side that have no control flow, on terms."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from xdsl.dialects.builtin import SymbolRefAttr
+from xdsl.ir import Attribute, Operation
+
+from ...dataflow.graph import Node
+from ...ir.algebra import FALSE, TRUE, Term
+from ...ir.attributes import attribute_text
+from ...ir.interpreter.expressions import is_selection
+from ...ir.models import Assert, Call, OpModel, Print
+from ...ir.nodes import op_name
+from ...ir.semantics import Lanes, Semantics, Unsupported
+from .behaviour import Behaviour
+from .buffers import Buffers
+from .choices import Choices
+from .limits import check_lanes
+from .paths import State
+from .program import Program, spell
+from .values import Pointer, Value, scalar, select_value
+from .world import World, static_layout
+
+
+def check_meaning(program: Program, node: Node) -> None:
+    """Raise `Unsupported` for an op that can never be run, whatever its operands."""
+    op, model, models = node.op, node.model, program.models
+    if program.is_unknown(op):
+        return
+    if model is None:
+        known = models.ops.get(op_name(op))
+        strangers = sorted(op.properties.keys() - set(known.properties)) if known else ()
+        raise Unsupported(f"'{strangers[0]}' has no meaning" if strangers else "it has no meaning")
+    if model.meaning is not None:
+        semantics = node.semantics(models)
+        if semantics is None and not is_selection(models, op, model):
+            for value in (*op._operands, *op.results):
+                static_layout(models, value._type)
+            raise Unsupported("it has no meaning at these types and properties")
+        if semantics is not None and semantics.unprovable:
+            raise Unsupported(f"{semantics.unprovable} has no meaning in proofs")
+    elif model.constant is not None:
+        literal = models.constant(op, model)
+        if isinstance(literal, Attribute) and not isinstance(literal, SymbolRefAttr):
+            static_layout(models, op.results[0]._type)
+            raise Unsupported("a constant that is too large, or whose elements are not known")
+    elif node is node.segment.exit:
+        if op.regions and models.effects(op, model):
+            raise Unsupported("its own effects have no meaning")
+    elif model.call is None and program.action_of(op) is None:
+        raise Unsupported("it has no meaning")
+
+
+class Operations:
+    def __init__(
+        self, program: Program, other: Program, world: World, choices: Choices, *, is_target: bool
+    ) -> None:
+        self.program, self.world = program, world
+        self.behaviour = Behaviour(world)
+        self._other, self._choices, self._is_target = other, choices, is_target
+        self._buffers = Buffers(program, other, world, self.behaviour)
+        self._constants: dict[Node, Value] = {}
+
+    def run(self, node: Node, state: State) -> tuple[Sequence[Value], Term]:
+        """The op's results, and the count of events after it."""
+        if node in self._constants:
+            return [self._constants[node]], state.clock
+        check_meaning(self.program, node)
+        op, model = node.op, node.model
+        operands = [state.values[cell] for cell in node.operands]
+        if model is None or self.program.is_unknown(op):
+            self.behaviour.unknown_ops[op_name(op)] = None
+            return self._outside(op, operands, state), state.clock + 1
+        if model.meaning is not None:
+            return self._compute(node, operands, state), state.clock
+        if model.constant is not None:
+            self._constants[node] = self._constant(op, model)
+            return [self._constants[node]], state.clock
+        if model.call is not None:
+            return self._external_call(op, model.call(op), state), state.clock + 1
+        action = self.program.action_of(op)
+        assert action is not None
+        if isinstance(action, Print):
+            printed = observable([self._value(value, state) for value in action.values])
+            self.behaviour.emit(state, self.program.label(op), printed)
+            return (), state.clock + 1
+        if isinstance(action, Assert):
+            holds, poison = scalar(self._value(action.condition, state))
+            self.behaviour.ub_if(state.path, poison)
+            self.behaviour.emit(state, self.program.label(op), condition=~holds)
+            self.behaviour.stop_if(state.path, ~holds)
+            return (), state.clock
+        return self._buffers.run(op, action, state), state.clock
+
+    def _value(self, value: object, state: State) -> Value:
+        return state.values[self.program.graph.cells[id(value)]]
+
+    def _constant(self, op: Operation, model: OpModel) -> Value:
+        models, type = self.program.models, op.results[0]._type
+        literal = models.constant(op, model)
+        if isinstance(literal, Attribute):
+            return literal
+        if literal is None and models.buffer(type) is not None:
+            return Pointer([])
+        return Lanes.of(literal, static_layout(models, type))
+
+    def _compute(self, node: Node, operands: list[Any], state: State) -> Sequence[Value]:
+        semantics = node.semantics(self.program.models)
+        if semantics is None:
+            chosen, poison = scalar(operands[0])
+            value = select_value(chosen, *operands[1:])
+            if poison is not FALSE and not isinstance(value, Pointer):
+                raise Unsupported("a choice between functions")
+            return [select_value(poison, Pointer([]), value)]
+        self.behaviour.has_any_index_width |= semantics.narrow is not None
+        if (folded := _fold(semantics, operands)) is not None:
+            return folded
+        if not all(operand.is_splat for operand in operands):
+            size = max(
+                x.size for x in (*semantics.signature.operands, *semantics.signature.results)
+            )
+            check_lanes(size)
+            self.world.budget.spend(size if semantics.formula else 1)
+        outcome = semantics.apply(operands)
+        if semantics.unprovable:
+            raise Unsupported(f"{semantics.unprovable} has no meaning in proofs")
+        self.behaviour.ub_if(state.path, outcome.ub)
+        is_open = self._choices.is_open(operands, outcome)
+        if is_open is FALSE:
+            return outcome.results
+        reason = "the bits of a NaN" if outcome.unspecified is FALSE else "an unspecified result"
+        self.behaviour.doubt_if(state.path, is_open, node.op, reason)
+        chosen = self._choices.choose(semantics, operands, outcome, is_target=self._is_target)
+        return [select_value(is_open, x, y) for x, y in zip(chosen, outcome.results, strict=True)]
+
+    def _external_call(self, op: Operation, call: Call, state: State) -> Sequence[Value]:
+        if not isinstance(call.callee, tuple):
+            raise Unsupported("a call through a value that may not be a function of this module")
+        callee = self.program.symbols.resolve(op, call.callee)
+        path = self.program.path_of(callee) if callee else call.callee
+        if path in self.program.routines or path in self._other.routines:
+            raise Unsupported(f"the body of {spell(path)} is not known to be the one that runs")
+        return self._outside(op, [self._value(value, state) for value in call.arguments], state)
+
+    def _outside(self, op: Operation, arguments: Sequence[Value], state: State) -> list[Value]:
+        behaviour, world = self.behaviour, self.world
+        behaviour.emit(state, self.program.label(op), observable(arguments), sees_memory=True)
+        behaviour.stop_if(state.path, world.halts(state.clock))
+        behaviour.memory.clobber(state.path, state.clock + 1)
+        return [world.result(state.clock, i, result._type) for i, result in enumerate(op.results)]
+
+
+def observable(values: Sequence[Value]) -> Sequence[Value]:
+    for value in values:
+        if isinstance(value, Attribute):
+            raise Unsupported(f"the function {attribute_text(value)} leaves the module")
+    return values
+
+
+def _fold(semantics: Semantics, operands: Sequence[Lanes]) -> list[Value] | None:
+    """The results for constant operands, found many times faster than through terms."""
+    data: list[Any] = []
+    for operand in operands:
+        lanes: list[int | None] = []
+        for lane in operand.stored:
+            if isinstance(lane, tuple):
+                if lane.poison is not TRUE and (
+                    lane.value.bits is None or lane.poison is not FALSE
+                ):
+                    return None
+                lane = None if lane.poison is TRUE else lane.value.bits
+            lanes.append(cast("int | None", lane))
+        data.append(operand.layout.normalize(lanes))
+    results = semantics.fold(data) if semantics.formula else None
+    return None if results is None else list(map(Lanes.of, results, semantics.signature.results))

@@ -1,0 +1,184 @@
+"""One side's module, indexed: its functions, its globals, and what refers to what."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeAlias
+
+from xdsl.ir import Operation
+
+from ...dataflow.graph import Routine
+from ...dataflow.indexing import index
+from ...ir.attributes import attribute_text
+from ...ir.dominance import reverse_postorder
+from ...ir.models import Action, AddressOf, Assert, Effect, Global, Load, Models, Print
+from ...ir.nodes import ancestors, blocks_of, dialect_of, op_name, uses_of, walk
+from ...ir.symbols import Symbols, references_of, symbol_name, visibility_of
+from .limits import Budget
+from .schedule import Schedule
+
+SymbolPath: TypeAlias = tuple[str, ...]
+
+
+def spell(path: SymbolPath) -> str:
+    return "::".join(f"@{name}" for name in path)
+
+
+def _header(op: Operation) -> tuple[Hashable, ...]:
+    """All of an op but its regions and which values it uses."""
+    named = sorted((*op.properties.items(), *op.attributes.items()), key=lambda item: item[0])
+    types = (
+        tuple(attribute_text(x._type) for x in values) for values in (op._operands, op.results)
+    )
+    return op_name(op), *((name, attribute_text(value)) for name, value in named), *types
+
+
+class Program:
+    def __init__(self, root: Operation, models: Models) -> None:
+        self.root, self.models = root, models
+        self.graph = index(root, models)
+        self.symbols = Symbols(models)
+        self.routines = {self.path_of(routine.op): routine for routine in self.graph.routines}
+        self._schedules: dict[Routine, Schedule] = {}
+        self._actions: dict[int, Action | None] = {}
+
+    def path_of(self, symbol: Operation) -> SymbolPath:
+        """From the root. A table with no name is known by its place among its like."""
+        nested = [
+            op for op in (symbol, *ancestors(symbol)) if op.parent is not None or op is symbol
+        ]
+        return tuple(symbol_name(op) or self._numbers[id(op)] for op in reversed(nested))
+
+    @cached_property
+    def _numbers(self) -> dict[int, str]:
+        unnamed = (op for op in walk(self.root) if op.regions and symbol_name(op) is None)
+        tables = (op for op in unnamed if not (model := self.models.of(op)) or model.symbol_table)
+        numbers = {id(op): f"<{number}>" for number, op in enumerate(tables)}
+        return defaultdict(str, numbers)
+
+    @cached_property
+    def definitions(self) -> dict[SymbolPath, Operation]:
+        """Every symbol that is not itself a table."""
+        named = (op for op in walk(self.root) if symbol_name(op) is not None)
+        return {
+            self.path_of(op): op
+            for op in named
+            if not ((model := self.models.of(op)) and model.symbol_table)
+        }
+
+    @cached_property
+    def _references(self) -> dict[int, list[tuple[Operation, Operation]]]:
+        """For each definition, its ops that name a symbol, each with that symbol."""
+        return {
+            id(definition): [
+                (op, symbol)
+                for op in walk(definition)
+                for path in references_of(op)
+                for symbol in self.symbols.candidates(op, path)
+            ]
+            for definition in self.definitions.values()
+        }
+
+    def uses(self, definition: Operation) -> list[Operation]:
+        return [symbol for _, symbol in self._references.get(id(definition), ())]
+
+    def reached_from(self, roots: Iterable[Operation]) -> list[Operation]:
+        """`roots` and the symbols that they use, directly or not."""
+        return reverse_postorder(roots, self.uses)
+
+    def changes_from(self, other: Program) -> tuple[set[SymbolPath], set[SymbolPath]]:
+        """The symbols that `other` defines otherwise, and those that are or reach one of them."""
+        changed = [
+            op
+            for path, op in self.definitions.items()
+            if path not in other.definitions
+            or _structure(op) != _structure(other.definitions[path])
+        ]
+        users: dict[int, list[Operation]] = defaultdict(list)
+        for definition in self.definitions.values():
+            for symbol in self.uses(definition):
+                users[id(symbol)].append(definition)
+        affected = reverse_postorder(changed, lambda op: users[id(op)])
+        return set(map(self.path_of, changed)), set(map(self.path_of, affected))
+
+    def schedule(self, routine: Routine, budget: Budget) -> Schedule:
+        if routine not in self._schedules:
+            self._schedules[routine] = Schedule(routine, budget)
+        return self._schedules[routine]
+
+    def action_of(self, op: Operation) -> Action | None:
+        if id(op) not in self._actions:
+            model = self.models.of(op)
+            self._actions[id(op)] = model.action(op) if model and model.action else None
+        return self._actions[id(op)]
+
+    def global_at(self, path: SymbolPath) -> Global | None:
+        action = self.action_of(self.definitions[path]) if path in self.definitions else None
+        return action if isinstance(action, Global) else None
+
+    def may_change(self, path: SymbolPath) -> bool:
+        """Whether there is a global at `path`, neither constant nor private and only loaded."""
+        declared = self.global_at(path)
+        if declared is None or declared.is_constant:
+            return False
+        definition = self.definitions[path]
+        is_hidden = visibility_of(definition) == "private" and declared.initial is not None
+        return not (is_hidden and all(map(self._only_loads, self._naming(definition))))
+
+    def _naming(self, definition: Operation) -> Iterator[Operation]:
+        for references in self._references.values():
+            yield from (op for op, symbol in references if symbol is definition)
+
+    def _only_loads(self, op: Operation) -> bool:
+        users = (use.operation for result in op.results for use in uses_of(result))
+        is_address = isinstance(self.action_of(op), AddressOf)
+        return is_address and all(isinstance(self.action_of(user), Load) for user in users)
+
+    def is_unknown(self, op: Operation) -> bool:
+        """Whether all that we know of the op is that it may do anything.
+
+        An op of a dialect that has a plugin is not unknown in this sense. It has some meaning that
+        we lack, and a transform may well remove or replace it.
+        """
+        dialect = self.models.dialects.get(dialect_of(op_name(op)))
+        if op.regions or op._successors or op._next_op is None or (dialect and dialect.ops):
+            return False
+        return self.models.effects(op, self.models.of(op)) == Effect.ANY
+
+    def label(self, op: Operation) -> Hashable:
+        """What two events must share besides the values that they are given."""
+        model, action = self.models.of(op), self.action_of(op)
+        name, *named, operand_types, result_types = _header(op)
+        if model and model.call:
+            return model.call(op).callee, operand_types, result_types
+        if isinstance(action, Print):
+            return Print, action.ending, operand_types
+        if isinstance(action, Assert):
+            return Assert, action.message
+        return name, *named, operand_types, result_types
+
+
+def _structure(root: Operation) -> list[Hashable]:
+    """Equal for two ops that differ only in the names of values and blocks, and in locations."""
+    numbers: dict[int, int] = {}
+    number: Callable[[object], int] = lambda x: numbers.setdefault(id(x), len(numbers))  # noqa: E731
+
+    def numbered(items: Sequence[object]) -> tuple[int, ...]:
+        return tuple(map(number, items))
+
+    structure: list[Hashable] = []
+    for op in walk(root):
+        owner = None if op is root else number(op.parent)
+        structure += (
+            _header(op),
+            owner,
+            *map(numbered, (op._operands, op.results, op._successors)),
+        )
+        for region in op.regions:
+            structure.append(numbered(blocks_of(region)))
+            for block in blocks_of(region):
+                structure += ((number(x), attribute_text(x._type)) for x in block._args)
+                structure.append(None)
+    return structure

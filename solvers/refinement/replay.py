@@ -1,0 +1,123 @@
+"""Confirming a counterexample on the interpreter, which knows nothing of the encoding."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any
+
+from ...ir.algebra import Sort, floats
+from ...ir.attributes import attribute_text
+from ...ir.interpreter import Stopped
+from ...ir.interpreter.memory import lane_of
+from ...ir.semantics import Layout, layout_of
+from .encoding import Encoding
+from .execution import EXIT
+from .results import Binding, Counterexample, Difference
+from .runs import Cell, Run, Sighting, name_of
+from .scenario import Region, Scenario
+
+_MAX_CELLS_SHOWN = 32
+
+
+class ReplayFailed(Exception):
+    """The encoding and the interpreter disagree: a fault in Kildall or in an op's model."""
+
+
+def replay(encoding: Encoding, scenario: Scenario) -> Counterexample:
+    try:
+        source, target = (Run(side, encoding, scenario) for side in encoding.sides)
+    except Stopped as stop:
+        raise ReplayFailed(f"the interpreter stopped: {stop.reason}") from stop
+    if source.ub:
+        raise ReplayFailed(f"the source has undefined behaviour: {source.ub}")
+    found = next(differences(scenario, source, target), None)
+    if found is None:
+        raise ReplayFailed("the two sides agree")
+    inputs = list(_inputs(encoding, scenario, source, target))
+    return Counterexample(*found, inputs, source.trace(), target.trace())
+
+
+def _inputs(encoding: Encoding, scenario: Scenario, source: Run, target: Run) -> Iterator[Binding]:
+    parameters = encoding.sides[0].routine.entry.values
+    for value, given in zip(parameters, scenario.arguments, strict=True):
+        yield Binding(name_of(value), attribute_text(value._type), source.show(given, value._type))
+    cells = list((source.read | target.read).items())[:_MAX_CELLS_SHOWN]
+    for (identity, sort, address), bits in cells:
+        yield Binding(source.place(identity, sort, address), sort.name, layout_of(sort).show(bits))
+
+
+def differences(scenario: Scenario, source: Run, target: Run) -> Iterator[tuple[Difference, str]]:
+    if target.ub:
+        yield "ub", f"the target has undefined behaviour where the source has none: {target.ub}"
+    for ours, theirs in zip_longest(source.sightings, target.sightings):
+        if ours is None or theirs is None or ours.label != theirs.label:
+            reached = [x.name if x else "nothing more" for x in (ours, theirs)]
+            yield "events", "the source reaches {} where the target reaches {}".format(*reached)
+            return
+        yield from _value_differences(source, ours, target, theirs)
+        for sort, cell in ours.cells.items():
+            if sort in theirs.cells and not _cell_refines(cell, theirs.cells[sort], sort):
+                place = source.place(scenario.probe_identity, sort, scenario.probe_address)
+                shown = (_show_cell(x, sort) for x in (cell, theirs.cells[sort]))
+                contrast = "{} in the source but {} in the target".format(*shown)
+                yield "memory", f"memory differs at {ours.name}: {place} is {contrast}"
+
+
+def _value_differences(
+    source: Run, ours: Sighting, target: Run, theirs: Sighting
+) -> Iterator[tuple[Difference, str]]:
+    values = zip(ours.values, theirs.values, ours.types, strict=False)
+    for position, (x, y, type) in enumerate(values):
+        layout = source.models.layout(type)
+        difference = _compare(x, y, layout)
+        if difference is None:
+            continue
+        shown = [source.show(x, type), target.show(y, type)]
+        subject = f"result {position}" if len(ours.values) > 1 else "the result"
+        if ours.label != EXIT:
+            subject = f"argument {position} of {ours.name}"
+        if shown[0] == shown[1] and layout is not None:
+            lane, *bits = _first_difference(x, y, layout) or (0, None, None)
+            subject = f"element {lane} of {subject}"
+            shown = [layout_of(layout.sort_at(lane)).show(each) for each in bits]
+        message = f"{subject} is {shown[0]} in the source but {shown[1]} in the target"
+        yield difference if ours.label == EXIT else "events", message
+
+
+def _compare(source: Any, target: Any, layout: Layout | None) -> Difference | None:
+    if layout is not None:
+        found = _first_difference(source, target, layout)
+        return found and ("poison" if found[2] is None else "value")
+    if source is None or (isinstance(target, Region) and source == target):
+        return None
+    return "poison" if target is None else "value"
+
+
+def _first_difference(source: Any, target: Any, layout: Layout) -> tuple[int, Any, Any] | None:
+    stored = max(len(x) if isinstance(x, tuple) else 1 for x in (source, target))
+    for lane in range(layout.size if layout.members else min(stored, layout.size)):
+        x, y = lane_of(source, lane), lane_of(target, lane)
+        if not _bits_refine(x, y, layout.sort_at(lane)):
+            return lane, x, y
+    return None
+
+
+def _bits_refine(source: int | None, target: int | None, sort: Sort) -> bool:
+    if source is None or target is None:
+        return source is None
+    both_nan = sort.is_float and all(math.isnan(floats.decode(x, sort)) for x in (source, target))
+    return source == target or both_nan
+
+
+def _cell_refines(source: Cell, target: Cell, sort: Sort) -> bool:
+    if not source.is_live:
+        return source.is_local or not target.is_live
+    is_usable = target.is_live and target.is_writable >= source.is_writable
+    return is_usable and _bits_refine(source.bits, target.bits, sort)
+
+
+def _show_cell(cell: Cell, sort: Sort) -> str:
+    shown = layout_of(sort).show(cell.bits) if cell.is_live else "freed"
+    return shown if cell.is_writable else f"a constant {shown}"

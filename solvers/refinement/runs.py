@@ -1,0 +1,267 @@
+"""One side's run of a scenario on the interpreter, and what the outside world saw of it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from ...ir.algebra import Sort, constant
+from ...ir.attributes import attribute_text
+from ...ir.interpreter import (
+    AssertionFailed,
+    Event,
+    Interpreter,
+    Pointer,
+    ReachedUndefined,
+    Stopped,
+    Value,
+)
+from ...ir.interpreter.memory import Allocation, Meter
+from ...ir.nodes import op_name
+from ...ir.semantics import Layout, layout_of
+from ...ir.text import position_of, source_name
+from .encoding import Encoding, Side
+from .execution import EXIT
+from .limits import describe
+from .program import spell
+from .results import Binding, Step, Trace
+from .scenario import Region, Scenario
+from .values import CLOCK, escaped_identity
+
+_MAX_STEPS_SHOWN = 200
+
+
+class Cell(NamedTuple):
+    """What is at the probe, read at one sort."""
+
+    bits: int | None
+    is_live: bool = True
+    is_writable: bool = True
+    is_local: bool = False
+
+
+class Sighting(NamedTuple):
+    label: Hashable
+    name: str
+    values: Sequence[Any]
+    """Data, or a `Region` for a buffer."""
+    types: Sequence[Attribute]
+    cells: dict[Sort, Cell]
+
+
+class _NeverReturns(Stopped):
+    pass
+
+
+def name_of(value: SSAValue) -> str:
+    index = getattr(value, "index", 0)
+    return source_name(value) or f"%{value.name_hint or f'<{index}>'}"
+
+
+def _layout_holds(element: object, sort: Sort, address: int) -> bool:
+    return isinstance(element, Layout) and element.sort_at(address % max(element.size, 1)) is sort
+
+
+class Run:
+    """Raises `Stopped` if the interpreter cannot follow the run to its end."""
+
+    def __init__(self, side: Side, encoding: Encoding, scenario: Scenario) -> None:
+        self._program, self._scenario = side.program, scenario
+        self.models = side.program.models
+        self._sorts = encoding.comparison.probe_sorts
+        self._interpreter = Interpreter(
+            side.program.models, observer=self._step, handler=self._answer, on_event=self._see
+        )
+        self._outside: dict[tuple[int, Sort], Allocation] = {}
+        self._identities: dict[Allocation, int] = {}
+        self._escaped: dict[int, Pointer] = {}
+        self._steps: list[Step] = []
+        self._last_answer = 0
+        """The count of events when memory was last handed back to the program."""
+        self.views: list[tuple[str, Region]] = []
+        """The buffers that have a name for the user."""
+        self.read: dict[tuple[int, Sort, int], int | None] = {}
+        """The lanes that were read as the caller left them."""
+        self.sightings: list[Sighting] = []
+        self.ub: str | None = None
+        function = side.routine.op
+        for value, given in zip(side.routine.entry.values, scenario.arguments, strict=True):
+            if isinstance(given, Region):
+                self.views.append((name_of(value), given))
+        for path, block in encoding.world.globals.items():
+            self._share_global(path, scenario.bits(block.identity))  # pyright: ignore
+        try:
+            results = self._interpreter.call(function, list(map(self._value, scenario.arguments)))
+            types = side.routine.function.result_types
+            self._sight(EXIT, "the return", results, types, sees_memory=True)
+            shown = map(self.show, self.sightings[-1].values, types)
+            self._ending = f"returns {', '.join(shown)}".rstrip()
+        except ReachedUndefined as stop:
+            self.ub = f"{stop.reason}, in {describe(stop.op or function)}"
+            self._ending = f"undefined behaviour: {self.ub}"
+        except AssertionFailed as stop:
+            self._ending = f"stops at the assertion {stop.reason!r}"
+        except _NeverReturns:
+            self._ending = f"{self.sightings[-1].name} never returns"
+
+    def trace(self) -> Trace:
+        steps, half = self._steps, _MAX_STEPS_SHOWN // 2
+        if len(steps) > _MAX_STEPS_SHOWN:
+            gap = Step(None, f"({len(steps) - 2 * half} more steps)")
+            steps = [*steps[:half], gap, *steps[-half:]]
+        return Trace(steps, self._ending)
+
+    def show(self, value: Any, type: Attribute) -> str:
+        if isinstance(value, Region):
+            extents = "x".join(map(str, value.shape)) or "one element"
+            place = self.place(value.identity, value.element.sort, value.offset)
+            return f"buffer of {extents} at {place}"
+        if isinstance(value, Attribute):
+            return attribute_text(value)
+        layout = self.models.layout(type)
+        return layout.show(value) if layout else "poison"
+
+    def place(self, identity: int, sort: Sort, address: int) -> str:
+        """A lane, as an element of the first buffer with a name that holds it."""
+        for name, (known, element, offset, shape) in self.views:
+            if known == identity and (element.sort is sort or element.members):
+                position, indices = (address - offset) // max(element.size, 1), []
+                for extent in reversed(shape):
+                    position, index = divmod(position, max(extent, 1))
+                    indices.insert(0, str(index))
+                if position == 0:
+                    return f"{name}[{', '.join(indices)}]"
+        return f"element {address} of a buffer from outside"
+
+    def _share_global(self, path: tuple[str, ...], identity: int) -> None:
+        pointer = self._interpreter.global_buffer(self._program.definitions[path])
+        assert isinstance(pointer.element, Layout)
+        self._adopt(pointer.allocation, identity, pointer.element.sort)
+        self.views.insert(0, (spell(path), Region(identity, pointer.element, 0, pointer.shape)))
+
+    def _adopt(self, allocation: Allocation, identity: int, sort: Sort) -> None:
+        def initial(address: int) -> int | None:
+            bits = self._left_at(identity).get((sort, address), 0)
+            if not self._last_answer and not self._is_looking:
+                self.read[identity, sort, address] = bits
+            return bits
+
+        allocation.initial = initial
+        self._outside[identity, sort] = allocation
+        self._identities[allocation] = identity
+
+    _is_looking = False
+
+    def _left_at(self, identity: int) -> dict[tuple[Sort, int], Any]:
+        return self._scenario.cells.get((self._last_answer, identity), {})
+
+    def _allocation(self, identity: int, sort: Sort) -> Allocation:
+        if (identity, sort) not in self._outside:
+            self._adopt(Allocation(Meter(1 << 22), "heap"), identity, sort)
+        return self._outside[identity, sort]
+
+    def _value(self, given: Any) -> Value:
+        if not isinstance(given, Region):
+            return given
+        allocation = self._allocation(given.identity, given.element.sort)
+        return Pointer(allocation, given.element, given.shape, given.offset)
+
+    def _region(self, value: Value) -> Any:
+        if not isinstance(value, Pointer):
+            return value
+        assert isinstance(value.element, Layout)
+        identity = self._identities.get(value.allocation, -id(value.allocation))
+        return Region(identity, value.element, value.offset, value.shape)
+
+    def _step(self, site: Operation | Block, values: Sequence[Value]) -> None:
+        defined = site.args if isinstance(site, Block) else site.results
+        if isinstance(site, Block) and not (values and self._steps):
+            return
+        if isinstance(site, Operation) and site._next_op is None:
+            return
+        bindings = []
+        for value, held in zip(defined, values, strict=False):
+            name, region = name_of(value), self._region(held)
+            if isinstance(region, Region) and all(
+                x.identity != region.identity for _, x in self.views
+            ):
+                self.views.append((name, region))
+            bindings.append(
+                Binding(name, attribute_text(value._type), self.show(region, value._type))
+            )
+        owner = site.parent_op() if isinstance(site, Block) else site
+        assert owner is not None
+        label = op_name(owner)
+        if isinstance(site, Block):
+            label = source_name(site) or f"in {label}"
+        position = position_of(site) or position_of(owner)
+        self._steps.append(Step(position and position.line, label, bindings))
+
+    def _see(self, event: Event) -> None:
+        op, model = event.op, self.models.of(event.op)
+        call = model.call(op) if model and model.call else None
+        name = describe(op)
+        if call and isinstance(call.callee, tuple):
+            name = f"the call to {spell(call.callee)} in {name}"
+        types = [value._type for value in (call.arguments if call else op._operands)]
+        sees_memory = event.kind == "external" or any(isinstance(x, Pointer) for x in event.values)
+        self._sight(self._program.label(op), name, event.values, types, sees_memory=sees_memory)
+
+    def _sight(
+        self,
+        label: Hashable,
+        name: str,
+        values: Sequence[Value],
+        types: Sequence[Attribute],
+        *,
+        sees_memory: bool,
+    ) -> None:
+        for position, value in enumerate(values):
+            if isinstance(value, Pointer) and value.allocation not in self._identities:
+                clock = constant(len(self.sightings), CLOCK)
+                self._escape(value, escaped_identity(clock, position).bits or 0)
+        cells = dict(self._probe()) if sees_memory else {}
+        self.sightings.append(Sighting(label, name, list(map(self._region, values)), types, cells))
+
+    def _escape(self, pointer: Pointer, identity: int) -> None:
+        private = self._region(pointer).identity
+        self.views += [
+            (name, x._replace(identity=identity)) for name, x in self.views if x.identity == private
+        ]
+        self._identities[pointer.allocation] = identity
+        self._escaped[identity] = pointer
+
+    def _probe(self) -> Iterator[tuple[Sort, Cell]]:
+        identity, address = self._scenario.probe_identity, self._scenario.probe_address
+        local = self._escaped.get(identity)
+        self._is_looking = True
+        for sort in self._sorts:
+            allocation = local.allocation if local else self._allocation(identity, sort)
+            is_there = local is None or self._holds(identity, sort, address)
+            bits = allocation.read(address) if is_there else None
+            is_writable = allocation.storage != "constant"
+            yield sort, Cell(bits, allocation.ended is None, is_writable, local is not None)
+        self._is_looking = False
+
+    def _holds(self, identity: int, sort: Sort, address: int) -> bool:
+        """Whether an escaped block has such a lane. Its first view is the whole of it."""
+        whole = next(view for _, view in self.views if view.identity == identity)
+        size = layout_of(sort, whole.shape).size * whole.element.size
+        return address < size and _layout_holds(whole.element, sort, address)
+
+    def _answer(self, op: Operation, arguments: Sequence[Value]) -> Sequence[Value]:
+        clock, answers = len(self.sightings) - 1, self._scenario.answers
+        if answers.get(("halts", clock)):
+            raise _NeverReturns("")
+        self._last_answer = clock + 1
+        for allocation in self._outside.values():
+            allocation.forget()
+        for identity, pointer in self._escaped.items():
+            if pointer.allocation.storage != "constant":
+                for (sort, address), bits in self._left_at(identity).items():
+                    if self._holds(identity, sort, address):
+                        pointer.allocation.write(address, bits)
+        subjects = ((position, result._type) for position, result in enumerate(op.results))
+        return [self._value(answers[subject, clock]) for subject in subjects]

@@ -1,0 +1,59 @@
+"""A model of the solver's, made concrete: arguments, memory, and what each event answers."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from typing import Any, NamedTuple
+
+from ...ir.algebra import Sort, Term, apply, constant, subterms
+from ...ir.semantics import Data, Lanes, Layout
+from .encoding import Encoding
+from .values import Pointer, Value
+
+
+class Region(NamedTuple):
+    """A buffer from outside."""
+
+    identity: int
+    element: Layout
+    offset: int
+    shape: tuple[int, ...]
+
+
+class Scenario:
+    def __init__(self, encoding: Encoding, model: Mapping[Term, int]) -> None:
+        self._known = {variable: constant(bits, variable.sort) for variable, bits in model.items()}
+        self.arguments = [self._concrete(value) for value in encoding.arguments]
+        self.probe_identity = self.bits(encoding.comparison.probe_identity)
+        self.probe_address = self.bits(encoding.comparison.probe_address)
+        self.cells: dict[tuple[int, int], dict[tuple[Sort, int], Any]] = {}
+        """By the count of events and a block's identity, its lanes by sort and address."""
+        self.answers: dict[tuple[Hashable, int], Data | Region] = {}
+        """By the subject of the world's table, and the count of events."""
+        for subject, table in encoding.world.tables.items():
+            for (clock, identity, place), value in table.items():
+                if not isinstance(subject, Sort):
+                    self.answers.setdefault((subject, self.bits(clock)), self._concrete(value))
+                elif self.bits(place.valid):
+                    lanes = self.cells.setdefault((self.bits(clock), self.bits(identity)), {})
+                    lanes.setdefault((subject, self.bits(place.address)), self._concrete(value))
+
+    def bits(self, root: Term) -> int:
+        """A variable that the model leaves out is zero."""
+        known = self._known
+        for term in subterms([root], known):
+            arguments = [known[argument] for argument in term.arguments]
+            folded = apply(term.operator, term.sort, *arguments) if arguments else term
+            known[term] = constant(folded.bits or 0, term.sort)
+        return known[root].bits or 0
+
+    def _concrete(self, value: Value) -> Data | Region:
+        if isinstance(value, Lanes):
+            return value.layout.normalize(
+                [None if self.bits(p) else self.bits(x) for x, p in value]
+            )
+        assert isinstance(value, Pointer)
+        ((_, (block, element, offset, shape)),) = value.choices
+        assert block.identity is not None
+        extents = tuple(map(self.bits, shape))
+        return Region(self.bits(block.identity), element, self.bits(offset), extents)

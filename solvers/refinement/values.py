@@ -1,0 +1,166 @@
+"""What an SSA value holds in a symbolic run: lanes of terms, or the buffers that it may name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from xdsl.ir import Attribute
+
+from ...ir.algebra import FALSE, TRUE, Sort, Term, all_of, any_of, constant, int_sort, select
+from ...ir.semantics import Lane, Lanes, Layout, Unsupported, select_lane
+from .limits import check_lanes
+
+ADDRESS = int_sort(64)
+"""The position of a lane in a block."""
+IDENTITY = int_sort(40)
+"""How the outside world knows a block. The ranges are below."""
+CLOCK = int_sort(22)
+"""A number of events."""
+
+FIRST_GLOBAL = 1 << 16
+"""Identities below this are on the caller's heap."""
+FIRST_ESCAPED = 1 << 38
+PRIVATE = constant(1 << 39, IDENTITY)
+"""The identity of a block that has not escaped."""
+START = constant(0, ADDRESS)
+
+
+def escaped_identity(clock: Term, position: int) -> Term:
+    """A block is named by the event and the operand through which it first escapes.
+
+    That is how an allocation of the source is paired with one of the target.
+    """
+    return clock.zext(IDENTITY.width).shl(16) + (FIRST_ESCAPED + position)
+
+
+class Block:
+    """One allocation. Only a block with no `identity` of its own is local to one side."""
+
+    def __init__(
+        self,
+        origin: Literal["argument", "event", "global", "constant", "heap", "stack"],
+        element: Layout,
+        *,
+        identity: Term | None = None,
+        size: Term = START,
+        initial: Callable[[Term, Sort], Lane] | None = None,
+    ) -> None:
+        self.origin = origin
+        self.element = element
+        self.identity = identity
+        self.size = size
+        """The lanes of a local block or a global."""
+        self.initial = initial
+        """A local block's lane at an address before any write. The default is poison."""
+
+
+class Window(NamedTuple):
+    """`shape` elements in row-major order, from the lane `offset` of a block."""
+
+    block: Block
+    element: Layout
+    offset: Term
+    shape: tuple[Term, ...]
+
+    @property
+    def size(self) -> Term:
+        """In lanes."""
+        size = constant(self.element.size, ADDRESS)
+        for extent in self.shape:
+            size *= extent
+        return size
+
+
+class Pointer(NamedTuple):
+    """Windows, each under its condition. At most one holds, and with none it is poison."""
+
+    choices: Sequence[tuple[Term, Window]]
+
+    @property
+    def poison(self) -> Term:
+        return ~any_of(condition for condition, _ in self.choices)
+
+
+class Place(NamedTuple):
+    """The lane of one sort at `offset + position`, in whichever block goes with it."""
+
+    sort: Sort
+    offset: Term
+    position: Term
+    valid: Term = TRUE
+    """Whether the indices are in bounds."""
+    grid: tuple[Term, ...] = ()
+    indices: tuple[Term, ...] = ()
+    """`position` as indices into the extents `grid`, which spares the solver their products."""
+
+    @property
+    def address(self) -> Term:
+        return self.offset + self.position
+
+    def coincides(self, other: Place) -> Term:
+        """Whether two valid places in one block are the same."""
+        if self.offset is not other.offset:
+            return (self.offset - other.offset).eq(other.position - self.position)
+        if self.position.bits is not None and other.position.bits is not None:
+            return TRUE if self.position is other.position else FALSE
+        if self.grid and self.grid == other.grid:
+            return all_of(map(Term.eq, self.indices, other.indices))
+        return self.position.eq(other.position)
+
+
+Value: TypeAlias = "Lanes | Pointer | Attribute"
+"""An attribute is the symbol of a function."""
+
+
+def scalar(value: Value) -> Lane:
+    if not isinstance(value, Lanes) or not value.layout.is_scalar:
+        raise Unsupported("an operand that is not a scalar")
+    return value[0]
+
+
+def paired_lanes(x: Lanes, y: Lanes) -> list[tuple[Lane, Lane]]:
+    """The lanes of two values of one type, side by side; only one pair for two splats."""
+    count = min(x.layout.size, 1) if x.is_splat and y.is_splat else x.layout.size
+    check_lanes(count)
+    return [(x[index], y[index]) for index in range(count)]
+
+
+def select_value(condition: Term, if_true: Value, if_false: Value) -> Value:
+    if if_true is if_false or condition.bits is not None:
+        return if_false if condition is FALSE else if_true
+    if isinstance(if_true, Lanes) and isinstance(if_false, Lanes):
+        pairs = paired_lanes(if_true, if_false)
+        return Lanes(if_true.layout, [select_lane(condition, x, y) for x, y in pairs])
+    if isinstance(if_true, Pointer) and isinstance(if_false, Pointer):
+        return _select_pointer(condition, if_true, if_false)
+    if isinstance(if_true, Attribute) and if_true == if_false:
+        return if_true
+    raise Unsupported("a choice between functions")
+
+
+def _select_pointer(condition: Term, if_true: Pointer, if_false: Pointer) -> Pointer:
+    first, second = (
+        {(window.block, window.element, len(window.shape)): (holds, window) for holds, window in x}
+        for x in (if_true.choices, if_false.choices)
+    )
+    choices: list[tuple[Term, Window]] = []
+    for key, (_, window) in (first | second).items():
+        (x_holds, x), (y_holds, y) = (side.get(key, (FALSE, window)) for side in (first, second))
+        shape = tuple(select(condition, a, b) for a, b in zip(x.shape, y.shape, strict=True))
+        merged = x._replace(offset=select(condition, x.offset, y.offset), shape=shape)
+        choices.append((select(condition, x_holds, y_holds), merged))
+    return Pointer(choices)
+
+
+def same_bits(x: Term, y: Term) -> Term:
+    bits = int_sort(x.width)
+    return x.bitcast(bits).eq(y.bitcast(bits))
+
+
+def lane_refines(source: Lane, target: Lane) -> Term:
+    x, y = source.value, target.value
+    same = same_bits(x, y) | (x.is_nan() & y.is_nan() if x.sort.is_float else FALSE)
+    if source.poison is target.poison:
+        return source.poison | same
+    return source.poison | (~target.poison & same)

@@ -1,0 +1,171 @@
+"""What the source and the target share: arguments, outside memory, and the answers to events.
+
+The algebra has no functions, so each unknown function is a table of the variables that stand for
+it at the arguments asked so far (Ackermann's reduction). The answer to an event depends only on
+how many came before it, since the two sides must agree on all of those.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from typing import Literal, NamedTuple, cast
+
+from xdsl.ir import Attribute
+
+from ...ir.algebra import BOOL, FALSE, TRUE, Sort, Term, all_of, any_of, constant, variable
+from ...ir.attributes import attribute_text
+from ...ir.interpreter.actions import plain_buffer
+from ...ir.models import Models
+from ...ir.semantics import Lane, Lanes, Layout, Unsupported, layout_of
+from .limits import Budget, check_lanes
+from .values import (
+    ADDRESS,
+    FIRST_GLOBAL,
+    IDENTITY,
+    PRIVATE,
+    START,
+    Block,
+    Place,
+    Pointer,
+    Value,
+    Window,
+    select_value,
+)
+
+_NO_PLACE = Place(BOOL, START, START)
+
+
+class Question(NamedTuple):
+    clock: Term
+    """The number of events so far."""
+    identity: Term = PRIVATE
+    place: Place = _NO_PLACE
+
+    def repeats(self, earlier: Question) -> Term:
+        if self.clock is not earlier.clock and None not in (self.clock.bits, earlier.clock.bits):
+            return FALSE
+        same = self.place.coincides(earlier.place)
+        if same is FALSE:
+            return same
+        same &= self.clock.eq(earlier.clock) & self.identity.eq(earlier.identity)
+        return same & earlier.place.valid
+
+
+def static_layout(models: Models, type: Attribute) -> Layout:
+    layout = models.layout(type)
+    if layout is None or layout.size < 0:
+        raise Unsupported(f"the type {attribute_text(type)} has no meaning")
+    return layout
+
+
+def fits_in_memory(window: Window) -> Term:
+    """Enough for the window's addresses not to wrap. Proofs cover larger ones too."""
+    dynamic = [extent for extent in window.shape if extent.bits is None]
+    static = math.prod(x.bits for x in window.shape if x.bits) * window.element.size
+    spare = max(63 - (static - 1).bit_length(), 0)
+    return all_of(extent.ult(1 << spare // len(dynamic)) for extent in dynamic)
+
+
+class World:
+    def __init__(self, models: Models, budget: Budget) -> None:
+        self.models = models
+        self.budget = budget
+        self.tables: dict[Hashable, dict[Question, Value]] = defaultdict(dict)
+        """The variables for each subject, in the order of asking: the first that fits counts."""
+        self.globals: dict[tuple[str, ...], Block] = {}
+        self.replayable = TRUE
+        """Where the inputs are ones that the interpreter can be given."""
+        self.oddities: list[Term] = []
+        """Inputs that a counterexample reads better without: poison, and calls that never end."""
+        self._arguments: list[Window] = []
+        self._answers: dict[tuple[Hashable, Question], Value] = {}
+        self._variables = 0
+
+    def variable(self, sort: Sort) -> Term:
+        self._variables += 1
+        return variable(("input", self._variables), sort)
+
+    def _oddity(self) -> Term:
+        self.oddities.append(self.variable(BOOL))
+        return self.oddities[-1]
+
+    def _lanes(self, layout: Layout) -> Lanes:
+        check_lanes(layout.size)
+        self.budget.spend(layout.size)
+        sorts = map(layout.sort_at, range(layout.size))
+        return Lanes(layout, [Lane(self.variable(sort), self._oddity()) for sort in sorts])
+
+    def any_value(self, type: Attribute, origin: Literal["argument", "event"]) -> Value:
+        if self.models.buffer(type) is None:
+            return self._lanes(static_layout(self.models, type))
+        buffer, extents = plain_buffer(self.models, type)
+        element = static_layout(self.models, buffer.element_type)
+        if element.members:
+            raise Unsupported("a buffer of structs that comes from outside")
+        reach = FIRST_GLOBAL.bit_length() if origin == "argument" else IDENTITY.width - 1
+        identity = self._natural(reach, IDENTITY)
+        extent_bits = min(self.models.index_sort.width, ADDRESS.width) - 1
+        shape = tuple(
+            self._natural(extent_bits, ADDRESS) if extent < 0 else constant(extent, ADDRESS)
+            for extent in extents
+        )
+        block = Block(origin, element, identity=identity)
+        window = Window(block, element, self._natural(ADDRESS.width - 1, ADDRESS), shape)
+        self.replayable &= fits_in_memory(window)
+        if origin == "argument":
+            self._arguments.append(window)
+        else:
+            self.replayable &= identity.ult(FIRST_GLOBAL)
+        return Pointer([(TRUE, window)])
+
+    def _natural(self, bits: int, sort: Sort) -> Term:
+        return self.variable(sort) & ((1 << bits) - 1)
+
+    def shared_global(self, path: tuple[str, ...], element: Layout, size: Term) -> Block:
+        if path not in self.globals:
+            identity = constant(FIRST_GLOBAL + len(self.globals), IDENTITY)
+            self.globals[path] = Block("global", element, identity=identity, size=size)
+        return self.globals[path]
+
+    def assumptions(self) -> Term:
+        """Each buffer argument is on the heap, or within a global."""
+
+        def homes(window: Window) -> Iterable[Term]:
+            identity = cast(Term, window.block.identity)
+            yield identity.ult(FIRST_GLOBAL)
+            for block in self.globals.values():
+                if block.element.sort is window.element.sort:
+                    is_inside = (window.offset + window.size).ule(block.size)
+                    yield identity.eq(cast(Term, block.identity)) & is_inside
+
+        return all_of(any_of(homes(window)) for window in self._arguments)
+
+    def _ask(self, subject: Hashable, question: Question, fresh: Callable[[], Value]) -> Value:
+        if (subject, question) not in self._answers:
+            self.budget.spend(1)
+            table = self.tables[subject]
+            answer = fresh()
+            earlier = list(table.items())
+            table[question] = answer
+            for asked, value in reversed(earlier):
+                answer = select_value(question.repeats(asked), value, answer)
+            self._answers[subject, question] = answer
+        return self._answers[subject, question]
+
+    def contents(self, clock: Term, identity: Term, place: Place) -> Lane:
+        """A lane as the caller, for a `clock` of zero, or else that many events have left it."""
+        question = Question(clock, identity, place)
+        found = self._ask(place.sort, question, lambda: self._lanes(layout_of(place.sort)))
+        return cast(Lanes, found)[0]
+
+    def result(self, clock: Term, position: int, type: Attribute) -> Value:
+        return self._ask((position, type), Question(clock), lambda: self.any_value(type, "event"))
+
+    def halts(self, clock: Term) -> Term:
+        """Whether an event never returns, as a call to `exit` does not."""
+        found = self._ask(
+            "halts", Question(clock), lambda: Lanes(layout_of(BOOL), [Lane(self._oddity())])
+        )
+        return cast(Lanes, found)[0].value
