@@ -1,0 +1,5 @@
+"""The `kildall` command."""
+
+from .main import main
+
+__all__ = ["main"]

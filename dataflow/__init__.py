@@ -1,0 +1,30 @@
+"""The solver: write a lattice and transfer functions, and get branches, regions, loops and calls."""
+
+from .analysis import Analysis, Site, transfer
+from .backward import SparseBackward
+from .dense import DenseBackward, DenseForward, Passage, PointFacts
+from .engine import AnalysisError
+from .forward import SparseForward
+from .lattice import TOP, Lattice
+from .results import Facts, OpFacts, StaleFacts, ValueFacts
+from .solver import Solver
+
+__all__ = [
+    "TOP",
+    "Analysis",
+    "AnalysisError",
+    "DenseBackward",
+    "DenseForward",
+    "Facts",
+    "Lattice",
+    "OpFacts",
+    "Passage",
+    "PointFacts",
+    "Site",
+    "Solver",
+    "SparseBackward",
+    "SparseForward",
+    "StaleFacts",
+    "ValueFacts",
+    "transfer",
+]

@@ -1,0 +1,26 @@
+"""Programs: their text, their ops' models and meanings, and the editor that changes them.
+
+Each subject has its own subpackage, such as `kildall.ir.models`.
+"""
+
+from .editor import Editor, Listener
+from .errors import KildallError, Position
+from .materialize import Materializer
+from .nodes import OpFactory, get_property, op_name, walk
+from .purity import Purity
+from .text import position_of, source_name
+
+__all__ = [
+    "Editor",
+    "KildallError",
+    "Listener",
+    "Materializer",
+    "OpFactory",
+    "Position",
+    "Purity",
+    "get_property",
+    "op_name",
+    "position_of",
+    "source_name",
+    "walk",
+]

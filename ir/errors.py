@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import difflib
+import traceback
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -40,3 +43,18 @@ class KildallError(Exception):
         excerpt = self.position.text[start : start + _EXCERPT_WIDTH]
         shown = "".join(char if char.isprintable() else " " for char in excerpt)
         return f"{heading}\n{shown}\n{' ' * (self.position.column - 1 - start)}^"
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> KildallError:
+    names = sorted(known)
+    close = difflib.get_close_matches(name, names, n=1)
+    hint = f" (did you mean '{close[0]}'?)" if close else ""
+    return KildallError(f"unknown {kind} '{name}'{hint}; choose from: {', '.join(names)}")
+
+
+def describe_exception(error: BaseException) -> str:
+    """What a plugin's code raised, and where, in one line."""
+    frames = traceback.extract_tb(error.__traceback__)
+    is_placed = isinstance(error, SyntaxError) or not frames
+    place = "" if is_placed else f" (raised at {frames[-1].filename}:{frames[-1].lineno})"
+    return f"{type(error).__name__}: {error}{place}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr, StringAttr, UnregisteredOp
@@ -73,6 +74,20 @@ def walk(root: Operation) -> Iterator[Operation]:
                     pending.append(inner)
                     inner = inner._prev_op
                 block = block._prev_block
+
+
+Nested: TypeAlias = "Iterator[Nested]"
+"""A generator that yields its recursive calls instead of making them, so depth costs no stack."""
+
+
+def run_nested(task: Nested) -> None:
+    running = [task]
+    while running:
+        inner = next(running[-1], None)
+        if inner is None:
+            running.pop()
+        else:
+            running.append(inner)
 
 
 def ancestors(op: Operation) -> Iterator[Operation]:

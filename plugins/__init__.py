@@ -1,0 +1,34 @@
+"""Kildall with its plugins loaded: the Python API, and what a plugin needs to declare itself."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api import analyze, optimize, parse, read, sccp, to_text
+    from .hooks import hookimpl
+    from .registry import Registry
+    from .workspace import Transform, Workspace, transform
+
+__all__ = [
+    "Registry",
+    "Transform",
+    "Workspace",
+    "analyze",
+    "hookimpl",
+    "optimize",
+    "parse",
+    "read",
+    "sccp",
+    "to_text",
+    "transform",
+]
+
+# Every run of `xdsl-opt` and of pytest imports this package, so its modules load when first used.
+_MODULES = ("hooks", "workspace", "registry", "api")
+
+
+def __getattr__(name: str) -> Any:
+    for module in _MODULES if name in __all__ else ():
+        if found := getattr(import_module(f".{module}", __name__), name, None):
+            return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

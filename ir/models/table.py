@@ -15,12 +15,12 @@ from xdsl.dialects.builtin import (
     UnrankedMemRefType,
     VectorType,
 )
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from ..algebra import SortError, int_sort
 from ..algebra.sorts import FLOAT_SORTS
 from ..nodes import OpFactory, get_property, op_name
-from ..semantics import Formula, Layout, Semantics, Signature, Unsupported, layout_of
+from ..semantics import Data, Formula, Layout, Semantics, Signature, Unsupported, layout_of
 from .control import Expression
 from .declarations import Dialect, OpModel
 from .fallback import fallback_model
@@ -124,6 +124,19 @@ class Models:
             raise Unsupported("an op that is not a constant")
         (result,) = op.results
         return literal_of(self, model.constant(op), result._type)
+
+    def literal(self, op: Operation, model: OpModel) -> Literal:
+        """The value of a constant op, or None if the op is poison or is no constant we can read."""
+        try:
+            return self.constant(op, model) if model.constant else None
+        except Unsupported:
+            return None
+
+    def constant_bits(self, value: SSAValue) -> Data:
+        """The bits of a value that a constant op defines, or None for any other, and for poison."""
+        model = self.of(value.op) if isinstance(value, OpResult) else None
+        literal = self.literal(value.op, model) if model and isinstance(value, OpResult) else None
+        return None if isinstance(literal, Attribute) else literal
 
     def semantics(self, op: Operation, model: OpModel) -> Semantics | None:
         """What the op computes, or None if it has no meaning at its types and properties."""

@@ -1,0 +1,99 @@
+"""`kildall opt`: read, run passes, write."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..ir.errors import KildallError
+from ..ir.text import split_chunks
+from ..plugins import Registry, Transform, Workspace, to_text
+from ..plugins.api import transforms_named
+from .files import add_output_argument, load, read_bytes, write_output
+from .main import BAD_INPUT
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", default="-", metavar="FILE")
+    parser.add_argument(
+        "-p",
+        "--passes",
+        action="append",
+        metavar="PASS,...",
+        help="the passes to run (default: default); `kildall plugins` lists them",
+    )
+    add_output_argument(parser)
+    parser.add_argument(
+        "--split-input-file", action="store_true", help="treat each `// -----` part on its own"
+    )
+    parser.add_argument(
+        "--print-op-generic",
+        "--mlir-print-op-generic",
+        action="store_true",
+        help="write generic form",
+    )
+    parser.add_argument("--timing", action="store_true", help="print the seconds of each stage")
+    # Unregistered dialects are always allowed, but a command line from mlir-opt should still work.
+    parser.add_argument("--allow-unregistered-dialect", action="store_true", help=argparse.SUPPRESS)
+
+
+class _Timer:
+    """The seconds of each stage, by its position, summed over the parts of a file."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[tuple[int, str], float] = {}
+
+    @contextmanager
+    def stage(self, position: int, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        key = (position, name)
+        self.seconds[key] = self.seconds.get(key, 0) + time.perf_counter() - start
+
+
+def run(arguments: argparse.Namespace, registry: Registry) -> int:
+    passes = transforms_named(",".join(arguments.passes or ["default"]), registry)
+    data = read_bytes(arguments.file)
+    parts: list[tuple[str | bytes, int]] = [(data, 1)]
+    if arguments.split_input_file and b"// -----" in data:
+        # Bytes that are not UTF-8 pass through, so that the reader reports them in their part.
+        chunks = split_chunks(data.decode(errors="surrogateescape"))
+        parts = [(text.encode(errors="surrogateescape"), line) for text, line in chunks]
+    timer, outputs, code = _Timer(), [], 0
+    for source, first_line in parts:
+        try:
+            outputs.append(_transform(source, first_line, passes, arguments, registry, timer))
+        except KildallError as error:
+            if len(parts) == 1:
+                raise
+            print(error, file=sys.stderr)
+            outputs.append("")
+            code = BAD_INPUT
+    if code == 0 or arguments.output == "-":
+        with timer.stage(len(passes) + 1, "write"):
+            write_output(arguments.output, "\n// -----\n".join(outputs))
+    if arguments.timing:
+        for (_, name), seconds in sorted(timer.seconds.items()):
+            print(f"{name} {seconds:.6f}", file=sys.stderr)
+    return code
+
+
+def _transform(
+    source: str | bytes,
+    first_line: int,
+    passes: list[Transform],
+    arguments: argparse.Namespace,
+    registry: Registry,
+    timer: _Timer,
+) -> str:
+    with timer.stage(0, "read"):
+        module = load(arguments.file, arguments, registry, source=source, first_line=first_line)
+    work = Workspace(module, registry)
+    for position, transform in enumerate(passes, 1):
+        with timer.stage(position, transform.name):
+            work.run(transform)
+    with timer.stage(len(passes) + 1, "write"):
+        return to_text(module, generic=arguments.print_op_generic, registry=registry)

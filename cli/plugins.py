@@ -1,0 +1,40 @@
+"""`kildall plugins`: what is loaded, and from where."""
+
+from __future__ import annotations
+
+import argparse
+import inspect
+import textwrap
+
+from ..plugins import Registry
+
+_MAX_RULES_NAMED = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It has only the options of every command."""
+
+
+def run(arguments: argparse.Namespace, registry: Registry) -> int:
+    for plugin in registry.plugins:
+        print(plugin)
+        given = {
+            kind: [name for name, owner in registry.providers(kind).items() if owner == plugin]
+            for kind in ("dialect", "analysis", "rule", "pass")
+        }
+        if given["dialect"]:
+            _print_wrapped("dialects", ", ".join(sorted(given["dialect"])))
+        if rules := given["rule"]:
+            many = f"{len(rules)}, which `kildall prove` lists"
+            _print_wrapped("rules", many if len(rules) > _MAX_RULES_NAMED else ", ".join(rules))
+        for name in given["analysis"]:
+            summary = inspect.cleandoc(type(registry.analyses[name]).__doc__ or "")
+            _print_wrapped(f"analysis {name}", summary.partition("\n")[0])
+        for name in given["pass"]:
+            _print_wrapped(f"pass {name}", registry.transforms[name].summary)
+    return 0
+
+
+def _print_wrapped(heading: str, text: str) -> None:
+    lines = textwrap.wrap(text, 74) or [""]
+    print(f"  {heading:<23} " + f"\n{'':26}".join(lines))

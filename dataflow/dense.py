@@ -1,0 +1,244 @@
+"""Dense analyses: a state at each point of a function, going forwards or backwards.
+
+States are kept only where segments meet, and those between are replayed when asked for. Each
+function is solved on its own; a call is an op like any other, and may read its callee's summary.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from xdsl.ir import Block, Operation, SSAValue
+
+from .analysis import EVERY_OP, Analysis, Site
+from .engine import Propagation
+from .graph import Edge, EdgeKind, Node, Segment
+from .lattice import TOP, Fact
+from .results import Facts, Label
+
+if TYPE_CHECKING:
+    from .solver import Solver
+
+
+class Passage(NamedTuple):
+    """One jump of control flow, for the few analyses whose states mention SSA values."""
+
+    reads: Sequence[SSAValue]
+    """The values that steer it, and those that it forwards."""
+    defines: Sequence[SSAValue]
+    """The block arguments or results that it gives new values."""
+    sources: Sequence[SSAValue | None]
+    """For each of `defines`, the value forwarded to it, where that is known."""
+
+
+class _Dense(Analysis[Fact]):
+    def boundary(self, function: Operation) -> Fact:
+        """The state in which a function starts, going forwards, or ends, going backwards."""
+        return self.unknown(None)
+
+    def cross(self, state: Fact, passage: Passage) -> Fact:
+        """The state on the far side of a jump."""
+        return state
+
+
+class DenseForward(_Dense[Fact]):
+    """Transfer functions take the state before an op and give the state after it.
+
+    One is looked for by the op's name, then for every op. With none, an op without effects leaves
+    the state as it is, and any other makes it unknown. Control flow needs none.
+    """
+
+    def propagation(self, solver: Solver) -> DensePropagation:
+        return DensePropagation(self, solver, direction=1)
+
+
+class DenseBackward(_Dense[Fact]):
+    """As `DenseForward`, but from the state after an op to the state before it."""
+
+    def propagation(self, solver: Solver) -> DensePropagation:
+        return DensePropagation(self, solver, direction=-1)
+
+
+class DensePropagation(Propagation):
+    """A segment's cell is its number, and holds the state in which the analysis arrives there."""
+
+    analysis: _Dense[Any]
+
+    def __init__(self, analysis: _Dense[Any], solver: Solver, direction: int) -> None:
+        graph = solver.graph
+        super().__init__(analysis, solver, graph, len(graph.segments))
+        self.direction = direction
+        self.reachability = solver.reachability()
+        self._by_number = sorted(graph.segments, key=lambda segment: segment.number)
+        self._order = [s for s in graph.segments if self.reachability.live[s.number]][::direction]
+        self._bound: dict[int, Callable[[Any], Any]] = {}
+        self._crosses = analysis.overrides("cross")
+        self._boundaries: dict[int, Any] = {}
+        self._unseeded = iter(self._order)
+
+    def cell_of(self, value: SSAValue) -> int:
+        raise TypeError("a dense analysis has states, not facts about values")
+
+    def subject(self, cell: int) -> tuple[str, Operation]:
+        return "the state", self.graph.op_at(self._by_number[cell].start)
+
+    def _edges(self, segment: Segment, direction: int) -> list[tuple[Edge, Segment]]:
+        """The open local edges at one end of a segment, each with the segment at its other end."""
+        edges = segment.edges if direction > 0 else segment.incoming
+        usable = [e for e in edges if e.is_local and self.reachability.open[e.number]]
+        return [(edge, edge.target if direction > 0 else edge.source) for edge in usable]
+
+    def start(self) -> None:
+        for segment in self._order:
+            routine = segment.routine
+            is_entry = routine is not None and segment is routine.entry
+            if (is_entry and self.direction > 0) or not self._edges(segment, -self.direction):
+                function = routine.op if routine else self.graph.root
+                self._boundaries[segment.number] = self.analysis.boundary(function)
+                self._arrive(segment, self._boundaries[segment.number], None)
+
+    def settle(self) -> None:
+        # A loop that never ends is not reached from any exit, yet has states.
+        for segment in self._unseeded:
+            if self.facts[segment.number] is None:
+                bottom = self.analysis.lattice.bottom if self.direction < 0 else None
+                state = self.analysis.unknown(None) if bottom is None else bottom
+                self._boundaries[segment.number] = state
+                self._arrive(segment, state, None)
+                return
+
+    def _arrive(self, segment: Segment, state: Any, edge: Edge | None) -> None:
+        if self.facts[segment.number] is None:
+            self.schedule(segment.start)
+        self.merge(segment.number, state, edge)
+
+    def dependents(self, cell: int) -> Iterable[int]:
+        return (self._by_number[cell].start,)
+
+    def visit(self, step: int) -> None:
+        segment = self.graph.steps[step]
+        assert isinstance(segment, Segment)
+        state = self.replay(segment)[-1]
+        for edge, neighbour in () if state is None else self._edges(segment, self.direction):
+            crossed = self._cross(state, edge, segment)
+            if crossed is not None:
+                self._arrive(neighbour, crossed, edge)
+
+    def replay(self, segment: Segment) -> list[Any]:
+        """The states of a segment, in the order in which the analysis meets them."""
+        states = [self.facts[segment.number]]
+        for node in segment.nodes[:: self.direction]:
+            self.step = node.step
+            states.append(self._transfer(node, states[-1], segment))
+        return states
+
+    def _transfer(self, node: Node, state: Any, visited: Segment) -> Any:
+        if state is None or (state is TOP and self.hides_top):
+            return state
+        transfer = self._bound.get(id(node))
+        if transfer is None:
+            site, analysis = Site(self, node, visited.start), self.analysis
+            transfer = analysis.bind(site.name, site) or analysis.bind(EVERY_OP, site)
+            if transfer is None:
+                transfer = (lambda _: analysis.unknown(None)) if site.effects else (lambda s: s)
+            self._bound[id(node)] = transfer
+        return transfer(state)
+
+    def _cross(self, state: Any, edge: Edge, visited: Segment) -> Any:
+        source, target = edge.source, edge.target
+        self.step = source.end
+        if edge.kind is EdgeKind.OVER_CALL:
+            assert source.exit is not None
+            return self._transfer(source.exit, state, visited)
+        if edge.kind is EdgeKind.OPAQUE and self.direction > 0 and _may_run_later(source):
+            top = self.analysis.lattice.top
+            state = state if top is None else top
+        if not self._crosses or (state is TOP and self.hides_top):
+            return state
+        values = self.graph.values
+        sources = [values[cell] for cell in edge.values] or [None] * len(target.values)
+        reads = [value for value in (*map(values.__getitem__, source.inputs), *sources) if value]
+        defined = target.values
+        return self.analysis.cross(state, Passage(reads, defined, sources[: len(defined)]))
+
+    def summary(self, call: Node, step: int) -> Any:
+        segment = call.segment
+        callee = segment.edges[0].target.routine if segment.exit is call else None
+        if callee is None:
+            return self.analysis.unknown(None)
+        end = callee.exit if self.direction > 0 else callee.entry
+        self.subscribe(end.number, self, step)
+        return self.replay(end)[-1]
+
+    def recompute(self) -> bool:
+        shrank = False
+        leaving: dict[int, Any] = {}
+        for segment in self._order:
+            sources = [self._boundaries.get(segment.number)]
+            for edge, neighbour in self._edges(segment, -self.direction):
+                if neighbour.number not in leaving:
+                    leaving[neighbour.number] = self.replay(neighbour)[-1]
+                state = leaving[neighbour.number]
+                sources.append(None if state is None else self._cross(state, edge, neighbour))
+            known = [state for state in sources if state is not None]
+            if known and self.shrink(segment.number, reduce(self.join, known)):
+                leaving.pop(segment.number, None)
+                shrank = True
+        return shrank
+
+    def results(self) -> PointFacts[Any]:
+        return PointFacts(self)
+
+
+def _may_run_later(segment: Segment) -> bool:
+    """Whether this is the hub of an op that may keep its regions, as a closure does."""
+    node = segment.nodes[0] if segment.following and segment.nodes else None
+    return node is not None and not (node.model and (node.model.terminates or node.model.control))
+
+
+class PointFacts(Facts[Fact]):
+    """The states of a dense analysis. Code that cannot run has None."""
+
+    def __init__(self, run: DensePropagation) -> None:
+        super().__init__(run.analysis, run.solver, run.reachability)
+        self.run = run
+        self._replayed: dict[int, list[Any]] = {}
+
+    def _states(self, segment: Segment) -> list[Any]:
+        """In the order of the text."""
+        if segment.number not in self._replayed:
+            with self.run.solver.blaming(self.run):
+                self._replayed[segment.number] = self.run.replay(segment)[:: self.run.direction]
+        return self._replayed[segment.number]
+
+    def before(self, op: Operation) -> Fact | None:
+        node = self.node(op)
+        segment = node.segment
+        if op.regions and segment.exit is not node and segment.preceding and segment.following:
+            return self._states(segment.preceding)[-1]
+        return self._states(segment)[-1 if segment.exit is node else node.step - segment.start - 1]
+
+    def after(self, op: Operation) -> Fact | None:
+        node = self.node(op)
+        segment = node.segment
+        if segment.exit is not node:
+            return self._states(segment)[node.step - segment.start]
+        if segment.following is not None:
+            return self._states(segment.following)[0]
+        if self.run.direction > 0:
+            return self._states(segment)[-1]
+        taken = [edge for edge in segment.edges if self.reachability.open[edge.number]]
+        states = [state for edge in taken if (state := self._states(edge.target)[0]) is not None]
+        return reduce(self.run.join, states) if states else self._states(segment)[-1]
+
+    def labels(self, anchor: Operation | Block) -> list[Label]:
+        if isinstance(anchor, Block):
+            self.check_fresh()
+            return [("entry", self._states(self.graph.segment_of[id(anchor)])[0])]
+        if self.node(anchor).segment.routine is None:
+            return []
+        if self.run.direction > 0:
+            return [("after", self.after(anchor))]
+        return [("before", self.before(anchor))]

@@ -1,0 +1,269 @@
+"""Sparse forward analyses: a fact for each value, computed from the facts of the operands.
+
+Reachability is solved with the facts, optimistically, as in Wegman and Zadeck, "Constant
+propagation with conditional branches" (1991): a segment is dead until an edge to it opens.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import TYPE_CHECKING, Any
+
+from xdsl.ir import Attribute, SSAValue
+
+from .analysis import Analysis, Site
+from .engine import Propagation
+from .graph import Edge, EdgeKind, FlowGraph, Node, Segment
+from .lattice import Fact
+from .refinement import Assumption
+from .results import Reachability, ValueFacts
+from .transfers import Evaluator, TransferEvaluator
+
+if TYPE_CHECKING:
+    from .solver import Solver
+
+
+class SparseForward(Analysis[Fact]):
+    """Transfer functions take the operands' facts and give the results'.
+
+    One is looked for by the op's name, then by its primitive, then for every op. Failing those, a
+    meaning made of several primitives is followed through them, and any other result is unknown.
+    A fact about a vector or a tensor is about each of its elements, and holds unless it is poison.
+    """
+
+    def entry(self, argument: SSAValue, unknown: Fact) -> Fact:
+        """The fact for an argument of a function that has callers we cannot see."""
+        return unknown
+
+    def as_constant(self, fact: Fact) -> int | None:
+        """The bits of the one value that `fact` allows. With this, facts decide branches."""
+        return None
+
+    def assume(self, predicate: str, x: Fact, y: Fact, *, site: Site) -> Fact | None:
+        """The fact for `x` past a branch that is taken only if `x predicate y`, such as "slt".
+
+        None says that this cannot be. Define it, and a transfer for "constant", to refine facts.
+        """
+        return x
+
+    def counter(self, lower: Fact, upper: Fact, step: Fact, *, site: Site) -> Fact | None:
+        """The fact for a loop's counter, if the bounds give a better one than iterating does.
+
+        `site.flags` holds "unsigned" if the loop compares them so.
+        """
+        raise NotImplementedError
+
+    def evaluator(self, run: ForwardPropagation) -> Evaluator:
+        """What applies the transfer functions. Replace it only to do without them."""
+        return TransferEvaluator(self, run)
+
+    def propagation(self, solver: Solver) -> ForwardPropagation:
+        refines, counts = self.overrides("assume"), self.overrides("counter")
+        return ForwardPropagation(self, solver, solver.refined_graph(refines, counts))
+
+
+class ForwardPropagation(Propagation):
+    analysis: SparseForward[Any]
+
+    def __init__(self, analysis: SparseForward[Any], solver: Solver, graph: FlowGraph) -> None:
+        super().__init__(analysis, solver, graph, graph.cell_count)
+        self.live = bytearray(len(graph.segments))
+        self.open = bytearray(graph.edge_count)
+        self._swept = bytearray(len(graph.steps))
+        self._permitted = solver.permitted_edges(analysis, graph.edge_count)
+        self._evaluator = analysis.evaluator(self)
+        self._waiting: list[int] = []
+        """Cells that a step needed, or should have defined, while they had no fact."""
+        self._undecided: list[Segment] = []
+
+    def start(self) -> None:
+        for segment in self.graph.entries:
+            for cell, fact in zip(segment.parameters, self._from_outside(segment), strict=True):
+                self.merge(cell, fact)
+            self._enter(segment)
+
+    def _from_outside(self, entry: Segment) -> list[Any]:
+        return [self.analysis.entry(value, self.unknown(value._type)) for value in entry.values]
+
+    def _enter(self, segment: Segment) -> None:
+        if not self.live[segment.number]:
+            self.live[segment.number] = True
+            self.schedule(segment.start)
+
+    def dependents(self, cell: int) -> Iterable[int]:
+        swept = self._swept
+        return [step for step in self.graph.users[cell] if swept[step]]
+
+    def visit(self, step: int) -> None:
+        found = self.graph.steps[step]
+        if isinstance(found, Node):
+            self._evaluate((found,))
+            return
+        if step == found.start:
+            self._evaluate(found.nodes)
+        self.step = found.end
+        self._swept[found.end] = True
+        self._leave(found)
+
+    def _evaluate(self, nodes: Sequence[Node]) -> None:
+        facts, swept, readers = self.facts, self._swept, self.readers
+        evaluate, fact_of = self._evaluator.evaluate, facts.__getitem__
+        for node in nodes:
+            self.step = step = node.step
+            swept[step] = True
+            if not node.results:
+                continue
+            operands = list(map(fact_of, node.operands))
+            if None in operands:
+                self._await(node.operands, step)
+                continue
+            result = evaluate(node, operands)
+            if type(result) is list or result is None or len(node.results) > 1:
+                self._define(node, result)
+                continue
+            cell = node.results[0]
+            if facts[cell] is None and cell not in readers:
+                facts[cell] = result
+            else:
+                self.merge(cell, result)
+
+    def _define(self, node: Node, result: Any) -> None:
+        for cell, fact in zip(node.results, one_each(result, len(node.results)), strict=True):
+            if fact is not None:
+                self.merge(cell, fact)
+            elif not isinstance(node, Assumption):
+                self._waiting.append(cell)
+
+    def _await(self, cells: Iterable[int], step: int) -> None:
+        for cell in cells:
+            if self.subscribe(cell, self, step) is None:
+                self._waiting.append(cell)
+
+    def _leave(self, segment: Segment) -> None:
+        edges = segment.edges
+        if segment.inputs or segment.formula:
+            inputs = [self.facts[cell] for cell in segment.inputs]
+            if None in inputs:
+                self._await(segment.inputs, segment.end)
+                return
+            taken, computed = self._decide(segment, inputs)
+            for cell, fact in zip(segment.computed, computed, strict=False):
+                self.merge(cell, fact)
+            if taken is not None:
+                edges = [
+                    e
+                    for e, is_taken in zip(edges, taken, strict=True)
+                    if is_taken or self.open[e.number]
+                ]
+                if not edges:
+                    self._undecided.append(segment)
+        for edge in edges:
+            self._follow(edge)
+
+    def _decide(self, segment: Segment, inputs: list[Any]) -> tuple[Sequence[bool] | None, Any]:
+        if segment.formula is not None:
+            return self._evaluator.decide(segment, inputs)
+        types = {
+            cell: type
+            for edge in (segment.edges if segment.computed else ())
+            for cell, type in zip(edge.values, _parameter_types(edge.target), strict=True)
+        }
+        return None, [self.unknown(types.get(cell)) for cell in segment.computed]
+
+    def _follow(self, edge: Edge) -> None:
+        kind, target, facts = edge.kind, edge.target, self.facts
+        if kind is EdgeKind.OVER_CALL:
+            self.open[edge.number] = True
+            edge = target.incoming[-1]
+            if not self._swept[edge.source.end]:
+                return
+        elif kind is EdgeKind.RETURN:
+            if not self.open[target.incoming[0].number]:
+                return
+        elif not self._permitted[edge.number]:
+            return
+        if kind is EdgeKind.OPAQUE:
+            self._assume_nothing(target)
+        elif edge.values:
+            for cell, parameter in zip(edge.values, target.parameters, strict=True):
+                if facts[cell] is None:
+                    self._await((cell,), edge.source.end)
+                elif facts[cell] is not facts[parameter]:
+                    self.merge(parameter, facts[cell], edge)
+        self.open[edge.number] = True
+        self._enter(target)
+
+    def _assume_nothing(self, segment: Segment) -> None:
+        for cell, type in zip(segment.parameters, _parameter_types(segment), strict=True):
+            self.merge(cell, self.unknown(type))
+
+    def settle(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        for cell in waiting:
+            if self.facts[cell] is None and not self._is_assumed(cell):
+                value = self.graph.values[cell]
+                self.merge(cell, self.unknown(value and value._type))
+        if self.is_busy:
+            return
+        # Branching on poison is UB, which would allow any answer. Ours is the cautious one.
+        undecided, self._undecided = self._undecided, []
+        for segment in undecided:
+            if not any(self.open[edge.number] for edge in segment.edges):
+                for edge in segment.edges:
+                    self._follow(edge)
+        for segment in () if self.is_busy else self.graph.unordered:
+            if (
+                segment.preceding
+                and self.live[segment.preceding.number] > self.live[segment.number]
+            ):
+                self._assume_nothing(segment)
+                self._enter(segment)
+
+    def _is_assumed(self, cell: int) -> bool:
+        """An assumption without a fact is a branch that cannot be taken."""
+        step = self.graph.definers[cell]
+        return step >= 0 and isinstance(self.graph.steps[step], Assumption)
+
+    def recompute(self) -> bool:
+        facts, shrank = self.facts, False
+        entries = {segment.number for segment in self.graph.entries}
+        for segment in self.graph.segments:
+            if not self.live[segment.number]:
+                continue
+            edges = [e for e in segment.incoming if self.open[e.number]]
+            edges = [e for e in edges if e.kind is not EdgeKind.OVER_CALL]
+            if edges and all(edge.values for edge in edges):
+                rows = [[facts[cell] for cell in edge.values] for edge in edges]
+                rows += [self._from_outside(segment)] if segment.number in entries else []
+                for cell, *sources in zip(segment.parameters, *rows, strict=True):
+                    shrank |= None not in sources and self.shrink(cell, reduce(self.join, sources))
+            for node in segment.nodes:
+                self.step = node.step
+                operands = [facts[cell] for cell in node.operands]
+                if node.results and None not in operands:
+                    result = one_each(self._evaluator.evaluate(node, operands), len(node.results))
+                    shrank |= any(list(map(self.shrink, node.results, result)))
+            inputs = [facts[cell] for cell in segment.inputs]
+            if segment.computed and None not in inputs:
+                computed = self._decide(segment, inputs)[1]
+                shrank |= any(list(map(self.shrink, segment.computed, computed)))
+        return shrank
+
+    def results(self) -> ValueFacts[Any]:
+        return ValueFacts(self, Reachability(self.graph, self.live, self.open))
+
+
+def one_each(result: Any, count: int) -> list[Any]:
+    """A transfer function's answer as a list: one fact stands for all."""
+    if type(result) is not list:
+        return [result] * count
+    if len(result) != count:
+        raise ValueError(f"the transfer function gave {len(result)} facts, not {count}")
+    return result
+
+
+def _parameter_types(segment: Segment) -> Sequence[Attribute]:
+    if segment.block is None and segment.routine is not None:
+        return segment.routine.function.result_types
+    return [value._type for value in segment.values]

@@ -1,0 +1,281 @@
+"""Building the flow graph from verified IR. Whatever no model describes becomes opaque edges."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
+
+from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
+
+from ..ir.dominance import block_successors, reverse_postorder
+from ..ir.models import Computed, Control, Models, OpModel
+from ..ir.nodes import Nested, blocks_of, ops_of, run_nested
+from ..ir.symbols import Symbols, references_of, symbol_name
+from ..ir.verify import types_match
+from .graph import Edge, EdgeKind, FlowGraph, Node, Routine, Segment
+
+
+class _Surroundings(NamedTuple):
+    """Where the blocks of a region lead when they end."""
+
+    routine: Routine | None
+    after: Segment | None = None
+    """The segment that follows the region's op."""
+    resumes: dict[int, Control] | None = None
+    """What each yield does, by its `id`, when the op's control flow is known."""
+    unknown_exits: Sequence[Segment] = ()
+    """Where any other ending may lead."""
+    may_be_graph: bool = False
+
+
+def index(root: Operation, models: Models) -> FlowGraph:
+    return _Indexer(root, models).finish()
+
+
+class _Indexer:
+    def __init__(self, root: Operation, models: Models) -> None:
+        self.graph = FlowGraph(root, models)
+        self.models = models
+        self.symbols = Symbols(models)
+        self.new_cell = count().__next__
+        self.new_segment_number = count().__next__
+        self.cells = defaultdict(self.new_cell)
+        self.block_segments: dict[int, Segment] = {}
+        self.functions: list[Operation] = []
+        self.routines: dict[int, Routine | None] = {}
+        self.direct_callees: dict[int, tuple[str, ...]] = {}
+
+    def finish(self) -> FlowGraph:
+        graph = self.graph
+        top = self.segment(None, ())
+        graph.entries.append(top)
+        run_nested(self.run_of_ops(top, [graph.root], _Surroundings(None)))
+        run_nested(self.function_bodies())
+        self.find_unknown_callers()
+        graph.entries += [r.entry for r in graph.routines if r.has_unknown_callers]
+        self.cells.default_factory = None
+        graph.cells, graph.cell_count = self.cells, self.new_cell()
+        graph.number_steps()
+        return graph
+
+    def cells_of(self, values: Sequence[SSAValue]) -> tuple[int, ...]:
+        return tuple(map(self.cells.__getitem__, map(id, values)))
+
+    def segment(self, block: Block | None, values: Sequence[SSAValue]) -> Segment:
+        return Segment(self.new_segment_number(), block, values, self.cells_of(values))
+
+    def start_of(self, block: Block) -> Segment:
+        found = self.block_segments.get(id(block))
+        if found is None:
+            found = self.block_segments[id(block)] = self.segment(block, block._args)
+        return found
+
+    def following(self, segment: Segment, values: Sequence[SSAValue]) -> Segment:
+        after = segment.following = self.segment(segment.block, values)
+        after.preceding = segment
+        return after
+
+    def place(self, segment: Segment, routine: Routine | None) -> None:
+        segment.routine = routine
+        self.graph.segments.append(segment)
+
+    def connect(
+        self, kind: EdgeKind, source: Segment, target: Segment, values: Sequence[int] = ()
+    ) -> None:
+        Edge(self.graph.edge_count, kind, source, target, values)
+        self.graph.edge_count += 1
+
+    def regions(self, op: Operation, around: _Surroundings) -> Nested:
+        for region in op.regions:
+            blocks = blocks_of(region)
+            if len(blocks) > 1:
+                reachable = reverse_postorder(blocks[:1], block_successors)
+                if len(reachable) < len(blocks):
+                    reachable = list(dict.fromkeys(reachable + blocks))
+                blocks = reachable
+            for block in blocks:
+                yield self.run_of_ops(self.start_of(block), ops_of(block), around)
+
+    def run_of_ops(self, segment: Segment, ops: list[Operation], around: _Surroundings) -> Nested:
+        model_of, cell = self.models.of, self.cells.__getitem__
+        self.place(segment, around.routine)
+        for op in ops:
+            model = model_of(op)
+            operands = tuple(map(cell, map(id, op._operands)))
+            node = Node(op, model, operands, tuple(map(cell, map(id, op.results))), segment)
+            if op.regions and not (model and model.function):
+                yield self.op_with_regions(node, around)
+            elif model is None or not (model.call and self.call(node, model)):
+                if op.regions:
+                    self.functions.append(op)
+                elif op is ops[-1] and model is not None and self.terminator(node, model, around):
+                    return
+                segment.nodes.append(node)
+                continue
+            segment = node.segment.following or segment
+            self.place(segment, around.routine)
+            if around.may_be_graph:
+                self.graph.unordered.append(segment)
+        successors = ops[-1]._successors if ops else ()
+        for target in map(self.start_of, successors) if successors else around.unknown_exits:
+            self.connect(EdgeKind.OPAQUE, segment, target)
+
+    def terminator(self, node: Node, model: OpModel, around: _Surroundings) -> bool:
+        """Draw the edges of a modelled terminator, if that is what `node` is."""
+        op, segment, routine = node.op, node.segment, around.routine
+        if model.control and not op.results:
+            self.jumps(node, model.control(op), None)
+        elif around.resumes and id(op) in around.resumes:
+            self.jumps(node, around.resumes[id(op)], around.after)
+        elif model.returns and routine and types_match(op._operands, routine.function.result_types):
+            segment.exit = node
+            self.connect(EdgeKind.JUMP, segment, routine.exit, node.operands)
+        elif model.yields or model.returns:
+            segment.exit, segment.inputs = node, node.operands
+            for target in around.unknown_exits:
+                self.connect(EdgeKind.OPAQUE, segment, target)
+        return segment.exit is node
+
+    def jumps(self, node: Node, control: Control, after: Segment | None) -> None:
+        segment = node.segment
+        segment.exit = node
+        if control.choice is not None:
+            segment.inputs = self.cells_of(control.choice.inputs)
+            segment.formula = self.models.formula(control.choice)
+        elif len(control.jumps) > 1:
+            segment.inputs = node.operands
+        for target, values in control.jumps:
+            forwarded = [
+                self.computed(segment, value) if type(value) is Computed else self.cells[id(value)]
+                for value in values
+            ]
+            block = target._first_block if isinstance(target, Region) else target
+            destination = after if block is None else self.start_of(block)
+            assert destination is not None, "a branch has no op to leave"
+            self.connect(EdgeKind.JUMP, segment, destination, forwarded)
+
+    def computed(self, segment: Segment, value: Computed) -> int:
+        while len(segment.computed) <= value.position:
+            segment.computed += (self.new_cell(),)
+        return segment.computed[value.position]
+
+    def op_with_regions(self, node: Node, around: _Surroundings) -> Nested:
+        op, model, before = node.op, node.model, node.segment
+        resumes = self.resumes(op, model) if model else None
+        if model and model.control and resumes is not None:
+            after = self.following(before, op.results)
+            self.jumps(node, model.control(op), after)
+            return self.regions(op, _Surroundings(around.routine, after, resumes))
+        # The op sits alone in a hub, from which its regions run in any order, any number of times.
+        hub = node.segment = self.following(before, ())
+        hub.nodes.append(node)
+        self.place(hub, around.routine)
+        self.connect(EdgeKind.JUMP, before, hub)
+        self.connect(EdgeKind.JUMP, hub, self.following(hub, ()))
+        for region in op.regions:
+            if region._first_block is not None:
+                self.connect(EdgeKind.OPAQUE, hub, self.start_of(region._first_block))
+        if model and model.symbol_table:
+            return self.regions(op, _Surroundings(None, may_be_graph=True))
+        # A terminator that spoilt a modelled op is a stranger there, and may even return.
+        exits = [hub, around.routine.exit] if model and model.control and around.routine else [hub]
+        return self.regions(op, _Surroundings(around.routine, None, None, exits, model is None))
+
+    def resumes(self, op: Operation, model: OpModel) -> dict[int, Control] | None:
+        """What each yield in the op's regions does, or None if some block's ending is unknown."""
+        if model.resume is None:
+            return None
+        resumes: dict[int, Control] = {}
+        for region in op.regions:
+            for block in blocks_of(region):
+                last = block._last_op
+                if last is not None and last._successors:
+                    continue
+                ending = last and self.models.of(last)
+                if last is None or ending is None or last.regions:
+                    return None
+                if ending.yields and (control := model.resume(op, last)) is not None:
+                    resumes[id(last)] = control
+                elif not (ending.returns or ending.control):
+                    return None
+        return resumes
+
+    def routine(self, op: Operation) -> Routine | None:
+        if id(op) not in self.routines:
+            model = self.models.of(op)
+            body = op.regions[0]._first_block if op.regions else None
+            found = None
+            if model and model.function and body and self.graph.root.is_ancestor(op):
+                function, exit = model.function(op), self.segment(None, ())
+                exit.parameters = tuple(self.new_cell() for _ in function.result_types)
+                found = Routine(op, function, self.start_of(body), exit)
+            self.routines[id(op)] = found
+        return self.routines[id(op)]
+
+    def function_bodies(self) -> Nested:
+        # The list grows as bodies turn out to hold more functions.
+        for op in self.functions:
+            if routine := self.routine(op):
+                self.graph.routines.append(routine)
+                yield self.regions(op, _Surroundings(routine, unknown_exits=[routine.exit]))
+                self.place(routine.exit, routine)
+
+    def call(self, node: Node, model: OpModel) -> bool:
+        """Draw the edges of a call whose callee's body is known. Any other is an ordinary op."""
+        assert model.call is not None
+        op, segment = node.op, node.segment
+        callee, arguments = model.call(op)
+        user, path = op, callee
+        if isinstance(callee, OpResult):
+            user, path = callee.op, self.constant_function(callee.op)
+        target = self.symbols.resolve(user, path) if isinstance(path, tuple) else None
+        routine = target and self.routine(target)
+        if (
+            routine is None
+            or not routine.function.is_final
+            or not types_match(arguments, [value._type for value in routine.entry.values])
+            or not types_match(op.results, routine.function.result_types)
+        ):
+            return False
+        if isinstance(callee, tuple):
+            self.direct_callees[id(op)] = callee
+        else:
+            segment.inputs = (self.cells[id(callee)],)
+        segment.exit = node
+        after = self.following(segment, op.results)
+        self.connect(EdgeKind.CALL, segment, routine.entry, self.cells_of(arguments))
+        self.connect(EdgeKind.OVER_CALL, segment, after)
+        self.connect(EdgeKind.RETURN, routine.exit, after, routine.exit.parameters)
+        return True
+
+    def constant_function(self, op: Operation) -> tuple[str, ...] | None:
+        model = self.models.of(op)
+        paths = references_of(op) if model and model.constant else ()
+        return paths[0] if len(paths) == 1 else None
+
+    def find_unknown_callers(self) -> None:
+        root = self.graph.root
+        is_whole_program = root.parent is None and symbol_name(root) is None
+        hidden = ("private", "nested") if is_whole_program else ("private",)
+        candidates: dict[int, Routine] = {}
+        for routine in self.graph.routines:
+            table = routine.op.parent_op()
+            model = table and routine.op is not root and self.models.of(table)
+            if model and model.symbol_table and routine.function.visibility in hidden:
+                routine.has_unknown_callers = False
+                candidates[id(routine.op)] = routine
+        if not candidates:
+            return
+        for node in self.graph.nodes():
+            op = node.op
+            if not op.attributes and (not op.properties or (node.model and node.model.meaning)):
+                continue
+            paths = references_of(op)
+            if paths and id(op) in self.direct_callees:
+                paths.remove(self.direct_callees[id(op)])
+            for path in paths:
+                for symbol in self.symbols.candidates(op, path):
+                    if id(symbol) in candidates:
+                        candidates[id(symbol)].has_unknown_callers = True

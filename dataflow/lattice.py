@@ -1,0 +1,47 @@
+"""The lattice protocol. Facts are immutable values that compare with `==`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from enum import Enum
+from typing import Any, Generic, TypeVar
+
+Fact = TypeVar("Fact")
+
+
+class _Top(Enum):
+    TOP = "?"
+
+    def __repr__(self) -> str:
+        return "TOP"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+TOP: Any = _Top.TOP
+"""Anything at all: the top of a lattice that has no more natural one."""
+
+
+class Lattice(ABC, Generic[Fact]):
+    """Only `join` is required. None is never a fact: it means "no value yet"."""
+
+    top: Fact | None = None
+    """What is assumed of the unknown. Without one the solver uses `TOP`, and keeps it from
+    `join` and from transfer functions: whatever reads it becomes `TOP` too."""
+    bottom: Fact | None = None
+    """What joins to no effect. A sparse backward analysis starts every value here."""
+
+    @abstractmethod
+    def join(self, a: Fact, b: Fact) -> Fact:
+        """The least fact that covers both. Returning `a` itself when it suffices is fastest."""
+
+    def widen(self, old: Fact, new: Fact) -> Fact:
+        """A fact that covers `new`, which covers `old`, such that repeating this soon stops.
+
+        Only a lattice with very long chains needs it.
+        """
+        return new
+
+    def show(self, fact: Fact) -> str:
+        return str(fact)

@@ -1,0 +1,200 @@
+"""Giving a value a new cell wherever a branch says something about it.
+
+On the edge taken when `x < 10`, an *assumption* defines a cell for `x` that the code dominated by
+the edge reads instead. This is the e-SSA form of Bodik, Gupta and Sarkar, "ABCD" (2000). It is
+made in a flow graph of its own, so the IR does not change and other analyses pay nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from ..ir.algebra import BOOL, Sort, Term, constant, substitute
+from ..ir.dominance import Dominators
+from ..ir.semantics import INTEGER_PREDICATES, Formula
+from .graph import Edge, EdgeKind, FlowGraph, Node, Segment
+
+_MAX_CONDITIONS = 16
+"""For one edge. The default of a wide switch has thousands."""
+
+_NEGATED = dict(
+    zip(INTEGER_PREDICATES, ["ne", "eq", "sge", "sgt", "sle", "slt", "uge", "ugt", "ule", "ult"], strict=True)
+)
+_SWAPPED = dict(
+    zip(INTEGER_PREDICATES, ["eq", "ne", "sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule"], strict=True)
+)
+
+
+class Assumption(Node):
+    """Its result is its first operand, given `predicate` of that and the second, or of `bits`."""
+
+    __slots__ = ("bits", "predicate", "sort")
+    predicate: str
+    sort: Sort
+    bits: int | None
+
+
+class Counter(Node):
+    """Its result is a loop's counter, and `formula` gives the bounds from its operands."""
+
+    __slots__ = ("flags", "formula")
+    formula: Formula
+    flags: frozenset[str]
+
+
+class _Condition(NamedTuple):
+    predicate: str
+    sort: Sort
+    cell: int
+    other: int | None
+    bits: int | None
+
+
+def _new_cell(graph: FlowGraph) -> int:
+    graph.cell_count += 1
+    return graph.cell_count - 1
+
+
+def bound_counters(graph: FlowGraph) -> None:
+    """Define each counted loop's counter from its bounds, instead of from the edges to its body."""
+    starts = {id(s.block): s for s in graph.segments if s.block and s.preceding is None}
+    for segment in graph.segments:
+        node = segment.exit
+        if node is None or node.model is None or node.model.loop is None:
+            continue
+        loop = node.model.loop(node.op)
+        formula = graph.models.formula(loop.bounds)
+        if formula is not None:
+            body, cell = starts[id(loop.counter.owner)], graph.cells[id(loop.counter)]
+            inputs = tuple(graph.cells[id(value)] for value in loop.bounds.inputs)
+            counter = Counter(node.op, node.model, inputs, (cell,), body)
+            counter.formula = formula
+            counter.flags = frozenset(["unsigned"] if loop.unsigned else [])
+            body.nodes.insert(0, counter)
+            body.parameters = tuple(_new_cell(graph) if p == cell else p for p in body.parameters)
+
+
+def add_assumptions(graph: FlowGraph) -> None:
+    definitions = {node.results[0]: node for node in graph.nodes() if len(node.results) == 1}
+    segments: list[Segment] = []
+    number = len(graph.segments)
+    for segment in graph.segments:
+        segments.append(segment)
+        if segment.formula is None:
+            continue
+        reader = _Conditions(graph, segment, definitions)
+        for position, edge in enumerate(segment.edges):
+            if conditions := list(islice(reader.of_edge(position), _MAX_CONDITIONS)):
+                segments.append(_split(graph, edge, number, conditions))
+                number += 1
+    graph.segments = segments
+    for segment in segments:
+        segment.incoming = [edge for edge in segment.incoming if edge.target is segment]
+    roots = {s.number: s for s in (*graph.entries, *(r.entry for r in graph.routines))}
+    for root in roots.values():
+        _rename(root)
+
+
+class _Conditions:
+    """The comparisons that hold on an edge, from its guard and the ops that compute the inputs."""
+
+    def __init__(self, graph: FlowGraph, segment: Segment, definitions: dict[int, Node]) -> None:
+        assert segment.formula is not None
+        self.graph, self.formula, self.definitions = graph, segment.formula, definitions
+        inputs = [lane.value for lane in self.formula.inputs]
+        computed = self.formula.outputs[len(segment.edges) :]
+        self.cells = dict(zip(computed, segment.computed, strict=False))
+        self.cells.update(zip(inputs, segment.inputs, strict=True))
+
+    def of_edge(self, position: int) -> Iterator[_Condition]:
+        known = [(self.formula.outputs[position], True, self.cells)]
+        known += [(condition, False, self.cells) for condition, _ in self.formula.undefined]
+        # The list grows as conditions are taken apart, and a cyclic definition would never end.
+        for term, holds, cells in islice(known, 4 * _MAX_CONDITIONS):
+            if term in cells:
+                yield _Condition("eq", BOOL, cells[term], None, int(holds))
+                known += self._definition(cells[term], holds)
+            elif term.operator == "xor" and term.arguments[1].bits:
+                known.append((term.arguments[0], not holds, cells))
+            elif term.operator == ("and" if holds else "or"):
+                known += [(argument, holds, cells) for argument in term.arguments]
+            elif term.operator in INTEGER_PREDICATES:
+                predicate = term.operator if holds else _NEGATED[term.operator]
+                x, y = term.arguments
+                for left, right, relation in ((x, y, predicate), (y, x, _SWAPPED[predicate])):
+                    if left in cells and (right in cells or right.bits is not None):
+                        yield _Condition(
+                            relation, x.sort, cells[left], cells.get(right), right.bits
+                        )
+
+    def _definition(self, cell: int, holds: bool) -> list[tuple[Term, bool, dict[Term, int]]]:
+        node = self.definitions.get(cell)
+        semantics = node and node.semantics(self.graph.models)
+        if not node or not semantics or not semantics.formula or semantics.narrow:
+            return []
+        formula = semantics.formula
+        # `select` does not pass all poison on, so its operands may be poison on either edge.
+        if formula.primitive == "select" or not semantics.is_scalar:
+            return []
+        inputs = [lane.value for lane in formula.inputs]
+        cells = dict(zip(inputs, node.operands, strict=True))
+        # A negation is written as `xor` with a constant.
+        constants = {
+            term: constant(bits, BOOL)
+            for term, cell in cells.items()
+            if term.sort is BOOL and isinstance(bits := self._constant_bits(cell), int)
+        }
+        (term,) = substitute(formula.outputs, constants) if constants else formula.outputs
+        return [(term, holds, cells)]
+
+    def _constant_bits(self, cell: int) -> object:
+        node = self.definitions.get(cell)
+        return node and self.graph.models.constant_bits(node.op.results[0])
+
+
+def _split(graph: FlowGraph, edge: Edge, number: int, conditions: list[_Condition]) -> Segment:
+    """Put a segment of assumptions on `edge`. Its first half keeps the edge's number."""
+    source, target = edge.source, edge.target
+    assert source.exit is not None
+    middle = Segment(number, None, (), ())
+    middle.routine = source.routine
+    for predicate, sort, cell, other, bits in conditions:
+        operands = (cell,) if other is None else (cell, other)
+        node = Assumption(source.exit.op, None, operands, (_new_cell(graph),), middle)
+        node.predicate, node.sort, node.bits = predicate, sort, bits
+        middle.nodes.append(node)
+    # The way on waits for every assumption, so one that cannot hold closes it.
+    middle.inputs = tuple(node.results[0] for node in middle.nodes)
+    Edge(graph.edge_count, EdgeKind.JUMP, middle, target, edge.values)
+    graph.second_halves[edge.number] = graph.edge_count
+    graph.edge_count += 1
+    edge.target, edge.values = middle, ()
+    middle.incoming.append(edge)
+    return middle
+
+
+def _rename(root: Segment) -> None:
+    """Make each use read the innermost assumption about its value that dominates it."""
+    tree = Dominators(root, lambda s: [edge.target for edge in s.edges if edge.is_local])
+    current: dict[int, int] = {}
+    pending: list[Segment | tuple[int, int]] = [root]
+    while pending:
+        segment = pending.pop()
+        if isinstance(segment, tuple):
+            current[segment[0]] = segment[1]
+            continue
+        for node in segment.nodes:
+            written = node.operands
+            node.operands = tuple(map(current.get, written, written))
+            if isinstance(node, Assumption):
+                pending.append((written[0], node.operands[0]))
+                current[written[0]] = node.results[0]
+        segment.inputs = tuple(map(current.get, segment.inputs, segment.inputs))
+        if segment.exit is not None:
+            written = segment.exit.operands
+            segment.exit.operands = tuple(map(current.get, written, written))
+        for edge in segment.edges:
+            edge.values = tuple(map(current.get, edge.values, edge.values))
+        pending += tree.children[segment]

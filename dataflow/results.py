@@ -1,0 +1,119 @@
+"""What an analysis found. Results describe the IR as it was, and refuse to answer once it changes."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeAlias
+
+from xdsl.ir import Block, Operation, Region, SSAValue
+
+from .graph import FlowGraph, Node
+from .lattice import Fact
+
+if TYPE_CHECKING:
+    from .analysis import Analysis
+    from .engine import Propagation
+    from .solver import Solver
+
+Label: TypeAlias = "tuple[SSAValue | str, Any]"
+"""A fact and what it is about: a value, or a word such as "after"."""
+
+
+class StaleFacts(RuntimeError):
+    """The IR has been edited since the facts were computed."""
+
+
+class Reachability(NamedTuple):
+    graph: FlowGraph
+    live: bytearray
+    """By segment number."""
+    open: bytearray
+    """By edge number."""
+
+
+class Facts(Generic[Fact]):
+    def __init__(
+        self, analysis: Analysis[Fact], solver: Solver, reachability: Reachability
+    ) -> None:
+        self.analysis = analysis
+        self.reachability = reachability
+        self.graph = reachability.graph
+        self._revision = solver.revision
+        self._count: int | None = solver.revision.count
+
+    def check_fresh(self) -> None:
+        if self._count is not None and self._count != self._revision.count:
+            raise StaleFacts(f"the IR has changed since '{self.analysis.name}' was solved")
+
+    def snapshot(self) -> Self:
+        """These facts, still answering about the IR as it was after it has been edited."""
+        self.check_fresh()
+        snapshot = copy.copy(self)
+        snapshot._count = None
+        return snapshot
+
+    def node(self, op: Operation) -> Node:
+        self.check_fresh()
+        return self.graph.node_of[id(op)]
+
+    def is_reachable(self, place: Operation | Block) -> bool:
+        """False only for code that can never run."""
+        self.check_fresh()
+        if isinstance(place, Block):
+            return bool(self.reachability.live[self.graph.segment_of[id(place)].number])
+        return bool(self.reachability.live[self.node(place).segment.number])
+
+    def takes(self, op: Operation) -> list[bool]:
+        """For each jump of a branch, a region op or a yield, whether it may be taken."""
+        node = self.node(op)
+        edges = node.segment.edges if node.segment.exit is node else ()
+        is_open, refined = self.reachability.open, self.graph.second_halves
+        return [bool(is_open[refined.get(edge.number, edge.number)]) for edge in edges]
+
+    def labels(self, anchor: Operation | Block) -> list[Label]:
+        """The facts to show beside an op, or beside a block's label."""
+        return []
+
+
+class ValueFacts(Facts[Fact]):
+    """The facts of a sparse analysis. A value that is never computed has None."""
+
+    def __init__(self, run: Propagation, reachability: Reachability) -> None:
+        super().__init__(run.analysis, run.solver, reachability)
+        self.run = run
+
+    def __getitem__(self, value: SSAValue) -> Fact | None:
+        self.check_fresh()
+        return self.run.facts[self.graph.cells[id(value)]]
+
+    def __contains__(self, value: SSAValue) -> bool:
+        """Whether `value` existed when the analysis ran."""
+        return id(value) in self.graph.cells
+
+    def operands(self, op: Operation) -> list[Fact | None]:
+        """The facts of an op's operands there, refined by the branches that lead to it."""
+        return [self.run.facts[cell] for cell in self.node(op).operands]
+
+    def labels(self, anchor: Operation | Block) -> list[Label]:
+        values = anchor.args if isinstance(anchor, Block) else anchor.results
+        return [(value, self[value]) for value in values]
+
+
+class OpFacts(Facts[Fact]):
+    """Facts about ops and regions, for an analysis that defines `solve`."""
+
+    def __init__(self, analysis: Analysis[Fact], solver: Solver, by_id: Mapping[int, Fact]) -> None:
+        super().__init__(analysis, solver, solver.reachability())
+        self._by_id = by_id
+
+    def __getitem__(self, place: Operation | Region) -> Fact:
+        self.check_fresh()
+        return self._by_id[id(place)]
+
+    def __contains__(self, place: Operation | Region) -> bool:
+        return id(place) in self._by_id
+
+    def labels(self, anchor: Operation | Block) -> list[Label]:
+        is_known = isinstance(anchor, Operation) and anchor in self
+        return [("op", self[anchor])] if is_known and isinstance(anchor, Operation) else []

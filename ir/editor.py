@@ -1,0 +1,198 @@
+"""The editor: the one way in which transforms change IR.
+
+It tells listeners apart what is *modified in place*, *replaced* and *erased*, and it counts the
+edits, which is how an analysis result knows that it is stale.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from weakref import WeakKeyDictionary
+
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, SSAValues
+
+from .models import Models
+from .nodes import ops_of, walk
+from .text import inherit_position
+
+
+class Listener:
+    """Override what you want to hear."""
+
+    def inserted(self, op: Operation) -> None:
+        """`op` is new, or has moved."""
+
+    def modified(self, op: Operation) -> None:
+        """`op` stays, with other operands, successors or properties."""
+
+    def replacing(self, op: Operation, values: Sequence[SSAValue]) -> None:
+        """`op` is about to give its users to `values` and be erased. It still has them."""
+
+    def erased(self, op: Operation) -> None:
+        """`op` is about to go. It still has its operands, and this is said of nested ops too."""
+
+
+class Revision:
+    """The number of edits made so far to one tree of IR."""
+
+    __slots__ = ("count",)
+
+    def __init__(self) -> None:
+        self.count = 0
+
+
+_revisions: WeakKeyDictionary[object, Revision] = WeakKeyDictionary()
+
+
+def revision_of(op: Operation) -> Revision:
+    return _revisions.setdefault(op.get_toplevel_object(), Revision())
+
+
+class Editor:
+    """An op that has been erased, or was inside one, has no `parent`."""
+
+    def __init__(self, root: Operation, models: Models) -> None:
+        self.root = root
+        self.models = models
+        self.listeners: list[Listener] = []
+        self.revision = revision_of(root)
+
+    def create(
+        self,
+        name: str,
+        operands: Sequence[SSAValue] = (),
+        result_types: Sequence[Attribute] = (),
+        properties: Mapping[str, Attribute] | None = None,
+        *,
+        before: Operation,
+        attributes: Mapping[str, Attribute] | None = None,
+        successors: Sequence[Block] = (),
+        regions: Sequence[Region] = (),
+    ) -> Operation:
+        """Insert a new op ahead of `before`, whose source position it takes."""
+        op = self.models.factory.create(
+            name, operands, result_types, properties, attributes, successors, regions
+        )
+        inherit_position(op, before)
+        self.insert(op, before=before)
+        return op
+
+    def insert(self, op: Operation, *, before: Operation) -> None:
+        """Put a new op ahead of `before`, or move an op there."""
+        if op is before:
+            return
+        if op.parent is not None:
+            op.parent.detach_op(op)
+        block, previous = before.parent, before._prev_op
+        assert block is not None, "the op to insert before has been erased"
+        op.parent, op._prev_op, op._next_op = block, previous, before
+        before._prev_op = op
+        if previous is None:
+            block._first_op = op
+        else:
+            previous._next_op = op
+        self.revision.count += 1
+        for listener in self.listeners:
+            listener.inserted(op)
+
+    def modify(
+        self,
+        op: Operation,
+        *,
+        operands: Sequence[SSAValue] | None = None,
+        successors: Sequence[Block] | None = None,
+        properties: Mapping[str, Attribute | None] | None = None,
+    ) -> None:
+        """Change `op` in place; None removes a property. Alone, it reports a change made to `op`."""
+        if operands is not None:
+            op.operands = operands
+        if successors is not None:
+            op.successors = successors
+        for name, value in (properties or {}).items():
+            holder = op.attributes if name in op.attributes else op.properties
+            if value is None:
+                holder.pop(name, None)
+            else:
+                holder[name] = value
+        self.revision.count += 1
+        for listener in self.listeners:
+            listener.modified(op)
+
+    def replace_uses(self, replacements: Iterable[tuple[SSAValue, SSAValue]]) -> None:
+        """For each pair, give the users of the first value the second. They are modified."""
+        users: dict[int, tuple[Operation, list[SSAValue]]] = {}
+        for old, new in replacements:
+            use = last = old.first_use
+            if use is None or old is new:
+                continue
+            while use is not None:
+                op = use._operation
+                if id(op) not in users:
+                    users[id(op)] = op, list(op._operands)
+                users[id(op)][1][use._index] = new
+                last, use = use, use._next_use
+            assert last is not None
+            last._next_use = new.first_use
+            if new.first_use is not None:
+                new.first_use._prev_use = last
+            new.first_use, old.first_use = old.first_use, None
+        for op, operands in users.values():
+            op._operands = SSAValues(operands)
+        self.revision.count += len(users)
+        for listener in self.listeners:
+            for op, _ in users.values():
+                listener.modified(op)
+
+    def replace(self, op: Operation, values: Sequence[SSAValue]) -> None:
+        """Give the users of `op` one value for each of its results, and erase it."""
+        for listener in self.listeners:
+            listener.replacing(op, values)
+        self.replace_uses(zip(op.results, values, strict=True))
+        self.erase(op)
+
+    def erase(self, op: Operation) -> None:
+        """Erase an op whose results are unused."""
+        for result in op.results:
+            if result.first_use is not None:
+                raise ValueError("an op whose result is still used cannot be erased")
+        self.erase_all((op,))
+
+    def erase_all(self, ops: Iterable[Operation]) -> None:
+        """Erase ops whose users will be erased or given other values, as in a dead cycle."""
+        for op in ops:
+            if op.parent is None:
+                continue
+            doomed = list(walk(op)) if op.regions else (op,)
+            for listener in self.listeners:
+                for inner in doomed:
+                    listener.erased(inner)
+            op.parent.detach_op(op)
+            for inner in doomed:
+                for operand, use in zip(inner._operands, inner._operand_uses, strict=True):
+                    operand.remove_use(use)
+                inner.parent, inner._operand_uses = None, ()
+                if inner._successors:
+                    inner.successors = ()
+            self.revision.count += 1
+
+    def erase_blocks(self, blocks: Sequence[Block]) -> None:
+        """Erase blocks that only each other branch to and use."""
+        self.erase_all([op for block in blocks for op in ops_of(block)])
+        for block in blocks:
+            assert block.parent is not None, "the block has been erased"
+            block.parent.detach_block(block)
+            self.revision.count += 1
+
+    def erase_arguments(self, block: Block, positions: Collection[int]) -> None:
+        """Erase unused arguments. The caller stops the block's predecessors passing them."""
+        block._args = tuple(arg for arg in block._args if arg.index not in positions)
+        for index, argument in enumerate(block._args):
+            argument.index = index
+        self.revision.count += 1
+
+    def inline(self, block: Block, arguments: Sequence[SSAValue], *, before: Operation) -> None:
+        """Move all of a block's ops ahead of `before`, and erase the block."""
+        self.replace_uses(zip(block._args, arguments, strict=True))
+        for op in ops_of(block):
+            self.insert(op, before=before)
+        self.erase_blocks([block])

@@ -1,0 +1,72 @@
+"""Folding an op whose operands may be only partly known."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .algebra import FALSE, TRUE
+from .algebra.identities import notable_values
+from .semantics import Data, Lanes, Semantics, Unknown
+
+
+def fold(semantics: Semantics, operands: Sequence[Data | Unknown]) -> Sequence[Data] | None:
+    """The results, which hold unless the op has UB or gives poison, or None if it must stay."""
+    results = _fold(semantics, operands)
+    narrow = semantics.narrow
+    if narrow is None or results is None:
+        return results
+    truncated = [
+        _truncated(operand, layout.sort.mask)
+        for operand, layout in zip(operands, narrow.signature.operands, strict=True)
+    ]
+    expected = [
+        _truncated(result, layout.sort.mask)
+        for result, layout in zip(results, narrow.signature.results, strict=True)
+    ]
+    narrowed = _fold(narrow, truncated)
+    return results if narrowed is not None and list(narrowed) == expected else None
+
+
+def _truncated(data: Data | Unknown, mask: int) -> Data | Unknown:
+    if isinstance(data, int):
+        return data & mask
+    if data is None or isinstance(data, Unknown):
+        return data
+    return tuple(None if bits is None else bits & mask for bits in data)
+
+
+def _fold(semantics: Semantics, operands: Sequence[Data | Unknown]) -> Sequence[Data] | None:
+    if Unknown not in map(type, operands):
+        return semantics.fold(operands)  # pyright: ignore[reportArgumentType]
+    formula, layouts = semantics.formula, semantics.signature.results
+    if formula is None:
+        outcome = semantics.assume(operands)
+        results = outcome and outcome.results
+    else:
+        lanes = [x[0] if type(x) is tuple and len(x) == 1 else x for x in operands]
+        if tuple in map(type, lanes) or not _may_be_decided(semantics, lanes):
+            return None
+        if any(layout.size <= 0 for layout in layouts):
+            return None
+        outcome = formula.assume(*lanes)
+        results = [Lanes(layout, [x]) for layout, x in zip(layouts, outcome.results, strict=True)]
+    if not outcome or not results or outcome.ub is TRUE or outcome.unfoldable is not FALSE:
+        return None
+    folded: list[Data] = []
+    for lanes in results:
+        known = [lanes[index] for index in range(len(lanes.stored))]
+        if any(lane.value.bits is None and lane.poison is not TRUE for lane in known):
+            return None
+        folded.append(
+            lanes.layout.normalize([None if x.poison is TRUE else x.value.bits for x in known])
+        )
+    return folded
+
+
+def _may_be_decided(semantics: Semantics, lanes: Sequence[Data | Unknown]) -> bool:
+    """A quick test that spares most ops the cost of simplifying their terms."""
+    unknown = [lane for lane in lanes if type(lane) is Unknown]
+    return len(set(unknown)) < len(unknown) or any(
+        lane is None or lane in notable_values(layout.sort)
+        for lane, layout in zip(lanes, semantics.signature.operands, strict=True)
+    )

@@ -1,0 +1,179 @@
+"""Turning a known value into a constant op, in the right dialect and only once.
+
+The choice among the dialects that a constant carries ignores the order in which they joined:
+
+1. those that the function already uses, a preferred one first and then by name;
+2. failing that, if one of the others accepts: any dialect that the function uses, then that one.
+
+A constant that carries no dialect comes from one that the function uses, else from a preferred one.
+If all refuse, the value stays.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from .editor import Editor
+from .models import OpModel
+from .models.literals import Literal, attribute_of
+from .nodes import NAME_KEY, dialect_of, op_name, walk
+from .text import inherit_position
+
+
+class Materializer:
+    """Shares constants at the start of each function, and of each region that may be isolated.
+
+    Use one for one run of a transform: it remembers which region each block was in.
+    """
+
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self._models = editor.models
+        self._pools: dict[int, tuple[Block, _Pool]] = {}
+        self._used: dict[int, frozenset[str]] = {}
+        self._type_numbers: dict[int, tuple[Attribute, int]] = {}
+        self._numbers: dict[Attribute, int] = {}
+
+    def value(
+        self, literal: Literal, type: Attribute, dialects: frozenset[str], *, near: Operation
+    ) -> SSAValue | None:
+        """A constant that `near` and the ops around it can use, or None if the value must stay."""
+        pool = self._pool(near)
+        request = (dialects, literal, self._number(type))
+        op = pool.answers.get(request)
+        if op is None or op.parent is None:
+            op = self._choose(pool, literal, type, dialects, near)
+            if op is None:
+                return None
+            pool.answers[request] = op
+        (result,) = op.results
+        return result
+
+    def adopt(self, op: Operation, literal: Literal) -> None:
+        """Offer an existing constant op for reuse."""
+        if literal is not None and op.attributes.keys() <= {NAME_KEY}:
+            (result,) = op.results
+            key = (dialect_of(op_name(op)), literal, self._number(result._type))
+            constants = self._pool(op).constants
+            if key not in constants or constants[key].parent is None:
+                constants[key] = op
+
+    def deduplicate(self, op: Operation, literal: Literal) -> None:
+        """Replace a constant op by an equal one that was adopted or made, if there is one."""
+        if op.attributes.keys() <= {NAME_KEY}:
+            pool, (result,) = self._pool(op), op.results
+            twin = pool.constants.get(
+                (dialect_of(op_name(op)), literal, self._number(result._type))
+            )
+            if twin is not None and twin is not op and twin.parent is not None:
+                self._editor.replace(op, self._lift(pool, twin).results)
+
+    def _number(self, type: Attribute) -> int:
+        """A key for a type that is quicker to hash than the type."""
+        if id(type) not in self._type_numbers:
+            self._type_numbers[id(type)] = type, self._numbers.setdefault(type, len(self._numbers))
+        return self._type_numbers[id(type)][1]
+
+    def _pool(self, op: Operation) -> _Pool:
+        block = op.parent
+        crossed: list[Block] = []
+        while id(block) not in self._pools:
+            assert block is not None and block.parent is not None, "the op is in no region"
+            crossed.append(block)
+            entry, owner = block.parent.first_block, block.parent.parent
+            if entry is not block:
+                block = entry
+            elif owner and owner is not self._editor.root and _is_open(self._models.of(owner)):
+                block = owner.parent
+            else:
+                self._pools[id(block)] = block, _Pool(block)
+        pool = self._pools[id(block)][1]
+        for inner in crossed:
+            self._pools[id(inner)] = inner, pool
+        return pool
+
+    def _choose(
+        self,
+        pool: _Pool,
+        literal: Literal,
+        type: Attribute,
+        dialects: frozenset[str],
+        near: Operation,
+    ) -> Operation | None:
+        used = self._dialects_used(pool.entry)
+
+        def provide(names: Iterable[str]) -> Operation | None:
+            for name in self._ranked(names):
+                key = (name, literal, self._number(type))
+                op = pool.constants.get(key)
+                if op is None or op.parent is None:
+                    op = self._build(name, literal, type)
+                    if op is None:
+                        continue
+                    inherit_position(op, near)
+                    pool.constants[key] = op
+                return self._lift(pool, op)
+            return None
+
+        if found := provide(name for name in dialects if name in used):
+            return found
+        plugins = self._models.dialects
+        ordinary = [name for name, d in plugins.items() if d.materialize and not d.distinct]
+        newcomers = [name for name in dialects or ordinary if name not in used]
+        if dialects and not any(self._build(name, literal, type) for name in newcomers):
+            return None
+        is_distinct = any(name in plugins and plugins[name].distinct for name in dialects)
+        stand_ins = [] if is_distinct else [name for name in ordinary if name in used]
+        if dialects:
+            return provide(stand_ins) or provide(newcomers)
+        return provide(stand_ins) or provide(n for n in newcomers if plugins[n].preferred)
+
+    def _ranked(self, names: Iterable[str]) -> list[str]:
+        plugins = self._models.dialects
+        return sorted(
+            names, key=lambda name: (not (name in plugins and plugins[name].preferred), name)
+        )
+
+    def _dialects_used(self, entry: Block) -> frozenset[str]:
+        """The dialects of the function around `entry`, when it was first asked about."""
+        scope = entry.parent_op()
+        while scope is not None and scope is not self._editor.root:
+            model = self._models.of(scope)
+            if model and (model.function or model.symbol_table):
+                break
+            scope = scope.parent_op()
+        assert scope is not None, "the block is outside the editor's root"
+        if id(scope) not in self._used:
+            self._used[id(scope)] = frozenset(map(dialect_of, set(map(op_name, walk(scope)))))
+        return self._used[id(scope)]
+
+    def _build(self, name: str, literal: Literal, type: Attribute) -> Operation | None:
+        value = attribute_of(literal, self._models.layout(type), type)
+        plugin = self._models.dialects.get(name)
+        if value is None or plugin is None or plugin.materialize is None:
+            return None
+        return plugin.materialize(self._models.factory, value, type)
+
+    def _lift(self, pool: _Pool, op: Operation) -> Operation:
+        """Put `op` where it dominates the whole region."""
+        if id(op) not in pool.lifted:
+            pool.lifted[id(op)] = op
+            first = pool.entry.first_op
+            assert first is not None
+            self._editor.insert(op, before=first)
+        return op
+
+
+def _is_open(model: OpModel | None) -> bool:
+    """Whether an op's regions surely see the values around it."""
+    return model is not None and model.control is not None
+
+
+class _Pool:
+    def __init__(self, entry: Block) -> None:
+        self.entry = entry
+        self.constants: dict[Hashable, Operation] = {}
+        self.answers: dict[Hashable, Operation] = {}
+        self.lifted: dict[int, Operation] = {}

@@ -1,0 +1,103 @@
+"""Purity is three separate facts, because erasing an op and running it early ask different things."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+from xdsl.ir import Operation, SSAValue
+
+from .algebra import FALSE
+from .models import Effect, Models, OpModel
+from .semantics import Data, Formula, Semantics, Unknown
+
+_LEAVES_A_TRACE = Effect.WRITE | Effect.FREE | Effect.OBSERVABLE
+_MAX_DISTINCT_LANES = 256
+
+
+class Purity(NamedTuple):
+    effects: Effect = Effect.NONE
+    may_ub: bool = False
+    """It may trigger undefined behaviour, or give what its specification leaves undefined."""
+    may_not_terminate: bool = False
+
+    @property
+    def is_removable(self) -> bool:
+        """Whether it may be erased when its results are unused."""
+        return not (self.effects & _LEAVES_A_TRACE or self.may_not_terminate)
+
+    @property
+    def is_speculatable(self) -> bool:
+        """Whether it may run where it would not have run."""
+        return self == PURE
+
+    def __or__(self, other: Purity) -> Purity:
+        if other is PURE or other is self:
+            return self
+        if self is PURE:
+            return other
+        may_not_terminate = self.may_not_terminate or other.may_not_terminate
+        return Purity(self.effects | other.effects, self.may_ub or other.may_ub, may_not_terminate)
+
+    def __str__(self) -> str:
+        words = [str(effect.name).lower() for effect in Effect if effect in self.effects]
+        words = ["any effect"] if self.effects == Effect.ANY else words
+        words += ["may-ub"] * self.may_ub + ["may-not-terminate"] * self.may_not_terminate
+        return ", ".join(words) or "pure"
+
+
+PURE = Purity()
+IMPURE = Purity(Effect.ANY, may_ub=True, may_not_terminate=True)
+_MAY_UB = Purity(may_ub=True)
+
+
+def purity_of(op: Operation, model: OpModel | None, models: Models) -> Purity:
+    """What can be said of an op by itself. The `purity` analysis also sees into regions and calls."""
+    if model is None or model.call or op.regions or op._successors:
+        return IMPURE
+    return own_purity(op, model, models)
+
+
+def own_purity(op: Operation, model: OpModel, models: Models) -> Purity:
+    """The op's own part, leaving out its control flow, its regions and its callee."""
+    effects = models.effects(op, model)
+    if effects == Effect.ANY:
+        return IMPURE
+    is_safe = model.speculatable or model.constant is not None
+    if not is_safe and (semantics := models.semantics(op, model)) is not None:
+        both = (semantics, semantics.narrow) if semantics.narrow else (semantics,)
+        is_safe = all(
+            is_safe_on_constants(each.formula, op._operands, models)
+            if each.formula
+            else _has_no_hazard(each, op, models)
+            for each in both
+        )
+    if not effects:
+        return PURE if is_safe else _MAY_UB
+    return Purity(effects, not is_safe)
+
+
+def _operands(operands: Sequence[SSAValue], models: Models) -> list[Data | Unknown]:
+    """Only a constant op counts as known: a fact from an analysis may be about poison."""
+    known = map(models.constant_bits, operands)
+    return [Unknown(index) if data is None else data for index, data in enumerate(known)]
+
+
+def is_safe_on_constants(formula: Formula, operands: Sequence[SSAValue], models: Models) -> bool:
+    """Whether `formula` has no hazard, whatever the values of the operands that are not constants."""
+    if formula.outcome.hazard is FALSE:
+        return True
+    choices = [
+        (data,) if isinstance(data, int | Unknown) or data is None else tuple(dict.fromkeys(data))
+        for data in _operands(operands, models)
+    ]
+    if math.prod(map(len, choices)) > _MAX_DISTINCT_LANES:
+        return False
+    return all(formula.assume(*lanes).hazard is FALSE for lanes in product(*choices))
+
+
+def _has_no_hazard(semantics: Semantics, op: Operation, models: Models) -> bool:
+    outcome = semantics.assume(_operands(op._operands, models))
+    return outcome is not None and outcome.hazard is FALSE

@@ -1,0 +1,241 @@
+"""Checks, in linear time, what Kildall relies on: counts, edge arguments, calls and dominance.
+
+It is no full verifier. An op whose types do not fit its meaning is left alone, not rejected.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
+
+from .attributes import attribute_text
+from .dominance import Dominators, block_successors
+from .errors import KildallError
+from .models import Computed, Control, Function, Malformed, Models, OpModel
+from .nodes import Nested, blocks_of, op_name, ops_of, run_nested
+from .semantics import Unsupported
+from .symbols import Symbols, symbol_name
+from .text import position_of, source_name
+
+
+def types_match(values: Sequence[SSAValue], types: Sequence[Attribute]) -> bool:
+    return len(values) == len(types) and all(
+        value._type is type or value._type == type
+        for value, type in zip(values, types, strict=True)
+    )
+
+
+def verify(root: Operation, models: Models) -> None:
+    """Raise a `KildallError` at the first fault in `root`."""
+    verifier = _Verifier(root, models)
+    run_nested(verifier.regions(root, verifier.check(root, None), None))
+
+
+def _fail(op: Operation, message: str) -> NoReturn:
+    raise KildallError(f"'{op_name(op)}' {message}", position_of(op))
+
+
+def _check_count(op: Operation, noun: str, count: int, allowed: int | range) -> None:
+    if isinstance(allowed, int):
+        allowed = range(allowed, allowed + 1)
+    if count not in allowed:
+        bound = allowed.start if count < allowed.start else allowed[-1]
+        limit = "" if len(allowed) == 1 else "at least " if count < bound else "at most "
+        _fail(op, f"needs {limit}{bound} {noun}{'' if bound == 1 else 's'}, but has {count}")
+
+
+def _check_flow(
+    op: Operation, values: Sequence[SSAValue | Computed], types: Sequence[Attribute], to: str
+) -> None:
+    if len(values) != len(types):
+        plural = "" if len(values) == 1 else "s"
+        _fail(op, f"passes {len(values)} value{plural} to {to}, which takes {len(types)}")
+    for value, type in zip(values, types, strict=True):
+        if not isinstance(value, Computed) and value._type is not type and value._type != type:
+            given, wanted = attribute_text(value._type), attribute_text(type)
+            _fail(op, f"passes a value of type {given} to {to}, which takes {wanted}")
+
+
+class _Verifier:
+    def __init__(self, root: Operation, models: Models) -> None:
+        self.root = root
+        self.models = models
+        self.symbols = Symbols(models)
+        self.visible: set[int] = set()
+        """The `id` of each value that dominates the op being checked."""
+
+    def regions(self, op: Operation, model: OpModel | None, function: Function | None) -> Nested:
+        outer = self.visible
+        if model and (model.function or model.symbol_table):
+            self.visible = set()
+            function = model.function(op) if model.function else None
+        for region in op.regions:
+            if region._first_block is not None:
+                yield self.region(op, model, region, function)
+        self.visible = outer
+
+    def region(
+        self, owner: Operation, model: OpModel | None, region: Region, function: Function | None
+    ) -> Nested:
+        blocks = blocks_of(region)
+        needs_terminator = bool(model and (model.function or model.control)) or len(blocks) > 1
+        for block in blocks:
+            self.check_ending(owner, block, needs_terminator)
+        if len(blocks) == 1:
+            may_be_graph = model is None or model.symbol_table
+            everything = _defined_in(blocks[0])
+            self.visible.update(everything if may_be_graph else ())
+            yield self.block(blocks[0], function)
+            self.visible.difference_update(everything)
+            return
+        dominators = Dominators(blocks[0], block_successors)
+        pending: list[tuple[Block, bool]] = [(blocks[0], True)]
+        while pending:
+            block, entering = pending.pop()
+            if entering:
+                yield self.block(block, function)
+                pending.append((block, False))
+                pending.extend((child, True) for child in reversed(dominators.children[block]))
+            else:
+                self.visible.difference_update(_defined_in(block))
+        if unreachable := [block for block in blocks if not dominators.reaches(block)]:
+            # Everything dominates a block that cannot be reached.
+            everything = [value for block in blocks for value in _defined_in(block)]
+            self.visible.update(everything)
+            yield from (self.block(block, function) for block in unreachable)
+            self.visible.difference_update(everything)
+
+    def check_ending(self, owner: Operation, block: Block, needs_terminator: bool) -> None:
+        last = block._last_op
+        if last is None:
+            if needs_terminator:
+                raise KildallError("a block is empty", position_of(block) or position_of(owner))
+            return
+        model = self.models.ops.get(op_name(last))
+        if needs_terminator and model and (model.meaning or model.constant or model.resume):
+            _fail(last, "ends a block, but is not a terminator")
+        for successor in last._successors:
+            if successor.parent is not block.parent:
+                _fail(last, "branches to a block of another region")
+            if successor._prev_block is None:
+                _fail(last, "branches to the entry block of its region")
+
+    def block(self, block: Block, function: Function | None) -> Nested:
+        visible = self.visible
+        visible.update(map(id, block._args))
+        for op in ops_of(block):
+            if not visible.issuperset(map(id, op._operands)):
+                self.check_dominance(op)
+            model = self.check(op, function)
+            if op.regions:
+                yield self.regions(op, model, function)
+            visible.update(map(id, op.results))
+
+    def check_dominance(self, op: Operation) -> None:
+        for value in op._operands:
+            owner = value.op if isinstance(value, OpResult) else value.owner
+            is_from_outside = self.root.parent is not None and not self.root.is_ancestor(owner)
+            if id(value) not in self.visible and not is_from_outside:
+                name = source_name(value) or "a value"
+                _fail(op, f"uses {name}, whose definition does not dominate this use")
+
+    def check(self, op: Operation, function: Function | None) -> OpModel | None:
+        model = self.models.of(op)
+        if op._next_op is not None and (
+            op._successors or (model and (model.yields or model.returns))
+        ):
+            _fail(op, "must be the last op of its block")
+        if model is None:
+            return None
+        counts = (len(op._operands), len(op.results), len(op.regions), len(op._successors))
+        allowed = (model.operands, model.results, model.regions, model.successors)
+        if counts != allowed:
+            nouns = ("operand", "result", "region", "successor")
+            for noun, count, bounds in zip(nouns, counts, allowed, strict=True):
+                _check_count(op, noun, count, bounds)
+        try:
+            self.check_model(op, model, function)
+        except Malformed as fault:
+            _fail(op, str(fault))
+        except Unsupported:
+            pass
+        return model
+
+    def check_model(self, op: Operation, model: OpModel, function: Function | None) -> None:
+        if model.check and (fault := model.check(op)):
+            _fail(op, fault)
+        for describe in (model.constant, model.action, model.loop):
+            if describe:
+                describe(op)
+        if model.control:
+            self.check_jumps(op, op, model.control(op))
+        elif model.yields:
+            self.check_yield(op)
+        elif model.returns and function:
+            _check_flow(op, op._operands, function.result_types, "its function's results")
+        elif model.call:
+            self.check_call(op, *model.call(op))
+        elif model.function:
+            self.check_function(op, model.function(op))
+        elif model.symbol_table:
+            self.check_symbols(op)
+
+    def check_yield(self, op: Operation) -> None:
+        owner = op.parent_op()
+        model = owner and self.models.of(owner)
+        if owner and model and model.resume and (control := model.resume(owner, op)) is not None:
+            self.check_jumps(op, owner, control)
+
+    def check_jumps(self, op: Operation, owner: Operation, control: Control) -> None:
+        for target, values in control.jumps:
+            if target is None:
+                types = [result._type for result in owner.results]
+                _check_flow(op, values, types, f"the results of '{op_name(owner)}'")
+                continue
+            block = target._first_block if isinstance(target, Region) else target
+            if block is None:
+                _fail(owner, "has an empty region where it needs a block")
+            name = "a region" if target is not block else source_name(block) or "a block"
+            _check_flow(op, values, [argument._type for argument in block._args], name)
+
+    def check_call(
+        self, op: Operation, callee: tuple[str, ...] | SSAValue, arguments: Sequence[SSAValue]
+    ) -> None:
+        if not isinstance(callee, tuple):
+            return
+        name = "::".join(f"@{part}" for part in callee)
+        target = self.symbols.resolve(op, callee)
+        if target is None:
+            is_whole = self.root.parent is None and self.symbols.members(self.root)
+            if is_whole and not self.symbols.candidates(op, callee):
+                _fail(op, f"calls {name}, which is not defined")
+            return
+        model = self.models.of(target)
+        try:
+            function = model.function(target) if model and model.function else None
+        except Malformed as fault:
+            _fail(target, str(fault))
+        if function and function.is_final:
+            _check_flow(op, arguments, function.argument_types, name)
+            if not types_match(op.results, function.result_types):
+                _fail(op, f"does not have the result types of {name}")
+
+    def check_function(self, op: Operation, function: Function) -> None:
+        body = op.regions[0]._first_block
+        if body is not None and not types_match(body._args, function.argument_types):
+            _fail(op, "has an entry block whose arguments differ from its type")
+
+    def check_symbols(self, table: Operation) -> None:
+        seen: set[str | None] = set()
+        for block in blocks_of(table.regions[0]):
+            for op in ops_of(block):
+                name = symbol_name(op)
+                if name is not None and name in seen:
+                    _fail(op, f"defines @{name} a second time")
+                seen.add(name)
+
+
+def _defined_in(block: Block) -> list[int]:
+    return [*map(id, block._args), *(id(value) for op in ops_of(block) for value in op.results)]

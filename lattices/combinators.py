@@ -1,0 +1,124 @@
+"""Ready-made lattices, and ways of building larger ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Literal
+
+from xdsl.ir import Attribute, SSAValue
+
+from ..dataflow import TOP, Lattice
+from ..ir.attributes import attribute_text
+from ..ir.text import source_name
+from .frozen_map import FrozenMap
+
+
+def show_item(item: object) -> str:
+    """A member of a fact, as its user would write it."""
+    if isinstance(item, SSAValue):
+        return source_name(item) or f"%{item.name_hint or '?'}"
+    return attribute_text(item) if isinstance(item, Attribute) else str(item)
+
+
+def _in_order(texts: Iterable[str]) -> str:
+    return "{" + ", ".join(sorted(texts, key=lambda text: (len(text), text))) + "}"
+
+
+def show_set(items: Iterable[object]) -> str:
+    return _in_order(map(show_item, items))
+
+
+class Flat(Lattice[Any]):
+    """One value, or `TOP`. Python calls 0.0 equal to -0.0 and 1 to True; this lattice does not."""
+
+    top = TOP
+
+    def join(self, a: Any, b: Any) -> Any:
+        if a is b:
+            return a
+        same = a.hex() == b.hex() if type(a) is type(b) is float else type(a) is type(b) and a == b
+        return a if same else TOP
+
+    def show(self, fact: Any) -> str:
+        return show_item(fact)
+
+
+class Powerset(Lattice[frozenset[Any]]):
+    """Frozen sets under union. The top is `universe`; without one it is `TOP`."""
+
+    bottom = frozenset()
+
+    def __init__(self, universe: Iterable[Hashable] | None = None) -> None:
+        self.top = None if universe is None else frozenset(universe)
+
+    def join(self, a: frozenset[Any], b: frozenset[Any]) -> frozenset[Any]:
+        return a if a >= b else b if b >= a else a | b
+
+    def show(self, fact: frozenset[Any]) -> str:
+        return show_set(fact)
+
+
+def _through_top(lattice: Lattice[Any], method: str) -> Callable[[Any, Any], Any]:
+    combine = getattr(lattice, method)
+    return lambda a, b: TOP if a is TOP or b is TOP else combine(a, b)
+
+
+class Map(Lattice[FrozenMap[Any, Any]]):
+    """A `FrozenMap` from any keys to facts of `values`, joined key by key.
+
+    A `missing` key means "bottom", nothing yet, or "top", anything. With the second, a join keeps
+    only what both sides know, and the empty map is the top.
+    """
+
+    def __init__(self, values: Lattice[Any], *, missing: Literal["bottom", "top"]) -> None:
+        if missing not in ("bottom", "top"):
+            raise ValueError('`missing` is "bottom" or "top"')
+        self.values = values
+        self._is_union = missing == "bottom"
+        self.top, self.bottom = (None, FrozenMap()) if self._is_union else (FrozenMap(), None)
+
+    def _merge(
+        self, a: FrozenMap[Any, Any], b: FrozenMap[Any, Any], method: str
+    ) -> FrozenMap[Any, Any]:
+        combine, top = _through_top(self.values, method), self.values.top
+        if self._is_union:
+            return a.merge(b, combine, union=True)
+        return a.merge(
+            b, lambda x, y: None if (z := combine(x, y)) is TOP or z == top else z, union=False
+        )
+
+    def join(self, a: FrozenMap[Any, Any], b: FrozenMap[Any, Any]) -> FrozenMap[Any, Any]:
+        return self._merge(a, b, "join")
+
+    def widen(self, old: FrozenMap[Any, Any], new: FrozenMap[Any, Any]) -> FrozenMap[Any, Any]:
+        return self._merge(old, new, "widen")
+
+    def show(self, fact: FrozenMap[Any, Any]) -> str:
+        return _in_order(f"{show_item(key)}: {_show(self.values, fact[key])}" for key in fact)
+
+
+class Product(Lattice[tuple[Any, ...]]):
+    """Tuples with one fact of each part, joined position by position."""
+
+    def __init__(self, *parts: Lattice[Any]) -> None:
+        self.parts = parts
+        self.top = tuple(TOP if part.top is None else part.top for part in parts)
+        bottom = tuple(part.bottom for part in parts)
+        self.bottom = None if None in bottom else bottom
+
+    def _each(self, a: tuple[Any, ...], b: tuple[Any, ...], method: str) -> tuple[Any, ...]:
+        pairs = zip(self.parts, a, b, strict=True)
+        return tuple(_through_top(part, method)(x, y) for part, x, y in pairs)
+
+    def join(self, a: tuple[Any, ...], b: tuple[Any, ...]) -> tuple[Any, ...]:
+        return self._each(a, b, "join")
+
+    def widen(self, old: tuple[Any, ...], new: tuple[Any, ...]) -> tuple[Any, ...]:
+        return self._each(old, new, "widen")
+
+    def show(self, fact: tuple[Any, ...]) -> str:
+        return f"({', '.join(map(_show, self.parts, fact))})"
+
+
+def _show(lattice: Lattice[Any], fact: Any) -> str:
+    return str(TOP) if fact is TOP else lattice.show(fact)

@@ -1,0 +1,90 @@
+"""Kildall from Python. Each function takes a `registry`, by default that of the installed plugins."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from ..dataflow import Solver
+from ..dataflow.analysis import AnalysisRef
+from ..ir.text import read_module, write_module
+from ..ir.verify import verify
+from .registry import Registry, default_registry
+from .workspace import Transform, Workspace
+
+
+def parse(
+    source: str | bytes,
+    *,
+    filename: str = "<input>",
+    first_line: int = 1,
+    mlir_opt: str | None = None,
+    registry: Registry | None = None,
+) -> ModuleOp:
+    """The module that `source` holds, verified. A fault raises a located `KildallError`.
+
+    Syntax that we lack goes through the tool `mlir_opt`: by default one on PATH, and with "none"
+    none at all.
+    """
+    registry = registry or default_registry()
+    if mlir_opt is None:
+        mlir_opt = shutil.which("mlir-opt") or shutil.which("mlir-opt-22")
+    tool = None if mlir_opt == "none" else mlir_opt
+    module = read_module(
+        source, registry.syntax, filename=filename, mlir_opt=tool, first_line=first_line
+    )
+    verify(module, registry.models)
+    return module
+
+
+def read(
+    path: str | os.PathLike[str], *, mlir_opt: str | None = None, registry: Registry | None = None
+) -> ModuleOp:
+    """As `parse`, from a file."""
+    return parse(Path(path).read_bytes(), filename=str(path), mlir_opt=mlir_opt, registry=registry)
+
+
+def to_text(module: ModuleOp, *, generic: bool = False, registry: Registry | None = None) -> str:
+    """The module as MLIR, each op in its custom form where that loses nothing."""
+    return write_module(module, (registry or default_registry()).syntax, generic=generic)
+
+
+def analyze(module: Operation, analysis: AnalysisRef, *, registry: Registry | None = None) -> Any:
+    """The facts of an analysis, given as an object, a class or a name."""
+    registry = registry or default_registry()
+    verify(module, registry.models)
+    solver = Solver(module, registry.models, registry.analyses, registry.providers("analysis"))
+    return solver.facts(analysis)
+
+
+def optimize(
+    module: Operation,
+    passes: str | Transform | Iterable[str | Transform] = "default",
+    *,
+    registry: Registry | None = None,
+) -> bool:
+    """Run passes, such as "sccp,dce", on `module` in place. Says whether anything changed."""
+    registry = registry or default_registry()
+    transforms = transforms_named(passes, registry)
+    verify(module, registry.models)
+    return any(list(map(Workspace(module, registry).run, transforms)))
+
+
+def sccp(module: Operation, *, registry: Registry | None = None) -> bool:
+    """Propagate constants through `module` in place. Says whether anything changed."""
+    return optimize(module, "sccp", registry=registry)
+
+
+def transforms_named(
+    passes: str | Transform | Iterable[str | Transform], registry: Registry
+) -> list[Transform]:
+    if isinstance(passes, Transform):
+        return [passes]
+    listed = passes.split(",") if isinstance(passes, str) else passes
+    return [registry.transform(each.strip()) if isinstance(each, str) else each for each in listed]

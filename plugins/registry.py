@@ -1,0 +1,127 @@
+"""Everything that the plugins declare, checked and frozen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cache, cached_property
+from types import MappingProxyType
+from typing import Any
+
+from ..dataflow import Analysis, Lattice
+from ..ir.errors import KildallError, unknown_name
+from ..ir.models import Dialect, Models
+from ..ir.nodes import dialect_of
+from ..ir.text import Syntax
+from .discovery import BUILTIN, blaming, discover
+from .workspace import Transform
+
+MAX_INDEX_WIDTH = 128
+
+
+class Registry:
+    """The built-in plugin, the installed ones unless `installed` is false, and `plugins`.
+
+    Each of `plugins` is a module, an object with hooks, a module's name or a Python file.
+    """
+
+    def __init__(
+        self,
+        plugins: Iterable[object] = (),
+        *,
+        index_width: int | None = None,
+        installed: bool = True,
+    ) -> None:
+        if index_width is not None and not 1 <= index_width <= MAX_INDEX_WIDTH:
+            raise KildallError(f"the index width must be from 1 to {MAX_INDEX_WIDTH}")
+        self._manager = discover(plugins, installed=installed)
+        self.plugins = tuple(name for name, _ in self._manager.list_name_plugin())
+        self._providers: dict[str, dict[str, str]] = {}
+        self.dialects: Mapping[str, Dialect] = self._collect("dialect", "dialects", _as_dialect)
+        self.analyses: Mapping[str, Analysis[Any]] = self._collect(
+            "analysis", "analyses", _as_analysis
+        )
+        self.transforms: Mapping[str, Transform] = self._collect(
+            "pass", "transforms", _as_transform
+        )
+        self.models = Models(self.dialects.values(), index_width=index_width)
+        forms = {name: d.syntax for name, d in self.dialects.items() if d.syntax}
+        self.syntax = Syntax(self.models.factory, forms)
+        # The built-in rules are slow to import, so they wait until needed. Others are checked now.
+        if any(each.plugin_name != BUILTIN for each in self._implementations("rules")):
+            _ = self.rules
+
+    @cached_property
+    def rules(self) -> Mapping[str, Any]:
+        return self._collect("rule", "rules", _as_rule)
+
+    def providers(self, kind: str) -> Mapping[str, str]:
+        """For each "dialect", "analysis", "rule" or "pass", by name, the plugin that gave it."""
+        if kind == "rule":
+            _ = self.rules
+        return MappingProxyType(self._providers[kind])
+
+    def transform(self, name: str) -> Transform:
+        if name not in self.transforms:
+            raise unknown_name("pass", name, self.transforms)
+        return self.transforms[name]
+
+    def _implementations(self, hook: str) -> list[Any]:
+        return getattr(self._manager.hook, f"kildall_{hook}").get_hookimpls()
+
+    def _collect(self, kind: str, hook: str, check: Callable[[Any], Any]) -> Mapping[str, Any]:
+        found: dict[str, Any] = {}
+        providers = self._providers[kind] = {}
+        for implementation in self._implementations(hook):
+            plugin = implementation.plugin_name
+            with blaming(plugin):
+                declared = implementation.function() or ()
+                if not isinstance(declared, Iterable):
+                    raise KildallError(f"kildall_{hook} must return a list")
+                for item in map(check, declared):
+                    if item.name in found:
+                        owner = providers[item.name]
+                        raise KildallError(f"the {kind} '{item.name}' is taken by plugin '{owner}'")
+                    found[item.name], providers[item.name] = item, plugin
+        return MappingProxyType(found)
+
+
+@cache
+def default_registry() -> Registry:
+    return Registry()
+
+
+def _expect(item: Any, kind: type) -> Any:
+    if not isinstance(item, kind):
+        raise KildallError(f"expected {kind.__name__} objects, but got {item!r}")
+    return item
+
+
+def _as_dialect(item: Any) -> Dialect:
+    dialect: Dialect = _expect(item, Dialect)
+    dialect = replace(dialect, ops=tuple(dialect.ops))
+    seen: set[str] = set()
+    for op in dialect.ops:
+        if dialect_of(op.name) != dialect.name:
+            raise KildallError(f"the op '{op.name}' is not of the dialect '{dialect.name}'")
+        if op.name in seen:
+            raise KildallError(f"the op '{op.name}' has two models")
+        seen.add(op.name)
+    return dialect
+
+
+def _as_analysis(item: Any) -> Analysis[Any]:
+    analysis = _expect(item() if isinstance(item, type) else item, Analysis)
+    if not isinstance(getattr(analysis, "name", None), str):
+        raise KildallError(f"the analysis {type(analysis).__name__} has no `name`")
+    if not isinstance(getattr(analysis, "lattice", None), Lattice):
+        raise KildallError(f"the analysis '{analysis.name}' needs a `lattice` that is a Lattice")
+    return analysis
+
+
+def _as_transform(item: Any) -> Transform:
+    return _expect(item, Transform)
+
+
+def _as_rule(item: Any) -> Any:
+    return item

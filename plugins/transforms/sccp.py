@@ -1,0 +1,131 @@
+"""Sparse conditional constant propagation: the rewrite that follows the `constant` analysis."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from xdsl.ir import Operation, SSAValue
+
+from ...dataflow import TOP, ValueFacts
+from ...dataflow.graph import EdgeKind, Node, Segment
+from ...ir.materialize import Materializer
+from ...ir.models import Effect
+from ...ir.nodes import walk
+from ..workspace import Workspace, transform
+
+
+@transform("sccp", requires=["constant"])
+def sccp(work: Workspace) -> None:
+    """Replace constant values, and erase the ops that this leaves dead."""
+    _Rewriter(work, work.facts("constant")).run()
+
+
+class _Rewriter:
+    """Goes through the ops last first, so that no constant is made for a use about to be erased."""
+
+    def __init__(self, work: Workspace, facts: ValueFacts[Any]) -> None:
+        self.editor, self.models, self.graph = work.editor, work.models, facts.graph
+        self.facts = facts.run.facts
+        self.live = facts.reachability.live
+        self.materializer = Materializer(work.editor)
+        self.orphans: set[int] = set()
+        """The cells that have lost a use."""
+        self.replacements: list[tuple[SSAValue, SSAValue]] = []
+
+    def run(self) -> None:
+        facts, orphans = self.facts, self.orphans
+        segments = [segment for segment in self.graph.segments if self.live[segment.number]]
+        constants = [
+            (node.op, facts[node.results[0]].value)
+            for segment in segments
+            for node in segment.nodes
+            if node.model and node.model.constant and facts[node.results[0]] is not TOP
+        ]
+        for op, literal in constants:
+            self.materializer.adopt(op, literal)
+        for segment in reversed(segments):
+            for node in reversed(segment.nodes):
+                for cell in node.results:
+                    if facts[cell] is not TOP or cell in orphans:
+                        self.rewrite_op(node)
+                        break
+            self.rewrite_parameters(segment)
+        self.editor.replace_uses(self.replacements)
+        for op, literal in constants:
+            if op.parent is not None and op.results[0].first_use is not None:
+                self.materializer.deduplicate(op, literal)
+        self.editor.erase_all(op for op, _ in constants if op.results[0].first_use is None)
+
+    def replace(self, value: SSAValue, cell: int, near: Operation) -> bool:
+        """Arrange to replace a value that is constant. Says whether it will be left unused."""
+        if value.first_use is None:
+            return True
+        fact = self.facts[cell]
+        if fact is TOP or fact is None or fact.value is None:
+            return False
+        new = self.materializer.value(fact.value, value._type, fact.dialects, near=near)
+        if new is not None:
+            self.replacements.append((value, new))
+        return new is not None
+
+    def rewrite_op(self, node: Node) -> None:
+        op, model = node.op, node.model
+        if op.parent is None or model is None or model.constant:
+            return
+        is_unused = True
+        for value, cell in zip(op.results, node.results, strict=True):
+            is_unused &= self.replace(value, cell, op)
+        if is_unused and not op.regions and self.is_removable(node):
+            self.orphans.update(node.operands)
+            self.editor.erase_all((op,))
+
+    def rewrite_parameters(self, segment: Segment) -> None:
+        if not segment.values or segment.block is None:
+            return
+        before = segment.preceding
+        near = before.exit.op if before and before.exit else segment.block.first_op
+        if near is None or near.parent is None:
+            return
+        cells = segment.parameters
+        unused = [self.replace(*pair, near) for pair in zip(segment.values, cells, strict=True)]
+        is_affected = any(self.facts[cell] is not TOP or cell in self.orphans for cell in cells)
+        if (
+            before
+            and near.regions
+            and is_affected
+            and all(unused)
+            and self.is_idle(before, segment)
+        ):
+            cell_of = self.graph.cells
+            self.orphans.update(cell_of[id(x)] for op in walk(near) for x in op._operands)
+            self.editor.erase_all((near,))
+
+    def is_removable(self, node: Node) -> bool:
+        model = node.model
+        if model is None or model.call or node.op._successors:
+            return False
+        return self.models.effects(node.op, model) in (Effect.NONE, Effect.READ)
+
+    def is_idle(self, before: Segment, after: Segment) -> bool:
+        """Whether the region op between two segments surely ends, and does nothing on the way."""
+        steps, span = self.graph.steps, range(before.end, after.start + 1)
+        for step in span[:-1]:
+            found = steps[step]
+            if isinstance(found, Node):
+                if self.live[found.segment.number] and not self.is_removable(found):
+                    return False
+            elif step == found.end and self.live[found.number]:
+                exit = found.exit
+                if exit is None or self.models.effects(exit.op, exit.model):
+                    return False
+                owner = exit.op.parent_op() if exit.model and exit.model.yields else None
+                model = owner and self.models.of(owner)
+                for edge in found.edges:
+                    goes_on = edge.target.start > step or (model and model.loop)
+                    if (
+                        edge.kind is not EdgeKind.JUMP
+                        or edge.target.start not in span
+                        or not goes_on
+                    ):
+                        return False
+        return True
