@@ -190,7 +190,9 @@ class Reader(AttributeParser):
         """An op that the text at `offset` implies without showing it."""
         form = self._syntax.form(name)
         location = located(self.source, offset)
-        return self._factory.create(name, operands, types, form and form.defaults, location=location)
+        return self._factory.create(
+            name, operands, types, form and form.defaults, location=location
+        )
 
     def _operation(self) -> Operation:
         text, start = self.text, self.offset

@@ -143,7 +143,7 @@ FORMS = [
     OpSyntax(
         "linalg.generic", _read_generic, _write_generic, properties=_GENERIC_PROPERTIES, regions=1
     ),
-    *form("linalg.yield", "attr-dict {%values* : type(values)}"),
+    *form("linalg.yield", "%values* attr-dict {: type(values)}"),
     *form("linalg.index", "$dim attr-dict : type(result)", codecs={"dim": Integer(i64)}),
     # These are written in generic form, which shows the body that a pass may have changed.
     OpSyntax("linalg.reduce", _read_reduce, properties=["dimensions"]),

@@ -9,7 +9,9 @@ from ...ir.attributes import attribute_type
 from ...ir.text import OpSyntax, Reader, Unwritable, Writer
 from ...ir.text.forms import (
     INDEX,
+    Codec,
     Element,
+    List,
     Flag,
     Integer,
     MixedIndices,
@@ -38,6 +40,7 @@ def slice_lists() -> list[str | Element]:
 
 def shape_forms(dialect: str) -> list[OpSyntax]:
     """The ops on shapes, which tensor spells the same way."""
+    groups = {"reassociation": List(Codec(), may_be_empty=True)}
     reshaped = " attr-dict : type(source) into type(result)"
     return [
         *form(f"{dialect}.cast", "%source" + _CONVERSION),
@@ -50,13 +53,13 @@ def shape_forms(dialect: str) -> list[OpSyntax]:
         *form(
             f"{dialect}.reshape", "%source(%shape) attr-dict : signature(source, shape -> result)"
         ),
-        *form(f"{dialect}.collapse_shape", "%source $reassociation" + reshaped),
+        *form(f"{dialect}.collapse_shape", "%source [$reassociation]" + reshaped, codecs=groups),
         *form(
             f"{dialect}.expand_shape",
-            "%source $reassociation output_shape ",
+            "%source [$reassociation] output_shape ",
             _mixed("output_shape"),
             reshaped,
-            types={"output_shape": INDEX},
+            codecs=groups, types={"output_shape": INDEX},
         ),
     ]
 

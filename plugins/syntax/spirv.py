@@ -10,6 +10,7 @@ from xdsl.ir import Attribute
 from ...ir.attributes import attribute_text, attribute_type
 from ...ir.text import Reader, Unwritable, Writer
 from ...ir.text.forms import (
+    Attributes,
     Codec,
     Element,
     FunctionBody,
@@ -182,14 +183,31 @@ class _VariableType(Element):
         return writer.types(writing.op.results)
 
 
+class _SpecializationId(Attributes):
+    """`spec_id(3)`, the one discardable attribute that a specialization constant can show."""
+
+    def read(self, reader: Reader, reading: Reading) -> None:
+        if reader.accept_word("spec_id"):
+            reader.expect("(")
+            reading.attributes["spec_id"] = reader.attribute()
+            reader.expect(")")
+
+    def write(self, writer: Writer, writing: Writing) -> str:
+        number = writing.op.attributes.get("spec_id")
+        text = "" if number is None else writer.attribute(number)
+        require(super().write(writer, writing) == (text and f"{{spec_id = {text}}}"))
+        return text and f"spec_id({text})"
+
+
 def _storage_class(pointer_parts: list[str]) -> str:
     return f"#spirv.storage_class<{pointer_parts[1]}>"
 
 
 _STORAGE = _Enumeration("storage_class")
 _NUMBER = Integer(i32)
-_ACCESS = " {[$memory_access{, $alignment}]} attr-dict : "
+_ACCESS = " {[$memory_access{, $alignment}]}"
 _ACCESS_CODECS = {"memory_access": _Enumeration("memory_access"), "alignment": _NUMBER}
+_INDICES = {"indices": List(Codec())}
 _BARRIER = {
     "execution_scope": Parameters("#spirv.scope"),
     "memory_scope": Parameters("#spirv.scope"),
@@ -243,6 +261,13 @@ FORMS = [
             "type": Type(),
         },
         properties="location linkage_attributes",
+    ),
+    *form(
+        "spirv.SpecConstant",
+        "$sym_name ",
+        _SpecializationId(),
+        " = $default_value",
+        codecs={"sym_name": SymbolName()},
     ),
     *form("spirv.mlir.addressof", "@variable attr-dict : type(result)"),
     *form("spirv.mlir.referenceof", "@spec_const attr-dict : type(result)"),
@@ -298,11 +323,11 @@ FORMS = [
         _VariableType(),
         types={"initial": (_pointee, "result")},
     ),
-    *form("spirv.Load", _Pointer(), _ACCESS, _Pointee(is_result=True), codecs=_ACCESS_CODECS),
+    *form("spirv.Load", _Pointer(), _ACCESS + " attr-dict : ", _Pointee(is_result=True), codecs=_ACCESS_CODECS),
     *form(
         "spirv.Store",
         _Pointer(),
-        ", %value" + _ACCESS,
+        ", %value" + _ACCESS + " : ",
         _Pointee(is_result=False),
         codecs=_ACCESS_CODECS,
     ),
@@ -316,12 +341,14 @@ FORMS = [
     *form("spirv.CompositeConstruct", "%parts* attr-dict : signature(parts -> result)"),
     *form(
         "spirv.CompositeExtract",
-        "%composite$indices : type(composite)",
+        "%composite[$indices] : type(composite)",
+ codecs=_INDICES,
         types={"result": (_part_type, "composite", "$indices")},
     ),
     *form(
         "spirv.CompositeInsert",
-        "%part, %composite$indices : type(part) into type(composite, result)",
+        "%part, %composite[$indices] : type(part) into type(composite, result)",
+ codecs=_INDICES,
     ),
     *form(
         "spirv.VectorExtractDynamic",
@@ -336,7 +363,8 @@ FORMS = [
     ),
     *form(
         "spirv.VectorShuffle",
-        "attr-dict $components %x, %y : type(x), type(y) -> type(result)",
+        "attr-dict [$components] %x, %y : type(x), type(y) -> type(result)",
+ codecs={"components": List(Codec())},
     ),
     *form("spirv.VectorTimesScalar", "%x, %y attr-dict : signature(x, y -> result)"),
     *form("spirv.Dot", "%x, %y attr-dict : type(x, y) -> type(result)"),

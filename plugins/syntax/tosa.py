@@ -25,7 +25,7 @@ class _Dictionary(Attributes):
 
     def read(self, reader: Reader, reading: Reading) -> None:
         def value(key: str) -> Attribute:
-            if key in _ENUMERATIONS and reader.peek_word():
+            if key in _ENUMERATIONS and (reader.peek_word() or "").isupper():
                 return reader.dialect_item(f"{_ENUMERATIONS[key]}<{reader.word()}>")
             return reader.attribute()
 
@@ -35,7 +35,8 @@ class _Dictionary(Attributes):
     def write(self, writer: Writer, writing: Writing) -> str:
         # MLIR reads such a dictionary by hand, and not all that a plain one may hold.
         op = writing.op
-        require(not op.attributes or op_name(op).removeprefix("tosa.") not in _READ_BY_HAND)
+        if op_name(op).removeprefix("tosa.") in _READ_BY_HAND:
+            require(not writer.attributes(op, op.properties))
         return super().write(writer, writing)
 
 

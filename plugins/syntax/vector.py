@@ -1,7 +1,16 @@
 """The custom forms of the commonest ops of the vector dialect."""
 
 from ...ir.text import Reader, Writer
-from ...ir.text.forms import INDEX, Element, Parameters, Reading, String, Writing, element_type, form
+from ...ir.text.forms import (
+    INDEX,
+    Element,
+    Parameters,
+    Reading,
+    String,
+    Writing,
+    element_type,
+    form,
+)
 from .arith import FASTMATH
 
 _ACCESS = "nontemporal alignment"

@@ -114,15 +114,18 @@ class Integer(Codec):
 class List(Codec):
     """An array's items with commas between them, and no brackets."""
 
-    def __init__(self, item: Codec, *, default: str | None = None) -> None:
+    def __init__(self, item: Codec, *, may_be_empty: bool = False, default: str | None = None) -> None:
         self._item = item
+        self._may_be_empty = may_be_empty
         self.default = default
 
     def read(self, reader: Reader) -> Attribute:
+        if self._may_be_empty and reader.at("]"):
+            return array_of(())
         return array_of(reader.separated(lambda: self._item.read(reader)))
 
     def write(self, writer: Writer, value: Attribute) -> str:
-        if not isinstance(value, builtin.ArrayAttr) or not value.data:
+        if not isinstance(value, builtin.ArrayAttr) or not (value.data or self._may_be_empty):
             raise Unwritable
         return ", ".join(self._item.write(writer, item) for item in value.data)
 
