@@ -29,6 +29,10 @@ _INTERRUPTED = 130
 _CLOSED_PIPE = 141
 
 
+class Refuted(KildallError):
+    """A command stops at a refutation, and exits with 1."""
+
+
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # pyright: ignore
         from importlib.metadata import version
@@ -108,7 +112,7 @@ def _report(error: Exception) -> int:
         error = KildallError("out of memory")
     if isinstance(error, KildallError):
         print(error if error.position else f"kildall: {error}", file=sys.stderr)
-        return BAD_INPUT
+        return 1 if isinstance(error, Refuted) else BAD_INPUT
     print(f"kildall: internal error: {describe_exception(error)}", file=sys.stderr)
     return _INTERNAL_ERROR
 

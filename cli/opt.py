@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ..ir.errors import KildallError
@@ -13,7 +13,8 @@ from ..ir.text import split_chunks
 from ..plugins import Registry, Transform, Workspace, to_text
 from ..plugins.api import transforms_named
 from .files import add_output_argument, load, read_bytes, write_output
-from .main import BAD_INPUT
+from .limits import add_validation_limits
+from .main import BAD_INPUT, Refuted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write generic form",
     )
     parser.add_argument("--timing", action="store_true", help="print the seconds of each stage")
+    parser.add_argument(
+        "--validate", action="store_true", help="prove each pass right on the functions it changes"
+    )
+    add_validation_limits(parser)
     # Unregistered dialects are always allowed, but a command line from mlir-opt should still work.
     parser.add_argument("--allow-unregistered-dialect", action="store_true", help=argparse.SUPPRESS)
 
@@ -63,11 +68,19 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
         chunks = split_chunks(data.decode(errors="surrogateescape"))
         parts = [(text.encode(errors="surrogateescape"), line) for text, line in chunks]
     timer, outputs, code = _Timer(), [], 0
+    checker = None
+    if arguments.validate:
+        from .validate import PassChecker
+
+        checker = PassChecker(arguments)
+    watch = checker.watch if checker else None
     for source, first_line in parts:
         try:
-            outputs.append(_transform(source, first_line, passes, arguments, registry, timer))
+            outputs.append(
+                _transform(source, first_line, passes, arguments, registry, timer, watch)
+            )
         except KildallError as error:
-            if len(parts) == 1:
+            if len(parts) == 1 or isinstance(error, Refuted):
                 raise
             print(error, file=sys.stderr)
             outputs.append("")
@@ -78,7 +91,7 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
     if arguments.timing:
         for (_, name), seconds in sorted(timer.seconds.items()):
             print(f"{name} {seconds:.6f}", file=sys.stderr)
-    return code
+    return code or (checker.finish() if checker else 0)
 
 
 def _transform(
@@ -88,10 +101,13 @@ def _transform(
     arguments: argparse.Namespace,
     registry: Registry,
     timer: _Timer,
+    watch: Callable[[Workspace], None] | None,
 ) -> str:
     with timer.stage(0, "read"):
         module = load(arguments.file, arguments, registry, source=source, first_line=first_line)
     work = Workspace(module, registry)
+    if watch:
+        watch(work)
     for position, transform in enumerate(passes, 1):
         with timer.stage(position, transform.name):
             work.run(transform)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -25,3 +26,9 @@ def exit_code(verdicts: Iterable[Verdict]) -> int:
     """1 if anything is refuted, else 3 if anything is undecided, else 0."""
     unproved = set(verdicts) - {Verdict.PROVED}
     return 1 if Verdict.REFUTED in unproved else 3 if unproved else 0
+
+
+def tally(verdicts: Iterable[Verdict]) -> str:
+    """Such as "3 proved, 1 bounded"."""
+    counts = Counter(verdicts)
+    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])

@@ -6,7 +6,7 @@ bounded translation validation for LLVM", 2021.
 """
 
 from .functions import DEFAULT_TIMEOUT, DEFAULT_UNROLL, Options
-from .modules import validate_modules, validate_pairs
+from .modules import validate_changes, validate_modules, validate_pairs
 from .results import Counterexample, FunctionVerdict, Validation
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "FunctionVerdict",
     "Options",
     "Validation",
+    "validate_changes",
     "validate_modules",
     "validate_pairs",
 ]

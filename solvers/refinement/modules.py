@@ -74,28 +74,39 @@ def validate_pairs(module: Operation, models: Models, options: Options) -> Valid
 
 
 def validate_modules(
-    before: Operation,
-    after: Operation,
-    models: Models,
+    before: Operation, after: Operation, models: Models, options: Options
+) -> Validation:
+    """Whether each function of `after` refines its namesake in `before`."""
+    source, target = Program(before, models), Program(after, models)
+    roots = [path for path in _roots(source, uncalled=True) if path in target.routines]
+    for path in roots:
+        if reason := _mismatch(source.routines[path], target.routines[path]):
+            raise KildallError(f"{spell(path)}: {reason}", position_of(target.routines[path].op))
+    # With no root in common, there are no callers to check the other functions through.
+    roots = roots or [path for path in source.routines if path in target.routines]
+    if not roots:
+        raise KildallError("the two modules have no function in common", position_of(after))
+    return _validate(source, target, roots, options, unchanged=True)
+
+
+def validate_changes(
+    before: Operation, after: Operation, models: Models, options: Options, *, uncalled: bool = False
+) -> Validation:
+    """The same for what a pass has changed. It leaves out dead functions, unless `uncalled`."""
+    source, target = Program(before, models), Program(after, models)
+    roots = [path for path in _roots(source, uncalled=uncalled) if path in target.routines]
+    return _validate(source, target, roots, options, unchanged=False)
+
+
+def _validate(
+    source: Program,
+    target: Program,
+    roots: Sequence[SymbolPath],
     options: Options,
     *,
-    changes_only: bool = False,
+    unchanged: bool,
 ) -> Validation:
-    """Whether each function of `after` refines its namesake in `before`.
-
-    With `changes_only`, what is unchanged or can never be called is left out, and nothing raises.
-    """
-    source, target = Program(before, models), Program(after, models)
-    common = [path for path in source.routines if path in target.routines]
     changed, affected = source.changes_from(target)
-    roots = _roots(source, only_live=changes_only)
-    if not changes_only:
-        if not common:
-            raise KildallError("the two modules have no function in common", position_of(after))
-        for path in common:
-            reason = path in roots and _mismatch(source.routines[path], target.routines[path])
-            if reason:
-                raise KildallError(reason, position_of(target.routines[path].op))
 
     def check(paths: Sequence[SymbolPath]) -> dict[SymbolPath, FunctionVerdict]:
         sides = [[Side(x, x.routines[path]) for x in (source, target)] for path in paths]
@@ -105,10 +116,11 @@ def validate_modules(
         ]
         return dict(zip(paths, _check_all(tasks, options), strict=True))
 
-    verdicts = check([x for x in common if x in roots and (x in affected or not changes_only)])
+    verdicts = check([path for path in roots if unchanged or path in affected])
     through = dict(_through_callers(source, verdicts, changed.difference(roots)))
     # Where the callers are undecided, a function may still be right for all arguments.
-    alone = check([x for x in common if x in through and through[x].verdict is not Verdict.PROVED])
+    undecided = [path for path, x in through.items() if x.verdict is not Verdict.PROVED]
+    alone = check([path for path in undecided if path in target.routines])
     verdicts |= through | {path: x for path, x in alone.items() if x.verdict is Verdict.PROVED}
     unpaired = [
         spell(path)
@@ -117,21 +129,18 @@ def validate_modules(
         if path not in other.routines and routine.function.visibility == "public"
     ]
     ordered = [verdicts[path] for path in source.routines if path in verdicts]
-    ordered += _changed_globals(source, target)
-    if not ordered and not changes_only:
-        message = "the functions in common are reached only from ones that are not in common"
-        raise KildallError(message, position_of(after))
-    return Validation(ordered, unpaired)
+    return Validation([*ordered, *_changed_globals(source, target)], unpaired)
 
 
-def _roots(program: Program, *, only_live: bool) -> set[SymbolPath]:
+def _roots(program: Program, *, uncalled: bool) -> list[SymbolPath]:
     """The functions that must be right for all arguments."""
-    routines = program.routines
-    roots = {path for path, routine in routines.items() if routine.has_unknown_callers}
-    if only_live:
-        return roots
-    reached = set(map(id, program.reached_from(routines[path].op for path in roots)))
-    return roots | {path for path, routine in routines.items() if id(routine.op) not in reached}
+    exposed = (x.op for x in program.routines.values() if x.has_unknown_callers)
+    reached = set(map(id, program.reached_from(exposed)))
+    return [
+        path
+        for path, routine in program.routines.items()
+        if routine.has_unknown_callers or (uncalled and id(routine.op) not in reached)
+    ]
 
 
 def _through_callers(

@@ -42,7 +42,8 @@ def replay(encoding: Encoding, scenario: Scenario) -> Counterexample:
 def _inputs(encoding: Encoding, scenario: Scenario, source: Run, target: Run) -> Iterator[Binding]:
     parameters = encoding.sides[0].routine.entry.values
     for value, given in zip(parameters, scenario.arguments, strict=True):
-        yield Binding(name_of(value), attribute_text(value._type), source.show(given, value._type))
+        name, type = name_of(value), value._type
+        yield Binding(name, attribute_text(type), source.show(given, type, name))
     cells = list((source.read | target.read).items())[:_MAX_CELLS_SHOWN]
     for (identity, sort, address), bits in cells:
         yield Binding(source.place(identity, sort, address), sort.name, layout_of(sort).show(bits))

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, TypeAlias
 
-from ..verdicts import Verdict, exit_code
+from ..verdicts import Verdict, exit_code, tally
 
 Difference: TypeAlias = Literal["ub", "poison", "value", "memory", "events"]
 
@@ -106,6 +105,5 @@ class Validation:
         lines = [*map(str, self.functions)]
         lines += [f"{name}: not checked: only one side defines it" for name in self.unpaired]
         if len(self.functions) > 1:
-            counts = Counter(function.verdict for function in self.functions)
-            lines.append(", ".join(f"{counts[x]} {x}" for x in Verdict if counts[x]))
+            lines.append(tally(function.verdict for function in self.functions))
         return "\n".join(lines)

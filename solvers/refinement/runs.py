@@ -20,7 +20,7 @@ from ...ir.interpreter import (
 )
 from ...ir.interpreter.memory import Allocation, Meter
 from ...ir.nodes import op_name
-from ...ir.semantics import Layout, layout_of
+from ...ir.semantics import Layout
 from ...ir.text import position_of, source_name
 from .encoding import Encoding, Side
 from .execution import EXIT
@@ -60,10 +60,6 @@ def name_of(value: SSAValue) -> str:
     return source_name(value) or f"%{value.name_hint or f'<{index}>'}"
 
 
-def _layout_holds(element: object, sort: Sort, address: int) -> bool:
-    return isinstance(element, Layout) and element.sort_at(address % max(element.size, 1)) is sort
-
-
 class Run:
     """Raises `Stopped` if the interpreter cannot follow the run to its end."""
 
@@ -78,6 +74,7 @@ class Run:
         self._identities: dict[Allocation, int] = {}
         self._escaped: dict[int, Pointer] = {}
         self._steps: list[Step] = []
+        self._is_looking = False
         self._last_answer = 0
         """The count of events when memory was last handed back to the program."""
         self.views: list[tuple[str, Region]] = []
@@ -113,27 +110,33 @@ class Run:
             steps = [*steps[:half], gap, *steps[-half:]]
         return Trace(steps, self._ending)
 
-    def show(self, value: Any, type: Attribute) -> str:
+    def show(self, value: Any, type: Attribute, name: str = "") -> str:
         if isinstance(value, Region):
-            extents = "x".join(map(str, value.shape)) or "one element"
-            place = self.place(value.identity, value.element.sort, value.offset)
-            return f"buffer of {extents} at {place}"
+            shown = f"buffer of {'x'.join(map(str, value.shape)) or 'one element'}"
+            place = self.place(value.identity, value.element.sort, value.offset, first=True)
+            return shown if place.startswith(f"{name}[") else f"{shown} at {place}"
         if isinstance(value, Attribute):
             return attribute_text(value)
         layout = self.models.layout(type)
         return layout.show(value) if layout else "poison"
 
-    def place(self, identity: int, sort: Sort, address: int) -> str:
-        """A lane, as an element of the first buffer with a name that holds it."""
-        for name, (known, element, offset, shape) in self.views:
-            if known == identity and (element.sort is sort or element.members):
-                position, indices = (address - offset) // max(element.size, 1), []
-                for extent in reversed(shape):
-                    position, index = divmod(position, max(extent, 1))
-                    indices.insert(0, str(index))
-                if position == 0:
-                    return f"{name}[{', '.join(indices)}]"
-        return f"element {address} of a buffer from outside"
+    def place(self, identity: int, sort: Sort, address: int, *, first: bool = False) -> str:
+        """A lane, as an element of a named buffer: the `first` in its block, or one that has it."""
+        views = [
+            (name, view)
+            for name, view in self.views
+            if view.identity == identity and (view.element.sort is sort or view.element.members)
+        ]
+        if not views:
+            return f"element {address} of a buffer from outside"
+        holding = [(name, x) for name, x in views if 0 <= address - x.offset < x.size and not first]
+        name, view = (holding or views)[0]
+        position, indices = (address - view.offset) // max(view.element.size, 1), []
+        for extent in view.shape[:0:-1]:
+            position, index = divmod(position, max(extent, 1))
+            indices.insert(0, index)
+        indices = [position, *indices] if view.shape or position else []
+        return f"{name}[{', '.join(map(str, indices))}]"
 
     def _share_global(self, path: tuple[str, ...], identity: int) -> None:
         pointer = self._interpreter.global_buffer(self._program.definitions[path])
@@ -151,8 +154,6 @@ class Run:
         allocation.initial = initial
         self._outside[identity, sort] = allocation
         self._identities[allocation] = identity
-
-    _is_looking = False
 
     def _left_at(self, identity: int) -> dict[tuple[Sort, int], Any]:
         return self._scenario.cells.get((self._last_answer, identity), {})
@@ -181,6 +182,10 @@ class Run:
             return
         if isinstance(site, Operation) and site._next_op is None:
             return
+        if isinstance(site, Operation) and not defined and not site.regions:
+            # An op with no results, such as a store, is best told by the data that it is given.
+            defined = [x for x in site._operands if self.models.layout(x._type)]
+            values = list(map(self._interpreter.value_of, defined))
         bindings = []
         for value, held in zip(defined, values, strict=False):
             name, region = name_of(value), self._region(held)
@@ -189,7 +194,7 @@ class Run:
             ):
                 self.views.append((name, region))
             bindings.append(
-                Binding(name, attribute_text(value._type), self.show(region, value._type))
+                Binding(name, attribute_text(value._type), self.show(region, value._type, name))
             )
         owner = site.parent_op() if isinstance(site, Block) else site
         assert owner is not None
@@ -248,8 +253,7 @@ class Run:
     def _holds(self, identity: int, sort: Sort, address: int) -> bool:
         """Whether an escaped block has such a lane. Its first view is the whole of it."""
         whole = next(view for _, view in self.views if view.identity == identity)
-        size = layout_of(sort, whole.shape).size * whole.element.size
-        return address < size and _layout_holds(whole.element, sort, address)
+        return address < whole.size and whole.element.sort_at(address % whole.element.size) is sort
 
     def _answer(self, op: Operation, arguments: Sequence[Value]) -> Sequence[Value]:
         clock, answers = len(self.sightings) - 1, self._scenario.answers

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
@@ -12,12 +13,17 @@ from .values import Pointer, Value
 
 
 class Region(NamedTuple):
-    """A buffer from outside."""
+    """A buffer, in the block that the outside world knows by `identity`."""
 
     identity: int
     element: Layout
     offset: int
     shape: tuple[int, ...]
+
+    @property
+    def size(self) -> int:
+        """In lanes."""
+        return math.prod(self.shape) * self.element.size
 
 
 class Scenario:

@@ -100,7 +100,10 @@ class World:
     def any_value(self, type: Attribute, origin: Literal["argument", "event"]) -> Value:
         if self.models.buffer(type) is None:
             return self._lanes(static_layout(self.models, type))
-        buffer, extents = plain_buffer(self.models, type)
+        try:
+            buffer, extents = plain_buffer(self.models, type)
+        except Unsupported as error:
+            raise Unsupported(f"{attribute_text(type)} is {error}") from None
         element = static_layout(self.models, buffer.element_type)
         if element.members:
             raise Unsupported("a buffer of structs that comes from outside")

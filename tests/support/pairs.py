@@ -2,9 +2,7 @@
 
 import re
 
-from kildall.solvers.refinement import Options, validate_modules, validate_pairs
-
-from .ops import MODELS, SYNTAX, read_module, verify
+from kildall.plugins.validation import validate
 
 
 def function(name, signature, body):
@@ -22,22 +20,11 @@ def function(name, signature, body):
     return f"func.func {name}{signature} {{\n{lines}\n}}\n"
 
 
-def module(text):
-    read = read_module(text, SYNTAX)
-    verify(read, MODELS)
-    return read
-
-
 def check_pair(signature, source, target, around="", **options):
     """The verdict on whether the body `target` refines the body `source`."""
     text = around + "\n" + function("@src", signature, source) + function("@tgt", signature, target)
-    (verdict,) = validate_pairs(module(text), MODELS, Options(**options)).functions
+    (verdict,) = validate(text, **options).functions
     return verdict
-
-
-def check_modules(before, after, *, changes_only=False, **options):
-    modules = module(before), module(after)
-    return validate_modules(*modules, MODELS, Options(**options), changes_only=changes_only)
 
 
 def outcome(verdict):

@@ -1,0 +1,127 @@
+"""Translation validation from Python: of two modules, of a rewrite in a test, or of every pass."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+
+from xdsl.context import Context
+from xdsl.dialects import get_all_dialects
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
+
+from ..ir.text.positions import set_name, source_name
+from ..ir.verify import verify
+from ..solvers import Verdict
+from ..solvers.refinement import (
+    DEFAULT_TIMEOUT,
+    DEFAULT_UNROLL,
+    Options,
+    Validation,
+    validate_changes,
+    validate_modules,
+    validate_pairs,
+)
+from .api import optimize, parse, to_text
+from .registry import Registry, default_registry
+from .workspace import Transform, Workspace
+
+
+def _module(given: ModuleOp | str, filename: str, registry: Registry) -> ModuleOp:
+    if isinstance(given, str):
+        return parse(given, filename=filename, registry=registry)
+    verify(given, registry.models)
+    return given
+
+
+def _snapshot(module: ModuleOp) -> ModuleOp:
+    """A copy that keeps the user's names, for counterexamples."""
+    values: dict[SSAValue, SSAValue] = {}
+    blocks: dict[Block, Block] = {}
+    copy = module.clone(values, blocks, clone_name_hints=False)
+    for original, copied in (*values.items(), *blocks.items()):
+        copied._name = original._name
+        if spelling := source_name(original):
+            set_name(copied, spelling)
+    return copy
+
+
+def validate(
+    before: ModuleOp | str,
+    after: ModuleOp | str | None = None,
+    *,
+    unroll: int = DEFAULT_UNROLL,
+    timeout: float = DEFAULT_TIMEOUT,
+    jobs: int = 1,
+    registry: Registry | None = None,
+) -> Validation:
+    """Whether each function of `after` refines its namesake in `before`; each is IR or its text.
+
+    With one module, whether `@tgt` refines `@src`. `timeout` is in seconds for each function.
+    Differing signatures, or no functions in common, raise `KildallError`.
+    """
+    registry = registry or default_registry()
+    options, source = Options(unroll, timeout, jobs), _module(before, "<before>", registry)
+    if after is None:
+        return validate_pairs(source, registry.models, options)
+    return validate_modules(source, _module(after, "<after>", registry), registry.models, options)
+
+
+def assert_refines(
+    rewrite: RewritePattern | ModulePass | Transform | str,
+    sample: ModuleOp | str,
+    *,
+    allow: Collection[Verdict | str] = (),
+    unroll: int = DEFAULT_UNROLL,
+    timeout: float = DEFAULT_TIMEOUT,
+    registry: Registry | None = None,
+) -> ModuleOp:
+    """Assert that `rewrite` changes a copy of `sample` and that the change is proved; give the copy.
+
+    `rewrite` is an xDSL pattern or pass, or one of Kildall's passes or their names. `allow` lists
+    other verdicts to accept, such as "bounded".
+    """
+    __tracebackhide__ = True
+    registry = registry or default_registry()
+    before = _module(sample, "<sample>", registry)
+    after = _snapshot(before)
+    if isinstance(rewrite, RewritePattern):
+        PatternRewriteWalker(rewrite).rewrite_module(after)
+    elif isinstance(rewrite, ModulePass):
+        context = Context(allow_unregistered=True)
+        for name, load in get_all_dialects().items():
+            context.register_dialect(name, load)
+        rewrite.apply(context, after)
+    else:
+        optimize(after, rewrite, registry=registry)
+    verify(after, registry.models)
+    options = Options(unroll, timeout)
+    validation = validate_changes(before, after, registry.models, options, uncalled=True)
+    if not validation.functions and not validation.unpaired:
+        raise AssertionError("the rewrite changed no function of the sample")
+    accepted = {Verdict.PROVED, *map(Verdict, allow)}
+    if validation.unpaired or any(x.verdict not in accepted for x in validation.functions):
+        raise AssertionError(f"{validation}\n\nrewritten IR:\n{to_text(after, registry=registry)}")
+    return after
+
+
+def validate_each_pass(
+    work: Workspace, options: Options, report: Callable[[str, Validation], None]
+) -> None:
+    """From now on, `report` gets the name of each pass that changes the IR, with its verdicts."""
+    before = _snapshot(work.module)
+
+    @contextmanager
+    def watch(name: str) -> Iterator[None]:
+        nonlocal before
+        yield
+        # A plugin's pass may have bypassed the editor, so its count of edits is not to be trusted.
+        verify(work.module, work.models)
+        validation = validate_changes(before, work.module, work.models, options)
+        if validation.functions or validation.unpaired:
+            report(name, validation)
+        before = _snapshot(work.module)
+
+    work.watch = watch
