@@ -1,4 +1,4 @@
-"""The solver: write a lattice and transfer functions, and get branches, regions, loops and calls."""
+"""The solver: given a lattice and transfer functions, it handles all control flow."""
 
 from .analysis import Analysis, Site, transfer
 from .backward import SparseBackward

@@ -36,7 +36,7 @@ _LEAST_BUDGET = 10_000
 
 
 class AnalysisError(KildallError):
-    """An analysis raised or did not converge. There is no result: a partial one would be unsound."""
+    """An analysis raised or did not converge. A partial result would be unsound."""
 
 
 class Propagation(ABC):
@@ -88,6 +88,7 @@ class Propagation(ABC):
 
     def settle(self) -> None:
         """At a fixpoint, give up on what is still waiting. This may schedule more steps."""
+        return
 
     def summary(self, call: Node, step: int) -> Any:
         raise TypeError("only a dense analysis has call summaries")
@@ -181,7 +182,7 @@ class Propagation(ABC):
         name, op = self.subject(cell)
         raise AnalysisError(
             f"{self.solver.describe(self.analysis)} does not converge: its fact for {name} at "
-            f"'{op_name(op)}' grew {count} times. Give its lattice a `widen`, or raise its `budget`",
+            f"'{op_name(op)}' grew {count} times; give its lattice a `widen` or raise `budget`",
             position_of(op),
         )
 

@@ -13,18 +13,14 @@ from typing import NamedTuple
 
 from ..ir.algebra import BOOL, Sort, Term, constant, substitute
 from ..ir.dominance import Dominators
-from ..ir.semantics import INTEGER_PREDICATES, Formula
+from ..ir.semantics import Formula
 from .graph import Edge, EdgeKind, FlowGraph, Node, Segment
 
 _MAX_CONDITIONS = 16
 """For one edge. The default of a wide switch has thousands."""
 
-_NEGATED = dict(
-    zip(INTEGER_PREDICATES, ["ne", "eq", "sge", "sgt", "sle", "slt", "uge", "ugt", "ule", "ult"], strict=True)
-)
-_SWAPPED = dict(
-    zip(INTEGER_PREDICATES, ["eq", "ne", "sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule"], strict=True)
-)
+_NEGATED = {"eq": "ne", "slt": "sge", "ult": "uge"}
+_SWAPPED = {"eq": "eq", "ne": "ne", "slt": "sgt", "sge": "sle", "ult": "ugt", "uge": "ule"}
 
 
 class Assumption(Node):
@@ -120,7 +116,7 @@ class _Conditions:
                 known.append((term.arguments[0], not holds, cells))
             elif term.operator == ("and" if holds else "or"):
                 known += [(argument, holds, cells) for argument in term.arguments]
-            elif term.operator in INTEGER_PREDICATES:
+            elif term.operator in _NEGATED:
                 predicate = term.operator if holds else _NEGATED[term.operator]
                 x, y = term.arguments
                 for left, right, relation in ((x, y, predicate), (y, x, _SWAPPED[predicate])):

@@ -1,4 +1,4 @@
-"""What an analysis found. Results describe the IR as it was, and refuse to answer once it changes."""
+"""What an analysis found. Results refuse to answer once the IR has changed."""
 
 from __future__ import annotations
 

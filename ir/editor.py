@@ -103,7 +103,7 @@ class Editor:
         successors: Sequence[Block] | None = None,
         properties: Mapping[str, Attribute | None] | None = None,
     ) -> None:
-        """Change `op` in place; None removes a property. Alone, it reports a change made to `op`."""
+        """Change `op` in place; None removes a property. Alone, report a change made to it."""
         if operands is not None:
             op.operands = operands
         if successors is not None:

@@ -1,4 +1,4 @@
-"""Purity is three separate facts, because erasing an op and running it early ask different things."""
+"""Purity is three facts, because erasing an op and running it early ask different things."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ _MAY_UB = Purity(may_ub=True)
 
 
 def purity_of(op: Operation, model: OpModel | None, models: Models) -> Purity:
-    """What can be said of an op by itself. The `purity` analysis also sees into regions and calls."""
+    """What can be said of an op alone. The `purity` analysis also sees into regions and calls."""
     if model is None or model.call or op.regions or op._successors:
         return IMPURE
     return own_purity(op, model, models)
@@ -86,7 +86,7 @@ def _operands(operands: Sequence[SSAValue], models: Models) -> list[Data | Unkno
 
 
 def is_safe_on_constants(formula: Formula, operands: Sequence[SSAValue], models: Models) -> bool:
-    """Whether `formula` has no hazard, whatever the values of the operands that are not constants."""
+    """Whether `formula` has no hazard, whatever the operands that are not constants may be."""
     if formula.outcome.hazard is FALSE:
         return True
     choices = [

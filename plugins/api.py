@@ -1,4 +1,4 @@
-"""Kildall from Python. Each function takes a `registry`, by default that of the installed plugins."""
+"""Kildall from Python. Each function takes a `registry`, by default the installed plugins'."""
 
 from __future__ import annotations
 
