@@ -12,6 +12,7 @@ from ..lattices.liveness import Liveness, LiveValues
 from ..lattices.purity import Purities
 from .dialects import DIALECTS
 from .hooks import hookimpl
+from .transforms.evaluate import evaluate
 from .transforms.pipelines import default, none
 from .transforms.sccp import sccp
 from .workspace import Transform
@@ -36,6 +37,7 @@ def kildall_analyses() -> Iterable[Analysis[Any]]:
 def kildall_transforms() -> Iterable[Transform]:
     return [
         sccp,
+        evaluate,
         default,
         none,
     ]

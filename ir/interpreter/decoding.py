@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -10,11 +10,12 @@ from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Block, Operation, Region
 
 from ..models import Call, Computed, Control, Effect, Jump, OpModel, symbol_of
+from ..nodes import dialect_of
 from ..semantics import UndefinedBehaviour, Unsupported
 from .actions import decode_action
 from .expressions import cost_of, decode_constant, decode_folder, decode_meaning, reader, traced
 from .machine import Compute, Event, Instruction, Machine, Step, Values
-from .memory import Value
+from .memory import Pointer, Value
 
 Arrival: TypeAlias = Callable[[Values, Sequence[Any]], Instruction]
 """Binds a block's arguments or an op's results, and gives the instruction that follows."""
@@ -28,6 +29,8 @@ def decode(machine: Machine, op: Operation) -> Step:
         return _straight(machine, op, _handled(machine, op, "an op with no model"))
     if machine.folding and machine.models.effects(op, model) & Effect.OBSERVABLE:
         raise Unsupported("an effect that can be observed")
+    if machine.folding and _is_distinct(machine, model):
+        raise Unsupported("a dialect whose constants no other may stand in for")
     if model.call is not None:
         return _call(machine, op, model.call(op))
     if model.control is not None and op.regions:
@@ -37,6 +40,11 @@ def decode(machine: Machine, op: Operation) -> Step:
         return _announced(machine, op, _terminator(machine, op, model))
     machine.instruction(op).cost = cost_of(machine, op)
     return _straight(machine, op, _computation(machine, op, model))
+
+
+def _is_distinct(machine: Machine, model: OpModel) -> bool:
+    dialect = machine.models.dialects.get(dialect_of(model.name))
+    return dialect is not None and dialect.distinct
 
 
 def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
@@ -225,7 +233,7 @@ def _call(machine: Machine, op: Operation, call: Call) -> Step:
     signature = [x._type for x in call.arguments], [x._type for x in op.results]
 
     @cache
-    def entry_of(path: tuple[str, ...]) -> Arrival | None:
+    def entry_of(path: tuple[str, ...]) -> tuple[Region, Arrival] | None:
         function = machine.symbols.resolve(op, path)
         body = None if function is None else body_of(machine, function)
         if function is None or body is None:
@@ -233,18 +241,41 @@ def _call(machine: Machine, op: Operation, call: Call) -> Step:
         declared = machine.models.of(function).function(function)  # pyright: ignore
         if signature != (list(declared.argument_types), list(declared.result_types)):
             raise UndefinedBehaviour("the call does not have the type of the function")
-        return entering(machine, body)
+        return body, entering(machine, body)
 
     def step(values: Values) -> Instruction:
         callee = call.callee
-        enter = entry_of(callee if isinstance(callee, tuple) else _named(values[id(callee)]))
+        entry = entry_of(callee if isinstance(callee, tuple) else _named(values[id(callee)]))
         arguments = read(values)
-        if enter is None:
+        if entry is None:
             reason = "a call to a function that is defined elsewhere"
             return finish(values, _outside(machine, op, arguments, reason))
-        return enter(machine.push(finish), arguments)
+        body, enter = entry
+        if not machine.folding or Pointer in map(type, arguments):
+            return enter(machine.push(finish), arguments)
+        key = (id(body), *arguments)
+        if key not in machine.calls:
+            return enter(machine.push(_remembering(machine, key, finish)), arguments)
+        results = machine.calls[key]
+        if results is None:
+            raise Unsupported("a call that gave no results before, or that repeats itself for ever")
+        return finish(values, results)
 
     return step
+
+
+def _remembering(machine: Machine, key: Hashable, finish: Arrival) -> Arrival:
+    """A call that is given no buffer depends on its arguments alone, when folding."""
+    machine.calls[key] = None
+
+    def arrive(values: Values, results: Sequence[Any]) -> Instruction:
+        if Pointer in map(type, results):
+            del machine.calls[key]
+        else:
+            machine.calls[key] = results
+        return finish(values, results)
+
+    return arrive
 
 
 def _named(function: Value) -> tuple[str, ...]:

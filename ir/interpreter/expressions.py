@@ -9,6 +9,7 @@ from typing import Any
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from ..folding import fold
 from ..models import Expression, Models, OpModel
 from ..models.literals import attribute_of, literal_of
 from ..semantics import MAX_LANES, Data, Formula, Semantics, Unsupported
@@ -79,7 +80,7 @@ def _select(condition: Data, if_true: Any, if_false: Any) -> Sequence[Any]:
 
 
 def _fold(semantics: Semantics, operands: Sequence[Data]) -> Sequence[Data]:
-    results = semantics.fold(operands)
+    results = fold(semantics, operands)
     if results is None:
         raise Unsupported("a result that may not be folded")
     return results
@@ -87,8 +88,8 @@ def _fold(semantics: Semantics, operands: Sequence[Data]) -> Sequence[Data]:
 
 def decode_folder(machine: Machine, op: Operation, model: OpModel) -> Compute:
     """An op that has only a folder runs wherever the folder answers."""
-    models, read, fold = machine.models, reader(op._operands), model.fold
-    assert fold is not None
+    models, read, folder = machine.models, reader(op._operands), model.fold
+    assert folder is not None
     types = [operand._type for operand in op._operands]
 
     def compute(values: Values) -> Sequence[Any]:
@@ -98,7 +99,7 @@ def decode_folder(machine: Machine, op: Operation, model: OpModel) -> Compute:
             else None
             for x, type in zip(read(values), types, strict=True)
         ]
-        folded = fold(op, operands)
+        folded = folder(op, operands)
         if folded is None:
             raise Unsupported("no meaning, and its folder gives no result")
         return [

@@ -10,10 +10,10 @@ of the kinds of `Stopped`.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ..models import Models
 from ..semantics import Layout, Unsupported
@@ -23,6 +23,10 @@ from .machine import Event, Handler, Instruction, Machine, Observer, Values
 from .memory import Allocation, Element, Pointer, Value, lane_of
 from .stops import ReachedUnsupported
 
+MAX_STEPS = 10_000_000
+
+Inputs = Callable[[SSAValue], Value]
+"""Gives a value that is defined outside the code being run, or raises `Unsupported`."""
 Elements = Sequence[Value] | Callable[[int], Value]
 """A buffer's elements in row-major order, or a function from a position to its element."""
 
@@ -33,14 +37,14 @@ class Interpreter:
     `max_steps` counts ops over all runs, and `max_cells` the lanes written and the values that
     waiting calls hold. Events go to `on_event`, by default into `events`. With `folding`, a run
     is unsupported unless a constant could stand for it: it may not be observable, touch a global
-    that can change, or compute a result that the folder would refuse.
+    that can change, or compute a result that the folder would refuse; calls are then memoised.
     """
 
     def __init__(
         self,
         models: Models,
         *,
-        max_steps: int = 10_000_000,
+        max_steps: int = MAX_STEPS,
         max_cells: int = 1 << 22,
         observer: Observer | None = None,
         handler: Handler | None = None,
@@ -95,6 +99,8 @@ class Interpreter:
 
         Raises `KeyError` if it has not been defined there.
         """
+        if id(value) not in self._machine.values:
+            raise KeyError(value)
         return self._machine.values[id(value)]
 
     def call(self, function: Operation, arguments: Sequence[Value] = ()) -> list[Value]:
@@ -115,6 +121,33 @@ class Interpreter:
         start.run = enter
         machine.run(start, {}, (end,))
         return results
+
+    def evaluate(self, op: Operation, inputs: Inputs) -> list[Value]:
+        """The results of one op that is not a terminator, with its regions and callees."""
+        machine, values = self._machine, _OpenFrame(self._machine, inputs)
+        machine.run(machine.instruction(op), values, (machine.after(op),))
+        return [values[id(result)] for result in op.results]
+
+    def enter(
+        self, block: Block, arguments: Sequence[Value], inputs: Inputs, exits: Iterable[Block]
+    ) -> Block:
+        """Run from `block` to one of `exits`, and say which. `value_of` then tells the values."""
+        machine, start = self._machine, Instruction(block._first_op)
+        start.run = lambda values: entering(machine, block)(values, arguments)
+        ends = {machine.instruction(x._first_op): x for x in exits if x._first_op is not None}
+        return ends[machine.run(start, _OpenFrame(machine, inputs), ends)]
+
+
+class _OpenFrame(dict[int, Any]):
+    """The frame of a run that begins in the middle of a function."""
+
+    def __init__(self, machine: Machine, inputs: Inputs) -> None:
+        self._operands = machine.operands
+        self._inputs = inputs
+
+    def __missing__(self, key: int) -> Value:
+        self[key] = self._inputs(self._operands[key])
+        return self[key]
 
 
 def _lanes_of(element: Element, contents: Elements) -> Callable[[int], Any]:

@@ -6,10 +6,10 @@ run next. A region's values live in its function's frame, so only calls need a s
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from xdsl.ir import Attribute, Block, Operation
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ..models import Models
 from ..semantics import UndefinedBehaviour, Unsupported
@@ -85,6 +85,10 @@ class Machine:
         self.allocations: list[Allocation] = []
         """The stack buffers of the running function."""
         self.frames: list[Frame] = []
+        self.operands: dict[int, SSAValue] = {}
+        """What the keys of a frame stand for."""
+        self.calls: dict[Hashable, Sequence[Value] | None] = {}
+        """When folding, the results of each call so far, or None if it gave none."""
         self._decode = decode
         self._instructions: dict[int, Instruction] = {}
         self._ends: dict[int, Instruction] = {}
@@ -95,6 +99,7 @@ class Machine:
             found = self._instructions[id(op)] = instruction = Instruction(op)
 
             def decode_and_run(values: Values) -> Instruction:
+                self.operands.update((id(operand), operand) for operand in op._operands)
                 instruction.run = self._decode(self, op)
                 self.spend(instruction.cost - 1)
                 return instruction.run(values)

@@ -1,0 +1,88 @@
+"""A function's arguments from words such as `-1`, `0.5`, `poison` and `[[1,2],[3,4]]`."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+
+from xdsl.ir import Attribute
+
+from ..algebra import BOOL, Sort, floats
+from ..errors import KildallError
+from ..models import Models
+from .interpreter import Interpreter
+from .memory import Contents, Value
+
+_TOKEN = re.compile(r"[][,]|[^][,\s]+")
+_TRUTHS = {"false": 0, "true": 1}
+
+
+def parse_argument(interpreter: Interpreter, models: Models, word: str, type: Attribute) -> Value:
+    """One scalar also fills an aggregate or a buffer. A list gives a buffer its dynamic extents."""
+    try:
+        return _parse(interpreter, models, word, type)
+    except ValueError as error:
+        raise KildallError(f"'{word}' is not an argument of type {type}: {error}") from None
+
+
+def _parse(interpreter: Interpreter, models: Models, word: str, type: Attribute) -> Value:
+    if word == "poison":
+        return None
+    buffer = models.buffer(type)
+    layout = models.layout(type if buffer is None else buffer.element_type)
+    if layout is None or layout.size < 0 or layout.members or (buffer and not buffer.is_plain):
+        raise ValueError("values of that type cannot be given")
+    outer = (buffer and buffer.shape) or ()
+    wanted = Contents.of(layout, outer).shape
+    words, shape = _flatten(word)
+    if not shape and min(wanted, default=0) >= 0:
+        shape = wanted
+    if len(shape) != len(wanted) or any(0 <= x != y for x, y in zip(wanted, shape, strict=True)):
+        raise ValueError("the list has another shape" if shape else "it needs a list")
+    lanes = [_scalar(each, layout.sort) for each in words]
+
+    def element(position: int) -> Value:
+        start = position * layout.size
+        return layout.normalize(lanes if len(lanes) == 1 else lanes[start : start + layout.size])
+
+    if buffer is None:
+        return element(0)
+    return interpreter.allocate(buffer.element_type, shape[: len(outer)], element)
+
+
+def _flatten(word: str) -> tuple[list[str], Sequence[int]]:
+    """The scalars of a nested list, and its shape."""
+    tokens = _TOKEN.findall(word)
+    scalars = [token for token in tokens if token not in "[],"]
+    rank = next((index for index, token in enumerate(tokens) if token != "["), len(tokens))
+    shape, depth = [1 if scalars else 0] * rank, 0
+    innermost_open = rank
+    for token in tokens:
+        depth += (token == "[") - (token == "]")
+        innermost_open = min(innermost_open, depth) if token == "]" else innermost_open
+        if token == "," and 0 < depth == innermost_open:
+            shape[depth - 1] += 1
+    # The shape was read off the first rows, so spell the list from it to check all the others.
+    items = scalars if math.prod(shape) == len(scalars) else []
+    for extent in reversed(shape if items else []):
+        items = [f"[{','.join(items[i : i + extent])}]" for i in range(0, len(items), extent)]
+    if "".join(tokens) not in (*items, "[]"):
+        raise ValueError("it is neither a scalar nor a list whose rows are of one length")
+    return scalars, shape
+
+
+def _scalar(word: str, sort: Sort) -> int | None:
+    if word == "poison":
+        return None
+    if sort is BOOL and word in _TRUTHS:
+        return _TRUTHS[word]
+    try:
+        if sort.is_float:
+            return floats.encode(float(word), sort)
+        number = int(word, 16 if "x" in word.lower() else 10)
+    except ValueError:
+        raise ValueError(f"expected {'a number' if sort.is_float else 'an integer'}") from None
+    if not -sort.sign_bit <= number <= sort.mask:
+        raise ValueError(f"{word} does not fit in {sort.width} bits")
+    return number & sort.mask

@@ -1,0 +1,244 @@
+"""Runs calls and loops whose inputs are constant, and puts their results in their place.
+
+All runs come first and all edits after, since the interpreter keeps what it has decoded. A result
+is at once an input to the code after it, so a chain of dependent calls takes one pass.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeGuard, TypeVar
+
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+
+from ...dataflow import TOP, ValueFacts
+from ...ir.dominance import Dominators, block_successors, reverse_postorder
+from ...ir.interpreter import Interpreter, Stopped, Value
+from ...ir.materialize import Materializer
+from ...ir.models import AddressOf, Models, OpModel
+from ...ir.models.literals import attribute_of
+from ...ir.nodes import blocks_of, dialect_of, op_name, ops_of, uses_of
+from ...ir.semantics import Data, Unsupported
+from ..workspace import Workspace, transform
+
+MAX_STEPS_EACH = 50_000
+"""The most that one call or loop may take."""
+_BASE_STEPS = 2 * MAX_STEPS_EACH
+_STEPS_AN_OP = 10
+_MIN_STEPS_EACH = 100
+"""Even when long runs have used up the pass's budget, short ones get their turn."""
+
+_Outcome = TypeVar("_Outcome")
+
+
+@transform("evaluate", requires=["constant"])
+def evaluate(work: Workspace) -> None:
+    """Replace calls and loops that have constant inputs and no effects by their results."""
+    facts = work.facts("constant")
+    search = _Search(work.models, facts)
+    search.run(work.module)
+    _rewrite(work, search, facts.snapshot())
+
+
+class _Shortcut(NamedTuple):
+    """A loop of blocks, and the branch that can stand for it."""
+
+    header: Block
+    branch: str
+    exit: Block
+    live_out: Sequence[SSAValue]
+    arguments: Sequence[Data]
+
+
+def _is_constant(value: Value) -> TypeGuard[Data]:
+    return isinstance(value, int) or (isinstance(value, tuple) and None not in value)
+
+
+class _Search:
+    def __init__(self, models: Models, facts: ValueFacts[Any]) -> None:
+        self.models = models
+        self.facts = facts
+        self.interpreter = Interpreter(models, folding=True)
+        self.budget = _BASE_STEPS + _STEPS_AN_OP * len(facts.graph.node_of)
+        self.known: dict[int, Any] = {}
+        """What runs have shown of values, beyond the facts."""
+        self.ops: list[Operation] = []
+        self.shortcuts: list[_Shortcut] = []
+
+    def run(self, root: Operation) -> None:
+        pending = [self.contents(root)]
+        while pending:
+            op = next(pending[-1], None)
+            if op is None:
+                pending.pop()
+            elif not self.try_op(op) and op.regions:
+                pending.append(self.contents(op))
+
+    def contents(self, owner: Operation) -> Iterator[Operation]:
+        """The ops directly in `owner` that can run, but for those in loops that were run."""
+        model = self.models.of(owner)
+        for region in owner.regions:
+            if region.first_block is None:
+                continue
+            blocks = reverse_postorder([region.first_block], block_successors)
+            # A region op may demand a shape of its blocks, but a function's are free.
+            has_loops = len(blocks) > 1 and model is not None and model.function is not None
+            dominators = Dominators(blocks[0], block_successors) if has_loops else None
+            done: set[Block] = set()
+            for block in blocks:
+                if block not in done and self.facts.is_reachable(block):
+                    done.update(self.try_loop(block, dominators) if dominators else ())
+                    yield from () if block in done else ops_of(block)
+
+    def input(self, value: SSAValue) -> Value:
+        if id(value) in self.known:
+            return self.known[id(value)]
+        fact = self.facts[value]
+        if fact is TOP or fact is None or fact.value is None or fact.is_distinct:
+            raise Unsupported("an input that is not a constant")
+        if isinstance(fact.value, Attribute) and fact.layout is not None:
+            raise Unsupported("a constant whose elements are not known")
+        return fact.value
+
+    def attempt(self, run: Callable[[], _Outcome]) -> _Outcome | None:
+        left = self.budget - self.interpreter.steps
+        self.interpreter.allow(max(min(left, MAX_STEPS_EACH), _MIN_STEPS_EACH))
+        with suppress(Stopped, Unsupported):
+            return run()
+        return None
+
+    def try_op(self, op: Operation) -> bool:
+        """Run `op` if that may be of use, and say whether it is to be replaced."""
+        model = self.models.of(op)
+        if model is None or op._successors:
+            return False
+        is_wanted = bool(model.call or (model.control and op.regions))
+        if not is_wanted and not self.gives_input(op, model):
+            return False
+        if any(id(x) not in self.known and self.facts[x] is TOP for x in op._operands):
+            return False
+        results = self.attempt(lambda: self.interpreter.evaluate(op, self.input))
+        if results is None or (is_wanted and not all(map(_is_constant, results))):
+            return False
+        self.known.update(zip(map(id, op.results), results, strict=True))
+        if is_wanted:
+            self.ops.append(op)
+        return is_wanted
+
+    def gives_input(self, op: Operation, model: OpModel) -> bool:
+        """Whether later runs may learn from `op` what the facts cannot tell them."""
+        if model.action:
+            return not op._operands and isinstance(model.action(op), AddressOf)
+        return bool(model.meaning) and any(id(operand) in self.known for operand in op._operands)
+
+    def try_loop(self, header: Block, dominators: Dominators[Block]) -> set[Block]:
+        """Run the loop at `header` if it has one way in, and give its blocks if that worked."""
+        edges = [use for use in uses_of(header) if dominators.reaches(_block_of(use.operation))]
+        entries = [x for x in edges if not dominators.dominates(header, _block_of(x.operation))]
+        if len(entries) != 1 or len(edges) == 1 or self.interpreter.steps > self.budget:
+            return set()
+        entry, model = entries[0].operation, self.models.of(entries[0].operation)
+        if model is None or model.control is None:
+            return set()
+        passed: Sequence[Any] = model.control(entry).jumps[entries[0].index].values
+        arguments = self.attempt(lambda: [self.input(value) for value in passed])
+        branch = _plain_branch(self.models, dialect_of(op_name(entry)))
+        if arguments is None or branch is None:
+            return set()
+
+        def predecessors(block: Block) -> list[Block]:
+            inward = [_block_of(use.operation) for use in uses_of(block)]
+            return [other for other in inward if dominators.reaches(other) and other is not outside]
+
+        outside = _block_of(entry)
+        blocks = reverse_postorder([header], predecessors)
+        self.budget -= len(blocks)
+        body = set(blocks)
+        exits = [
+            after for block in blocks for after in block_successors(block) if after not in body
+        ]
+        exit = self.attempt(lambda: self.interpreter.enter(header, arguments, self.input, exits))
+        return body if exit is not None and self.keep_loop(header, blocks, branch, exit) else set()
+
+    def keep_loop(self, header: Block, blocks: list[Block], branch: str, exit: Block) -> bool:
+        """Note the loop that has just been run, if constants can replace all that it leaves."""
+        final: dict[SSAValue, Any] = {}
+        for block in blocks:
+            for value in (*block.args, *(x for op in ops_of(block) for x in op.results)):
+                self.budget -= 1
+                # A value that was never defined is used only in code that is never reached.
+                with suppress(KeyError):
+                    final[value] = self.interpreter.value_of(value)
+        body, region = set(blocks), header.parent
+        live_out = [
+            value
+            for value in final
+            if any(_block_of(use.operation, region) not in body for use in uses_of(value))
+        ]
+        passed: dict[SSAValue, Any] = {x: self.interpreter.value_of(x) for x in exit.args}
+        needed = [*((value, final[value]) for value in live_out), *passed.items()]
+        if not all(_has_constant(self.models, data, value._type) for value, data in needed):
+            return False
+        self.known.update((id(x), data) for x, data in final.items() if _is_constant(data))
+        self.shortcuts.append(_Shortcut(header, branch, exit, live_out, list(passed.values())))
+        return True
+
+
+def _block_of(op: Operation, region: Region | None = None) -> Block:
+    """The block that holds `op`, or the one of `region` that it is somewhere inside."""
+    block = op.parent
+    while block is not None and region is not None and block.parent is not region:
+        block = block.parent_block()
+    assert block is not None
+    return block
+
+
+def _plain_branch(models: Models, dialect: str) -> str | None:
+    ops = models.dialects[dialect].ops if dialect in models.dialects else ()
+    names = [op.name for op in ops if op.control and op.successors == 1 and op.effects is None]
+    return names[0] if len(names) == 1 else None
+
+
+def _has_constant(models: Models, value: Value, type: Attribute) -> bool:
+    """Whether the materializer surely gives one: a loop cannot be replaced by halves."""
+    attribute = attribute_of(value, models.layout(type), type) if _is_constant(value) else None
+    return attribute is not None and any(
+        dialect.preferred and dialect.materialize(models.factory, attribute, type)
+        for dialect in models.dialects.values()
+        if dialect.materialize and not dialect.distinct
+    )
+
+
+def _rewrite(work: Workspace, search: _Search, facts: ValueFacts[Any]) -> None:
+    editor, materializer = work.editor, Materializer(work.editor)
+    for op in reversed(search.ops):
+        for result in op.results:
+            fact = facts[result]
+            dialects = frozenset() if fact is TOP or fact is None else fact.dialects
+            if result.first_use is not None:
+                data = search.known[id(result)]
+                new = materializer.value(data, result._type, dialects, near=op)
+                editor.replace_uses([] if new is None else [(result, new)])
+        if all(result.first_use is None for result in op.results):
+            editor.erase(op)
+
+    def constant(data: Data, value: SSAValue, near: Operation) -> SSAValue:
+        new = materializer.value(data, value._type, frozenset(), near=near)
+        assert new is not None
+        return new
+
+    doomed: list[Operation] = []
+    regions: dict[Region | None, None] = {}
+    for header, branch, exit, live_out, arguments in search.shortcuts:
+        ops = ops_of(header)
+        editor.replace_uses([(x, constant(search.known[id(x)], x, ops[0])) for x in live_out])
+        passed = [constant(*pair, ops[0]) for pair in zip(arguments, exit.args, strict=True)]
+        editor.create(branch, passed, before=ops[0], successors=[exit])
+        doomed += ops
+        regions[header.parent] = None
+    editor.erase_all(doomed)
+    for region in filter(None, regions):
+        blocks = blocks_of(region)
+        reached = set(reverse_postorder(blocks[:1], block_successors))
+        editor.erase_blocks([block for block in blocks if block not in reached])
