@@ -1,0 +1,75 @@
+"""The contract between the canonicalizer and whatever it runs: rules, and rewrites not proved."""
+
+from __future__ import annotations
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from xdsl.ir import Operation, SSAValue
+
+from ..editor import Editor
+from ..materialize import Materializer
+from ..models import Models
+
+
+class Rewriter:
+    """What a pattern is handed. This one knows no facts; the canonicalizer's overrides both."""
+
+    def __init__(self, editor: Editor, materializer: Materializer | None = None) -> None:
+        self.editor = editor
+        self.models = editor.models
+        self.materializer = materializer or Materializer(editor)
+
+    def analyses(self) -> Iterable[Any]:
+        """The sparse forward analyses that `fact` can ask."""
+        return ()
+
+    def fact(self, analysis: str, value: SSAValue, *, at: Operation) -> Any:
+        """What the named analysis knows of `value` where `at` runs, unless it is poison.
+
+        None says nothing, and is all that is known of a value made since the facts were solved.
+        """
+        return None
+
+
+class Pattern(ABC):
+    """A local rewrite. Only a `Rule` is proved; `kildall prove` lists the rest as not proved."""
+
+    name: str
+    uses_facts: bool = False
+    """It calls `Rewriter.fact`."""
+
+    @property
+    def summary(self) -> str:
+        return (inspect.getdoc(self) or "").partition("\n")[0]
+
+    @abstractmethod
+    def roots(self, models: Models) -> Iterable[str] | None:
+        """The names of the ops to try it on, or None for every op."""
+
+    @abstractmethod
+    def apply(self, op: Operation, rewriter: Rewriter) -> bool:
+        """Rewrite at `op` through the rewriter's editor, and say whether anything changed."""
+
+
+_Rewrite = Callable[[Operation, Rewriter], bool]
+
+
+class _FunctionPattern(Pattern):
+    def __init__(self, function: _Rewrite, roots: tuple[str, ...]) -> None:
+        self.name = function.__name__
+        self.__doc__ = function.__doc__
+        self._function, self._roots = function, roots
+
+    def roots(self, models: Models) -> Iterable[str] | None:
+        return self._roots or None
+
+    def apply(self, op: Operation, rewriter: Rewriter) -> bool:
+        return self._function(op, rewriter)
+
+
+def pattern(*roots: str) -> Callable[[_Rewrite], Pattern]:
+    """Make a pattern of `function(op, rewriter) -> bool`, tried on the named ops, or on all."""
+    return lambda function: _FunctionPattern(function, roots)
