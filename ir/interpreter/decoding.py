@@ -52,8 +52,9 @@ def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
         return decode_constant(machine, op, model)
     if model.meaning is not None:
         return decode_meaning(machine, op, model)
-    if model.action is not None and (action := model.action(op)) is not None:
-        return decode_action(machine, op, action)
+    for describe in filter(None, (model.action, model.composite_action)):
+        if (action := describe(op)) is not None:
+            return decode_action(machine, op, action)
     if model.fold is not None and not machine.models.effects(op, model):
         return decode_folder(machine, op, model)
     return _handled(machine, op, "an op with no meaning")

@@ -61,6 +61,9 @@ class OpModel:
     """The same, where that depends on the op's types. `Models.speculatable` reads both."""
     action: Callable[[Operation], Action | None] | None = None
     """The op's exact part in memory or output, if it has one that `Action` can say."""
+    composite_action: Callable[[Operation], Action | None] | None = None
+    """The same where `action` gives none because the op reaches into a cell, or spans several.
+    Indices then run on into the cell's members. Only the interpreter follows it."""
 
     control: Callable[[Operation], Control] | None = None
     """For a terminator, its jumps to successors; for an op with regions, the ways in."""

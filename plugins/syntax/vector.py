@@ -1,9 +1,12 @@
 """The custom forms of the commonest ops of the vector dialect."""
 
+from xdsl.dialects.builtin import i64
+
 from ...ir.text import Reader, Writer
 from ...ir.text.forms import (
     INDEX,
     Element,
+    IntegerArray,
     Parameters,
     Reading,
     String,
@@ -14,6 +17,7 @@ from ...ir.text.forms import (
 from .arith import FASTMATH
 
 _ACCESS = "nontemporal alignment"
+_POSITION = {"static_position": IntegerArray(i64)}
 
 
 class _LateString(Element):
@@ -43,6 +47,16 @@ FORMS = [
         "vector.from_elements",
         "%elements* attr-dict : type(result)",
         types={"elements": (element_type, "result")},
+    ),
+    *form(
+        "vector.extract",
+        "%source$static_position attr-dict : type(result) from type(source)",
+        codecs=_POSITION,
+    ),
+    *form(
+        "vector.insert",
+        "%value, %dest$static_position attr-dict : type(value) into type(dest, result)",
+        codecs=_POSITION,
     ),
     *form("vector.fma", "%x, %y, %z attr-dict : type(x, y, z, result)"),
     *form(

@@ -95,13 +95,21 @@ def _access_chain(op: Operation) -> View | None:
 
 
 OPS = [
-    *_ops("Variable", range(2), "storage_class", effects=Effect.ALLOCATE, action=_variable),
+    *_ops(
+        "Variable",
+        range(2),
+        "storage_class",
+        effects=Effect.ALLOCATE,
+        action=_variable,
+        composite_action=lambda op: Allocate((), True, *op._operands),
+    ),
     *_ops(
         "Load",
         1,
         _ACCESS,
         effects=lambda op: Effect.READ if _is_ordinary(op) else Effect.ANY,
         action=lambda op: Load(op._operands[0]) if _is_of_one_cell(op) else None,
+        composite_action=lambda op: Load(op._operands[0]) if _is_ordinary(op) else None,
     ),
     *_ops(
         "Store",
@@ -110,8 +118,14 @@ OPS = [
         results=0,
         effects=lambda op: Effect.WRITE if _is_ordinary(op) else Effect.ANY,
         action=lambda op: Store(op._operands[1], op._operands[0]) if _is_of_one_cell(op) else None,
+        composite_action=lambda op: Store(*op._operands[::-1]) if _is_ordinary(op) else None,
     ),
-    *_ops("AccessChain", at_least(1), action=_access_chain),
+    *_ops(
+        "AccessChain",
+        at_least(1),
+        action=_access_chain,
+        composite_action=lambda op: View(op._operands[0], op._operands[1:]),
+    ),
     *_ops("PtrAccessChain InBoundsPtrAccessChain", at_least(2)),
     *_ops(
         "GlobalVariable",
