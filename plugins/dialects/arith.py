@@ -75,7 +75,8 @@ _OPS = [
         meaning=comparison(FLOAT_PREDICATES, _fast_math),
     ),
     # These two work on 8-bit and narrower floats, which have no sort.
-    *total("arith", "scaling_extf scaling_truncf", 2, "fastmath roundingmode"),
+    *total("arith", "scaling_extf", 2, "fastmath"),
+    *total("arith", "scaling_truncf", 2, "fastmath roundingmode"),
 ]
 
 DIALECT = Dialect("arith", _OPS, materialize=_materialize, preferred=True, syntax=forms_of("arith"))

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from xdsl.dialects.builtin import ArrayAttr
+
 from ...ir.algebra import Term, all_of, constant, int_sort
+from ...ir.models import Malformed, integer_of, integers_of
 from ...ir.semantics import (
     MAX_LANES,
     Aggregate,
@@ -17,7 +20,6 @@ from ...ir.semantics import (
     select_lane,
     struct_layout,
 )
-from .patterns import listed_integers
 
 _MAX_STRUCTS_IN_ARRAY = 256
 
@@ -46,7 +48,7 @@ def listed(lanes: Lanes) -> list[Lane]:
 
 def concatenate(at: Scope, *parts: Lanes) -> Sequence[Lane]:
     lanes = [lane for part in parts for lane in listed(part)]
-    if len(lanes) not in (1, at.signature.results[0].size):
+    if len(lanes) != at.signature.results[0].size:
         raise Unsupported("parts that do not fill the result")
     return lanes
 
@@ -56,11 +58,22 @@ def same_lanes(at: Scope, source: Lanes, *sizes: Lanes) -> Sequence[Lane]:
     return source
 
 
+def _positions(at: Scope, key: str) -> Sequence[int]:
+    """The elements of a property such as `[1 : i32, ...]` or `array<i32: 1, ...>`."""
+    attribute = at.properties.get(key)
+    try:
+        if isinstance(attribute, ArrayAttr):
+            return [integer_of(element) for element in attribute.data]
+        return integers_of(attribute)
+    except Malformed as fault:
+        raise Unsupported(f"an op that {fault}") from None
+
+
 def _locate(layout: Layout, path: Sequence[int]) -> slice:
-    """The lanes of the part that `path` leads to."""
+    """The lanes of the part that `path` leads to. A dynamic step is negative, and unsupported."""
     start = 0
     for index in path:
-        if not 0 <= index < (len(layout.members) or layout.shape[0]):
+        if not 0 <= index < (len(layout.members) or next(iter(layout.shape), 0)):
             raise Unsupported("a position outside the composite")
         if layout.members:
             start += sum(member.size for member in layout.members[:index])
@@ -75,7 +88,7 @@ def extract_part(key: str) -> Aggregate:
     """The part at the position that the property `key` lists. A dynamic one is unsupported."""
 
     def meaning(at: Scope, whole: Lanes, *dynamic: Lanes) -> Sequence[Lane]:
-        part = _locate(whole.layout, listed_integers(at.properties.get(key)))
+        part = _locate(whole.layout, _positions(at, key))
         return whole if whole.is_splat else whole[part]
 
     return Aggregate(meaning)
@@ -85,7 +98,7 @@ def insert_part(key: str, *, part_first: bool) -> Aggregate:
     def meaning(at: Scope, first: Lanes, second: Lanes, *dynamic: Lanes) -> Sequence[Lane]:
         part, whole = (first, second) if part_first else (second, first)
         lanes = listed(whole)
-        lanes[_locate(whole.layout, listed_integers(at.properties.get(key)))] = listed(part)
+        lanes[_locate(whole.layout, _positions(at, key))] = listed(part)
         return lanes
 
     return Aggregate(meaning)
@@ -96,7 +109,7 @@ def shuffle(key: str) -> Aggregate:
 
     def meaning(at: Scope, first: Lanes, second: Lanes) -> Sequence[Lane]:
         lanes = [*listed(first), *listed(second), Lane.of(None, at.sort)]
-        chosen = listed_integers(at.properties.get(key))
+        chosen = _positions(at, key)
         if not all(-1 <= index < len(lanes) - 1 for index in chosen):
             raise Unsupported("a position outside the vectors")
         return [lanes[index] for index in chosen]
@@ -106,11 +119,11 @@ def shuffle(key: str) -> Aggregate:
 
 def position_in(layout: Layout, indices: Sequence[Lanes], *, signed: bool) -> tuple[Term, Term]:
     """The row-major position of scalar `indices`, and whether one is poison or out of bounds."""
-    if len(indices) != len(layout.shape):
-        raise Unsupported("the wrong number of indices")
+    if len(indices) != len(layout.shape) or not all(x.layout.is_scalar for x in indices):
+        raise Unsupported("indices that are not one scalar for each dimension")
     width = max([64, *(index.layout.sort.width for index in indices)])
     position, valid = constant(0, int_sort(width)), []
-    for (lane, *_), extent in zip(indices, layout.shape, strict=True):
+    for (lane,), extent in zip(indices, layout.shape, strict=True):
         index = lane.value.resize(width, signed=signed)
         valid.append(~lane.poison & index.ult(extent))
         position = position * extent + index
@@ -119,6 +132,23 @@ def position_in(layout: Layout, indices: Sequence[Lanes], *, signed: bool) -> tu
 
 def replace_lane(whole: Lanes, position: Term, element: Lanes) -> Sequence[Lane]:
     return [select_lane(position.eq(i), element[0], lane) for i, lane in enumerate(listed(whole))]
+
+
+def element_access(*, signed: bool, poison_only: bool = False) -> tuple[Aggregate, Aggregate]:
+    """Extracting and inserting a vector's element, which out of bounds gives poison."""
+
+    def position(at: Scope, vector: Lanes, index: Lanes) -> Term:
+        found, outside = position_in(vector.layout, [index], signed=signed)
+        at.poison_if(outside)
+        return found
+
+    def extract(at: Scope, vector: Lanes, index: Lanes) -> Sequence[Lane]:
+        return [vector.pick(position(at, vector, index))]
+
+    def insert(at: Scope, vector: Lanes, element: Lanes, index: Lanes) -> Sequence[Lane]:
+        return replace_lane(vector, position(at, vector, index), element)
+
+    return Aggregate(extract, poison_only), Aggregate(insert, poison_only)
 
 
 def in_pairs(function: Callable[[Scope, Term, Term], Sequence[Term]]) -> Aggregate:

@@ -6,7 +6,7 @@ from functools import partial
 
 from ...ir.algebra import Term
 from ...ir.models import Dialect
-from .patterns import effects_only, elementwise, fast_math, total, total_if_static
+from .patterns import effects_only, elementwise, fast_math, forms_of, total, total_if_static
 from .scalars import ROUNDINGS, copy_sign, count_ones, exactly, is_finite, is_infinite, magnitude
 
 _ops = partial(elementwise, "math")
@@ -30,4 +30,4 @@ _OPS = [
     *effects_only("math", "ipowi", 2),
 ]
 
-DIALECT = Dialect("math", _OPS)
+DIALECT = Dialect("math", _OPS, syntax=forms_of("math"))

@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import (
-    ArrayAttr,
     FunctionType,
     IntegerAttr,
     IntegerType,
@@ -20,7 +19,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from ...ir.algebra import TRUE, Term
+from ...ir.algebra import BOOL, TRUE, Term
 from ...ir.attributes import dense_bits, integer_attr
 from ...ir.models import (
     Call,
@@ -177,13 +176,6 @@ def signedness_of(type: Attribute) -> Signedness:
     return element.signedness.data if isinstance(element, IntegerType) else Signedness.SIGNLESS
 
 
-def listed_integers(attribute: Attribute | None) -> Sequence[int]:
-    """The elements of `[1 : i32, ...]` or of `array<i32: 1, ...>`."""
-    if isinstance(attribute, ArrayAttr):
-        return [integer_of(element) for element in attribute.data]
-    return integers_of(attribute)
-
-
 def is_set(attribute: Attribute | None) -> bool:
     """Whether a boolean property is true."""
     return attribute is not None and integer_of(attribute) != 0
@@ -197,6 +189,12 @@ def constant_op(name: str, key: str = "value") -> OpModel:
 def unit_flag(key: str, flag: str) -> FlagReader:
     """`flag`, if the op has the property `key`."""
     return lambda at: [flag] if key in at.properties else []
+
+
+def booleans_only(at: Scope) -> Iterable[str]:
+    if any(operand.sort is not BOOL for operand in at.signature.operands):
+        raise Unsupported("a logical op on numbers")
+    return ()
 
 
 def fast_math(key: str) -> FlagReader:

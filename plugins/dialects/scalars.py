@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import reduce
+from typing import Any
 
 from ...ir.algebra import Term, int_sort, select
 from ...ir.semantics import Scope, Unsupported
@@ -76,7 +77,7 @@ def round_half_away(x: Term) -> Term:
     return select((x - whole).fabs().flt(0.5), whole, whole + with_sign_of(x.like(1), x))
 
 
-ROUNDINGS = {
+ROUNDINGS: dict[str, Any] = {
     "ceil": exactly(Term.fceil),
     "floor": exactly(Term.ffloor),
     "trunc": exactly(Term.ftrunc),

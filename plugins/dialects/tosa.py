@@ -15,12 +15,13 @@ from xdsl.ir import Attribute, Operation
 from ...ir.algebra import BOOL, Term, apply, constant, select
 from ...ir.attributes import attribute_text, attribute_type, float_bits
 from ...ir.attributes.numbers import bit_width
-from ...ir.models import Dialect, OpModel, at_least, keywords_of
+from ...ir.models import Dialect, OpModel, at_least
 from ...ir.nodes import OpFactory
 from ...ir.semantics import Scope, Unsupported
 from .patterns import (
     LaneMeaning,
     apply_lane,
+    booleans_only,
     constant_op,
     effects_only,
     elementwise,
@@ -114,7 +115,8 @@ def _negate_float(at: Scope, x: Term, input_zero: Term, output_zero: Term) -> Te
 def _float_extremum(name: str) -> LaneMeaning:
     def meaning(at: Scope, x: Term, y: Term) -> Term:
         result = at.primitive(name, x, y)
-        if "IGNORE" not in keywords_of(at.properties.get("nan_mode")):
+        mode = at.properties.get("nan_mode")
+        if mode is None or "IGNORE" not in attribute_text(mode):
             return result
         return select(x.is_nan(), y, select(y.is_nan(), x, result))
 
@@ -178,8 +180,11 @@ _OPS = [
     constant_op("tosa.const_shape", "values"),
     *elementwise("tosa", 1, identity=lambda at, x: x),
     *elementwise("tosa", 3, select="select"),
-    *_ops(1, logical_not=exactly(Term.__invert__), bitwise_not=exactly(Term.__invert__)),
-    *_ops(2, logical_and="and", logical_or="or", logical_xor="xor"),
+    *elementwise("tosa", 1, "", booleans_only, logical_not=exactly(Term.__invert__)),
+    *elementwise(
+        "tosa", 2, "", booleans_only, logical_and="and", logical_or="or", logical_xor="xor"
+    ),
+    *_ops(1, bitwise_not=exactly(Term.__invert__)),
     *_ops(2, bitwise_and="and", bitwise_or="or", bitwise_xor="xor"),
     *_ops(2, logical_left_shift="shl", logical_right_shift="lshr", intdiv="sdiv"),
     *_ops(2, "round", arithmetic_right_shift=_shift_right),

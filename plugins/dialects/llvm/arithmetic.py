@@ -6,18 +6,24 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from xdsl.dialects.builtin import IntegerAttr
+
 from ....ir.algebra import Term, select
-from ....ir.models import OpModel, integer_of
+from ....ir.models import OpModel, keywords_of
 from ....ir.semantics import (
     FLOAT_PREDICATES,
     INTEGER_PREDICATES,
     Aggregate,
     Elementwise,
-    Lane,
-    Lanes,
     Scope,
 )
-from ..composites import extract_part, in_pairs, insert_part, position_in, replace_lane, shuffle
+from ..composites import (
+    element_access,
+    extract_part,
+    in_pairs,
+    insert_part,
+    shuffle,
+)
 from ..patterns import LaneMeaning, comparison, elementwise, fast_math, is_set, total, unit_flag
 from ..scalars import (
     ROUNDINGS,
@@ -39,8 +45,9 @@ _intrinsics = partial(elementwise, "llvm.intr")
 
 def _overflow(at: Scope) -> Iterable[str]:
     flags = at.properties.get("overflowFlags")
-    bits = 0 if flags is None else integer_of(flags)
-    return [flag for flag, bit in (("nsw", 1), ("nuw", 2)) if bits & bit]
+    if not isinstance(flags, IntegerAttr):
+        return keywords_of(flags)  # As xDSL's own parser gives them on a truncation.
+    return [flag for flag, bit in (("nsw", 1), ("nuw", 2)) if flags.value.data & bit]
 
 
 def _poison_at(
@@ -89,24 +96,11 @@ def _with_overflow(name: str, function: _Binary) -> list[OpModel]:
     return [model("s", Term.sext), model("u", Term.zext)]
 
 
-def _position(at: Scope, vector: Lanes, index: Lanes) -> Term:
-    position, outside = position_in(vector.layout, [index], signed=False)
-    at.poison_if(outside)
-    return position
-
-
-def _extract_element(at: Scope, vector: Lanes, index: Lanes) -> Sequence[Lane]:
-    return [vector.pick(_position(at, vector, index))]
-
-
-def _insert_element(at: Scope, vector: Lanes, element: Lanes, index: Lanes) -> Sequence[Lane]:
-    return replace_lane(vector, _position(at, vector, index), element)
-
-
 def _op(name: str, operands: int, meaning: Aggregate | Elementwise, keys: str = "") -> OpModel:
     return OpModel(f"llvm.{name}", operands, 1, properties=keys.split(), meaning=meaning)
 
 
+_extract_element, _insert_element = element_access(signed=False)
 _exact = unit_flag("isExact", "exact")
 _SATURATING = {
     "sadd.sat": _signed_saturating(Term.__add__),
@@ -124,8 +118,8 @@ _SAFE = [
     *_ops(1, bitcast="bitcast"),
     _op("extractvalue", 1, extract_part("position"), "position"),
     _op("insertvalue", 2, insert_part("position", part_first=False), "position"),
-    _op("extractelement", 2, Aggregate(_extract_element)),
-    _op("insertelement", 3, Aggregate(_insert_element)),
+    _op("extractelement", 2, _extract_element),
+    _op("insertelement", 3, _insert_element),
     _op("shufflevector", 2, shuffle("mask"), "mask"),
 ]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ....ir.algebra import Term, any_of, int_sort, select
+from ....ir.algebra import BOOL, Term, any_of, int_sort, select
 from ....ir.models import OpModel, at_least, keywords_of
 from ....ir.semantics import (
     Aggregate,
@@ -21,15 +21,22 @@ from ....ir.semantics import (
 )
 from ..composites import (
     concatenate,
+    element_access,
     extract_part,
     in_pairs,
     insert_part,
     listed,
-    position_in,
-    replace_lane,
     shuffle,
 )
-from ..patterns import LaneMeaning, effects_only, elementwise, fast_math, total
+from ..patterns import (
+    FlagReader,
+    LaneMeaning,
+    booleans_only,
+    effects_only,
+    elementwise,
+    fast_math,
+    total,
+)
 from ..scalars import (
     ROUNDINGS,
     count_ones,
@@ -60,15 +67,24 @@ def _decorations(at: Scope) -> Iterable[str]:
     return [flag for name, flag in names.items() if name in at.properties]
 
 
-def _ops(prefix: str, decorations: str, operands: int, /, **meanings: LaneMeaning) -> list[OpModel]:
-    return elementwise(prefix, operands, decorations, _decorations, 1, poison_only=True, **meanings)
+def _no_booleans(at: Scope) -> Iterable[str]:
+    if at.signature.operands[0].sort is BOOL:
+        raise Unsupported("booleans, which are not integers in SPIR-V")
+    return _decorations(at)
 
 
-_integers = partial(_ops, "spirv", "relaxed_precision")
-_wrapping = partial(_ops, "spirv", _WRAPPING)
-_floats = partial(_ops, "spirv", _FLOATING)
-_glsl = partial(_ops, "spirv.GL", _FLOATING)
-_opencl = partial(_ops, "spirv.CL", _FLOATING)
+def _ops(
+    prefix: str, decorations: str, flags: FlagReader, operands: int, /, **meanings: LaneMeaning
+) -> list[OpModel]:
+    return elementwise(prefix, operands, decorations, flags, 1, poison_only=True, **meanings)
+
+
+_logical = partial(_ops, "spirv", "", booleans_only)
+_integers = partial(_ops, "spirv", "relaxed_precision", _no_booleans)
+_wrapping = partial(_ops, "spirv", _WRAPPING, _no_booleans)
+_floats = partial(_ops, "spirv", _FLOATING, _no_booleans)
+_glsl = partial(_ops, "spirv.GL", _FLOATING, _no_booleans)
+_opencl = partial(_ops, "spirv.CL", _FLOATING, _no_booleans)
 
 
 def _negate(at: Scope, x: Term) -> Term:
@@ -135,7 +151,12 @@ def _extract_signed(at: Scope, base: Term, offset: Term, count: Term) -> Term:
 
 
 def _convert(extension: str) -> LaneMeaning:
-    return lambda at, x: at.primitive("trunc" if at.sort.width < x.width else extension, x)
+    def meaning(at: Scope, x: Term) -> Term:
+        if at.sort is BOOL:
+            raise Unsupported("a conversion to a boolean")
+        return at.primitive("trunc" if at.sort.width < x.width else extension, x)
+
+    return meaning
 
 
 def _to_integer(name: str) -> LaneMeaning:
@@ -183,9 +204,8 @@ class _Bitcast(Elementwise):
 
 
 def _dot(at: Scope, left: Lanes, right: Lanes) -> Sequence[Lane]:
-    _decorations(at)
-    if len(left) != len(right):
-        raise Unsupported("operands of different sizes")
+    if at.properties or len(left) != len(right):
+        raise Unsupported("a decorated product, or operands of different sizes")
     products = [x.value * y.value for x, y in zip(left, right, strict=True)]
     # The order of the sum, and whether it is fused, are left open: neither matters if it is exact.
     at.unspecified_if(~_sums_exactly([lane.value for lane in (*left, *right)], products))
@@ -198,20 +218,6 @@ def _sums_exactly(factors: Sequence[Term], products: Sequence[Term]) -> Term:
     bound = sum((product.fabs() for product in products[1:]), products[0].fabs())
     fractional = any_of(~factor.ftrunc().feq(factor) for factor in factors)
     return ~fractional & bound.flt(1 << bound.sort.precision) & bound.fgt(0)
-
-
-def _dynamic_position(at: Scope, vector: Lanes, index: Lanes) -> Term:
-    position, outside = position_in(vector.layout, [index], signed=True)
-    at.poison_if(outside)
-    return position
-
-
-def _extract_dynamic(at: Scope, vector: Lanes, index: Lanes) -> Sequence[Lane]:
-    return [vector.pick(_dynamic_position(at, vector, index))]
-
-
-def _insert_dynamic(at: Scope, vector: Lanes, element: Lanes, index: Lanes) -> Sequence[Lane]:
-    return replace_lane(vector, _dynamic_position(at, vector, index), element)
 
 
 def _aggregate(name: str, operands: int | range, meaning: Aggregate, keys: str = "") -> OpModel:
@@ -237,6 +243,7 @@ _RELATIONS = {
     "GreaterThanEqual": "ge",
 }
 _FLOAT_RELATIONS = {**_RELATIONS, "Equal": "eq", "NotEqual": "ne"}
+_extract_dynamic, _insert_dynamic = element_access(signed=True, poison_only=True)
 _absolute = exactly(magnitude)
 _floor, _ceil, _nearest = (ROUNDINGS[name] for name in ("floor", "ceil", "roundeven"))
 
@@ -250,16 +257,19 @@ OPS = [
     _aggregate("UMulExtended", 2, _extended("umul_extended")),
     *_integers(2, BitwiseAnd="and", BitwiseOr="or", BitwiseXor="xor"),
     *_integers(2, ShiftRightLogical=_shift("lshr"), ShiftRightArithmetic=_shift("ashr")),
-    *_integers(1, Not=exactly(Term.__invert__), LogicalNot=exactly(Term.__invert__)),
+    *_integers(1, Not=exactly(Term.__invert__)),
+    *_logical(1, LogicalNot=exactly(Term.__invert__)),
     *_integers(1, BitCount=exactly(count_ones), BitReverse=exactly(reverse_bits)),
     *_integers(3, BitFieldSExtract=_extract_signed, BitFieldUExtract=_extract_unsigned),
     *_integers(4, BitFieldInsert=_insert_field),
-    *_integers(2, LogicalAnd="and", LogicalOr="or", LogicalEqual="eq", LogicalNotEqual="ne"),
+    *_logical(2, LogicalAnd="and", LogicalOr="or", LogicalEqual="eq", LogicalNotEqual="ne"),
     *_integers(2, IEqual="eq", INotEqual="ne"),
     *_integers(2, **{f"S{name}": f"s{suffix}" for name, suffix in _RELATIONS.items()}),
     *_integers(2, **{f"U{name}": f"u{suffix}" for name, suffix in _RELATIONS.items()}),
     *_floats(1, FNegate="fneg"),
-    *_floats(2, FAdd="fadd", FSub="fsub", FMul="fmul", VectorTimesScalar="fmul"),
+    *_floats(2, FAdd="fadd", FSub="fsub", FMul="fmul"),
+    # This is not the primitive, since its operands cannot trade places.
+    *_floats(2, VectorTimesScalar=exactly(Term.__mul__)),
     *_floats(2, FDiv=_float_divide, FRem=_float_remainder, FMod=_float_modulo),
     _aggregate("Dot", 2, Aggregate(_dot), _FLOATING),
     *_floats(2, **{f"FOrd{name}": f"fo{suffix}" for name, suffix in _FLOAT_RELATIONS.items()}),
@@ -267,7 +277,7 @@ OPS = [
     *_floats(2, Ordered="ford", Unordered="funo"),
     *_floats(1, IsNan=exactly(Term.is_nan), IsInf=exactly(is_infinite)),
     *_floats(1, IsFinite=exactly(is_finite)),
-    *_floats(3, Select="select"),
+    *_ops("spirv", _FLOATING, _decorations, 3, Select="select"),
     *_floats(1, SConvert=_convert("sext"), UConvert=_convert("zext"), FConvert="fconvert"),
     *_floats(1, ConvertSToF="sitofp", ConvertUToF="uitofp"),
     *_floats(1, ConvertFToS=_to_integer("fptosi"), ConvertFToU=_to_integer("fptoui")),
@@ -276,8 +286,8 @@ OPS = [
     _aggregate("CompositeExtract", 1, extract_part("indices"), "indices"),
     _aggregate("CompositeInsert", 2, insert_part("indices", part_first=True), "indices"),
     _aggregate("VectorShuffle", 2, shuffle("components"), "components"),
-    _aggregate("VectorExtractDynamic", 2, Aggregate(_extract_dynamic, poison_only=True)),
-    _aggregate("VectorInsertDynamic", 3, Aggregate(_insert_dynamic, poison_only=True)),
+    _aggregate("VectorExtractDynamic", 2, _extract_dynamic),
+    _aggregate("VectorInsertDynamic", 3, _insert_dynamic),
     *_glsl(1, SAbs=_absolute, FAbs=exactly(Term.fabs), Floor=_floor, Ceil=_ceil),
     *_glsl(1, RoundEven=_nearest),
     *_glsl(2, SMax="smax", SMin="smin", UMax="umax", UMin="umin"),

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
+
 from xdsl.ir import Operation
 
 from ....ir.attributes import attribute_text
-from ....ir.models import Control, Effect, Function, Jump, OpModel, keywords_of
+from ....ir.models import Control, Effect, Function, Jump, OpModel
 from ....ir.nodes import get_property
 from ..patterns import (
     branch,
@@ -18,15 +20,18 @@ from ..patterns import (
     unreachable,
 )
 
+_is_exported = re.compile(r"linkage_type\s*=[^,>]*\bExport\b").search
+
 
 def _function(op: Operation) -> Function:
     function = builtin_function(op)
-    linkage = keywords_of(get_property(op, "linkage_attributes"))
+    linkage = get_property(op, "linkage_attributes")
+    is_strong = linkage is None or _is_exported(attribute_text(linkage)) is not None
     arguments = get_property(op, "arg_attrs")
     copies = arguments is not None and "ByVal" in attribute_text(arguments)
     return function._replace(
-        visibility="public" if linkage else function.visibility,
-        is_final=not copies and (not linkage or "Export" in linkage),
+        visibility=function.visibility if linkage is None else "public",
+        is_final=is_strong and not copies,
     )
 
 
