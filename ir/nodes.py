@@ -107,6 +107,30 @@ def uses_of(used: SSAValue | Block) -> list[Use]:
     return uses
 
 
+def empty_block() -> Block:
+    """`Block()`, at a fraction of its cost."""
+    block = object.__new__(Block)
+    block._args = ()
+    block._first_op = block._last_op = block._next_block = block._prev_block = None
+    block.parent = block.first_use = block._name = None
+    return block
+
+
+def region_of(blocks: list[Block]) -> Region:
+    """`Region(blocks)`, at a fraction of its cost."""
+    region = object.__new__(Region)
+    region.parent = region._first_block = previous = None
+    for block in blocks:
+        block.parent, block._prev_block = region, previous
+        if previous is None:
+            region._first_block = block
+        else:
+            previous._next_block = block
+        previous = block
+    region._last_block = previous
+    return region
+
+
 class OpFactory:
     """Builds ops by name: of xDSL's class where one exists, else unregistered.
 

@@ -14,7 +14,7 @@ from ..attributes.opaque import with_notes
 from ..attributes.parser import AttributeParser
 from ..attributes.scanner import BLANK, STRING, SUFFIX, Source, token
 from ..errors import KildallError
-from ..nodes import dialect_of
+from ..nodes import dialect_of, empty_block, region_of
 from .positions import located, note
 from .scopes import Scopes
 from .syntax import Draft, OpSyntax, Syntax
@@ -33,6 +33,7 @@ _block_name = token(rf"\^{SUFFIX}")
 _one_result = re.compile(f"(%{SUFFIX}) = {BLANK}").match
 _generic_head = re.compile(rf'"([\w$.]++)"\(((?:{_USE}(?:, {_USE})*+)?)\){BLANK}').match
 # Guesses at the extent of text that is often repeated; see `_remembered`.
+_rest_of_line = token(r"[^\n]{1,1000}+(?=\n)")
 _properties_text = token(r"<\{(?:[^{}\n]|\{[^{}\n]{0,200}+\}){0,1000}+\}>")
 _attributes_text = token(r"\{[^{}\n]{0,1000}+\}")
 _signature_text = token(r": \((?:[^\n ]{1,200}+| (?!loc\()){0,100}+(?=\n| loc\()")
@@ -71,6 +72,7 @@ class Reader(AttributeParser):
         self._nesting = 0
         self._open_ops: list[str] = []
         self._repeated: dict[str, Any] = {}
+        self._tails: dict[str, tuple[Any, Any, list[Attribute], list[Attribute]]] = {}
         self._locations: list[tuple[Operation | BlockArgument, str, int]] = []
 
     # Values and blocks
@@ -141,7 +143,7 @@ class Reader(AttributeParser):
         if arguments or not self.at(("^", "}")) or (terminator and self.at("}")):
             if self.at("^"):
                 self.fail("the entry block has its arguments already, so it cannot have a label")
-            blocks.append(self._block(Block(), arguments, start))
+            blocks.append(self._block(empty_block(), arguments, start))
         while self.at("^"):
             blocks.append(self._labelled_block())
         self.expect("}")
@@ -149,7 +151,7 @@ class Reader(AttributeParser):
         self._nesting -= 1
         if terminator and not isinstance(blocks[-1].last_op, self._factory.op_class(terminator)):
             blocks[-1].add_op(self.implied_op(terminator, (), (), start))
-        return Region(blocks)
+        return region_of(blocks)
 
     def _labelled_block(self) -> Block:
         start = self.offset
@@ -244,18 +246,26 @@ class Reader(AttributeParser):
             if not name or "\0" in name:
                 self.fail("this is not a possible name for an op", head)
             names = [operand.name for operand in self.enclosed("(", self.operand)]
-        successors, properties, regions, attributes = (), None, (), None
-        if text.startswith("[", self.offset):
-            successors = self.enclosed("[", self.successor)
-        if text.startswith("<", self.offset):
-            properties = self._remembered(_properties_text, self._properties)
-        if text.startswith("(", self.offset):
-            self._enter_op(name)
-            regions = self.enclosed("(", self.region)
-            self._open_ops.pop()
-        if text.startswith("{", self.offset):
-            attributes = self._remembered(_attributes_text, self.dictionary)
-        inputs, outputs = self._remembered(_signature_text, self._op_signature)
+        successors = self.enclosed("[", self.successor) if text.startswith("[", self.offset) else ()
+        regions = ()
+        match = _rest_of_line(text, self.offset)
+        if match and match[1] in self._tails:
+            properties, attributes, inputs, outputs = self._tails[match[1]]
+            self.offset = match.end()
+        else:
+            properties = (
+                self._remembered(_properties_text, self._properties) if self.at("<") else None
+            )
+            if self.at("("):
+                self._enter_op(name)
+                regions = self.enclosed("(", self.region)
+                self._open_ops.pop()
+            attributes = (
+                self._remembered(_attributes_text, self.dictionary) if self.at("{") else None
+            )
+            inputs, outputs = self._remembered(_signature_text, self._op_signature)
+            if match and match.end() == self.offset and not regions:
+                self._tails[match[1]] = properties, attributes, inputs, outputs
 
         operands: list[Any] = list(map(self._scopes.values.get, names))
         if inputs != [value and value._type for value in operands]:

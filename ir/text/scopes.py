@@ -9,7 +9,7 @@ from xdsl.parser import ForwardDeclaredValue
 
 from ..attributes import attribute_text
 from ..attributes.scanner import Scanner
-from ..nodes import uses_of
+from ..nodes import empty_block, uses_of
 from .positions import set_name
 
 
@@ -95,7 +95,7 @@ class Scopes:
     def use_block(self, name: str, offset: int) -> Block:
         scope = self._stack[-1]
         if name not in scope.blocks:
-            scope.blocks[name] = Block()
+            scope.blocks[name] = empty_block()
             scope.undefined_blocks[name] = offset
         return scope.blocks[name]
 

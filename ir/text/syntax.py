@@ -46,6 +46,7 @@ class OpSyntax:
 
     `read` fills in a draft from what follows the op's name. `write` returns that text, with its
     leading space, or raises `Unwritable`. Without them, the op has only its generic form.
+    `write` may look only at the op itself, since ops that are alike share one text.
 
     `properties` names the op's inherent attributes, and `defaults` gives the text of those that
     MLIR fills in. `regions` and `successors` are their numbers, or None if those vary. Ops of

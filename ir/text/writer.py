@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 
 from ..attributes.scanner import quote
 from ..attributes.spelling import entries_text, results_text
-from ..nodes import NAME_KEY, UNREGISTERED, blocks_of, dialect_of, op_name, ops_of
+from ..nodes import NAME_KEY, UNREGISTERED, blocks_of, dialect_of, op_name
 from .aliases import AliasSpeller
 from .names import FreshNames, ValueNames, block_names
 from .positions import file_data
@@ -22,6 +22,7 @@ Annotate = Callable[[Operation | Block], str | None]
 # No decoded text holds these marks, which are lone surrogates.
 _REGION_MARK = "\udfff"
 _BREAK_MARK = "\udffe"
+_SLOT_START, _SLOT_END = "\udffc", "\udffd"
 _INDENT = "  "
 
 
@@ -59,7 +60,7 @@ class Writer:
         self._lines: list[str] = []
         self._form: Any = None
         self._pending: list[_PendingRegion] = []
-        self._quoted: dict[str, str] = {}
+        self._patterns: dict[tuple[object, ...], str] = {}
         self.attribute: Callable[[Attribute], str] = self._speller.spell
         """The text of an attribute or a type."""
         self.value: Callable[[SSAValue], str] = self._names.__getitem__
@@ -132,7 +133,7 @@ class Writer:
 
     def _module(self) -> str:
         # Each generator writes the ops of one region, and yields to write a region inside it.
-        stack = [self._ops([self._root], "", dialect_of(ModuleOp.name), True)]
+        stack = [self._compound(self._root, "", dialect_of(ModuleOp.name), True)]
         while stack:
             inner = next(stack[-1], None)
             if inner is None:
@@ -171,9 +172,7 @@ class Writer:
         return (short if dialect == default_dialect and "." not in short else form.name) + text
 
     def _generic(self, op: Operation, name: str) -> str:
-        if name not in self._quoted:
-            self._quoted[name] = quote(name)
-        text = f"{self._quoted[name]}({self.values(op._operands)})"
+        text = f"{quote(name)}({self.values(op._operands)})"
         if op._successors:
             text += f"[{', '.join(map(self.successor, op._successors))}]"
         if op.properties:
@@ -189,61 +188,93 @@ class Writer:
             return f"{self.value(*op.results)} = "
         return f"{self._names.definition(op.results)} = " if op.results else ""
 
-    def _ops(
-        self, ops: Sequence[Operation], indent: str, default_dialect: str, top_level: bool
+    def _text(self, op: Operation, default_dialect: str) -> tuple[str, str]:
+        """What follows the op's `=`, and the dialect that needs no prefix in its regions."""
+        name = op_name(op)
+        form = self._form_of(name)
+        if form and (text := self._custom(op, form, default_dialect)):
+            return text, form.default_dialect
+        return self._generic(op, name), ""
+
+    def _simple_text(self, op: Operation, default_dialect: str) -> str:
+        """The text of an op without regions or successors.
+
+        Most such ops differ from an earlier one only in their operands, and reuse its text.
+        """
+        operands = op._operands
+        names = [*map(self.value, operands)]
+        if len(names) > 1 and len(set(names)) < len(names):
+            return self._text(op, default_dialect)[0]
+        key = (
+            op.__class__,
+            default_dialect,
+            op._next_op is None,
+            len(names),
+            len(op.properties),
+            *[id(value._type) for value in operands + op.results],
+            *op.properties,
+            *op.attributes,
+            *map(id, op.properties.values()),
+            *map(id, op.attributes.values()),
+        )
+        pattern = self._patterns.get(key)
+        if pattern is None:
+            slots = {each: f"{_SLOT_START}{i}{_SLOT_END}" for i, each in enumerate(operands)}
+            self.value = slots.__getitem__
+            pattern = self._text(op, default_dialect)[0].replace("{", "{{").replace("}", "}}")
+            self.value = self._names.__getitem__
+            pattern = self._patterns[key] = pattern.replace(_SLOT_START, "{").replace(
+                _SLOT_END, "}"
+            )
+        return pattern.format(*names)
+
+    def _compound(
+        self, op: Operation, indent: str, default_dialect: str, top_level: bool
     ) -> Iterator[Any]:
-        lines = self._lines
-        for op in ops:
-            name = op_name(op)
-            form = self._form_of(name)
-            text = form and self._custom(op, form, default_dialect)
-            inner_dialect = form.default_dialect if form and text else ""
-            text = (text or self._generic(op, name)) + self.location(op)
-            comment = self._comment(op) if self._annotate else ""
-            if not self._pending and _BREAK_MARK not in text:
-                lines.append(f"{indent}{self._assignment(op)}{text}{comment}")
-                continue
-            first, outer_names = len(lines), self._names.fresh
-            is_module = name == ModuleOp.name
-            if top_level and not is_module:
-                self._names.fresh = FreshNames(op)
-            pending, self._pending = self._pending, []
-            line = ""
-            for index, piece in enumerate(text.split(_REGION_MARK)):
-                *whole, line = (
-                    (line + piece).replace(_BREAK_MARK, _BREAK_MARK + indent).split(_BREAK_MARK)
-                )
-                lines += whole
-                if index < len(pending):
-                    lines.append(line + "{")
-                    yield self._region(
-                        pending[index], indent, inner_dialect, top_level and is_module
-                    )
-                    line = indent + "}"
-            lines.append(line)
-            self._names.fresh = outer_names
-            # Results are named last, since the regions may use their names for other values.
-            lines[first] = f"{indent}{self._assignment(op)}{lines[first]}{comment}"
+        """Write an op that may take several lines."""
+        lines, outer_names = self._lines, self._names.fresh
+        first, is_module = len(lines), op.name == ModuleOp.name
+        if top_level and op.regions and not is_module:
+            self._names.fresh = FreshNames(op)
+        text, inner_dialect = self._text(op, default_dialect)
+        pending, self._pending = self._pending, []
+        text = (text + self.location(op)).replace(_BREAK_MARK, _BREAK_MARK + indent)
+        *heads, last = text.split(_REGION_MARK)
+        closer = ""
+        for head, region in zip(heads, pending, strict=True):
+            lines += f"{closer}{head}{{".split(_BREAK_MARK)
+            yield self._region(region, indent, inner_dialect, top_level and is_module)
+            closer = indent + "}"
+        lines += (closer + last).split(_BREAK_MARK)
+        self._names.fresh = outer_names
+        # Results are named last, since the regions may use their names for other values.
+        lines[first] = f"{indent}{self._assignment(op)}{lines[first]}{self._comment(op)}"
 
     def _region(
         self, pending: _PendingRegion, indent: str, default_dialect: str, top_level: bool
     ) -> Iterator[Any]:
+        lines, inner = self._lines, indent + _INDENT
         blocks = blocks_of(pending.region)
-        self._labels.update(block_names(blocks))
         defined: list[SSAValue] = []
         for block in blocks:
-            ops = ops_of(block)
-            needs_label = block._args or block.first_use or not ops
-            if block is not blocks[0] or (pending.labels_entry and needs_label):
-                self._lines.append(f"{indent}{self._label(block)}:{self._comment(block)}")
-            elif comment := self._comment(block):
-                self._lines.append(indent + comment)
-            if pending.implied is not None:
-                ops.pop()
-            yield from self._ops(ops, indent + _INDENT, default_dialect, top_level)
+            op = block._first_op
+            needs_label = pending.labels_entry and (block._args or block.first_use or op is None)
+            if block is blocks[0] and (needs_label or len(blocks) > 1):
+                self._labels.update(block_names(blocks))
+            if needs_label or block is not blocks[0]:
+                lines.append(f"{indent}{self._label(block)}:{self._comment(block)}")
+            elif self._annotate and (comment := self._comment(block)):
+                lines.append(indent + comment)
             defined += block._args
-            for op in ops:
+            while op is not None and op is not pending.implied:
+                if op.regions or op._successors:
+                    yield from self._compound(op, inner, default_dialect, top_level)
+                else:
+                    text = self._simple_text(op, default_dialect).replace(_BREAK_MARK, " ")
+                    comment = self._comment(op) if self._annotate else ""
+                    lines.append(f"{inner}{self._assignment(op)}{text}{self.location(op)}{comment}")
                 defined += op.results
+                op = op._next_op
         self._names.release(defined)
 
     def _label(self, block: Block) -> str:

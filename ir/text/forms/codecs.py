@@ -114,7 +114,9 @@ class Integer(Codec):
 class List(Codec):
     """An array's items with commas between them, and no brackets."""
 
-    def __init__(self, item: Codec, *, may_be_empty: bool = False, default: str | None = None) -> None:
+    def __init__(
+        self, item: Codec, *, may_be_empty: bool = False, default: str | None = None
+    ) -> None:
         self._item = item
         self._may_be_empty = may_be_empty
         self.default = default
