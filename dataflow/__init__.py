@@ -4,6 +4,7 @@ from .analysis import Analysis, Site, transfer
 from .backward import SparseBackward
 from .dense import DenseBackward, DenseForward, Passage, PointFacts
 from .engine import AnalysisError
+from .explanation import Reason, explain
 from .forward import SparseForward
 from .lattice import TOP, Lattice
 from .results import Facts, OpFacts, StaleFacts, ValueFacts
@@ -20,11 +21,13 @@ __all__ = [
     "OpFacts",
     "Passage",
     "PointFacts",
+    "Reason",
     "Site",
     "Solver",
     "SparseBackward",
     "SparseForward",
     "StaleFacts",
     "ValueFacts",
+    "explain",
     "transfer",
 ]

@@ -70,6 +70,10 @@ class Analysis(Generic[Fact]):
     def show(self, fact: Fact) -> str:
         return "?" if fact is TOP else self.lattice.show(fact)
 
+    def to_json(self, fact: Fact) -> Any:
+        """A form of `fact` for programs to read, which JSON reports give beside its text."""
+        return None
+
     def overrides(self, method: str) -> bool:
         """Whether the analysis defines an optional method itself."""
         return not getattr(type(self), method).__module__.startswith(f"{__package__}.")

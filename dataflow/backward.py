@@ -47,7 +47,7 @@ class BackwardPropagation(Propagation):
         self.reachability = solver.reachability()
         self._bound: dict[int, Callable[..., Any]] = {}
 
-    def _live_steps(self) -> Iterator[int]:
+    def live_steps(self) -> Iterator[int]:
         for segment in reversed(self.graph.segments):
             if self.reachability.live[segment.number]:
                 yield from range(segment.end, segment.start - 1, -1)
@@ -57,7 +57,7 @@ class BackwardPropagation(Propagation):
         if bottom is None:
             raise TypeError("the lattice of a sparse backward analysis needs a `bottom`")
         self.facts[:] = [bottom] * len(self.facts)
-        for step in self._live_steps():
+        for step in self.live_steps():
             self.schedule(step)
 
     def dependents(self, cell: int) -> Iterable[int]:
@@ -80,13 +80,14 @@ class BackwardPropagation(Propagation):
         value = self.graph.values[cell]
         return self.unknown(value and value._type)
 
-    def _of_node(self, node: Node) -> list[_Demand]:
-        results = [self.facts[cell] for cell in node.results]
+    def transfer(self, node: Node, inputs: list[Any]) -> list[Any]:
         if node.step not in self._bound:
             self._bound[node.step] = self._bind(node)
-        is_hidden = self.hides_top and any(fact is TOP for fact in results)
-        answer = TOP if is_hidden else self._bound[node.step](*results)
-        facts = one_each(answer, len(node.operands))
+        is_hidden = self.hides_top and any(fact is TOP for fact in inputs)
+        return one_each(TOP if is_hidden else self._bound[node.step](*inputs), len(node.operands))
+
+    def _of_node(self, node: Node) -> list[_Demand]:
+        facts = self.transfer(node, [self.facts[cell] for cell in node.results])
         return [(cell, fact, None) for cell, fact in zip(node.operands, facts, strict=True)]
 
     def _bind(self, node: Node) -> Callable[..., Any]:
@@ -122,7 +123,7 @@ class BackwardPropagation(Propagation):
     def recompute(self) -> bool:
         graph, shrank = self.graph, False
         fresh = [self.analysis.lattice.bottom] * len(self.facts)
-        for step in self._live_steps():
+        for step in self.live_steps():
             self.step, found = step, graph.steps[step]
             defined = found.results if isinstance(found, Node) else found.parameters
             for cell in defined:

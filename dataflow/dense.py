@@ -42,6 +42,10 @@ class _Dense(Analysis[Fact]):
         """The state on the far side of a jump."""
         return state
 
+    def about(self, state: Fact, value: SSAValue) -> str:
+        """What `state` says that concerns `value`. Explanations look for where this changed."""
+        return f"the state is {self.show(state)}"
+
 
 class DenseForward(_Dense[Fact]):
     """Transfer functions take the state before an op and give the state after it.
@@ -84,7 +88,7 @@ class DensePropagation(Propagation):
     def subject(self, cell: int) -> tuple[str, Operation]:
         return "the state", self.graph.op_at(self._by_number[cell].start)
 
-    def _edges(self, segment: Segment, direction: int) -> list[tuple[Edge, Segment]]:
+    def edges(self, segment: Segment, direction: int) -> list[tuple[Edge, Segment]]:
         """The open local edges at one end of a segment, each with the segment at its other end."""
         edges = segment.edges if direction > 0 else segment.incoming
         usable = [e for e in edges if e.is_local and self.reachability.open[e.number]]
@@ -94,7 +98,7 @@ class DensePropagation(Propagation):
         for segment in self._order:
             routine = segment.routine
             is_entry = routine is not None and segment is routine.entry
-            if (is_entry and self.direction > 0) or not self._edges(segment, -self.direction):
+            if (is_entry and self.direction > 0) or not self.edges(segment, -self.direction):
                 function = routine.op if routine else self.graph.root
                 self._boundaries[segment.number] = self.analysis.boundary(function)
                 self._arrive(segment, self._boundaries[segment.number], None)
@@ -121,7 +125,7 @@ class DensePropagation(Propagation):
         segment = self.graph.steps[step]
         assert isinstance(segment, Segment)
         state = self.replay(segment)[-1]
-        for edge, neighbour in () if state is None else self._edges(segment, self.direction):
+        for edge, neighbour in () if state is None else self.edges(segment, self.direction):
             crossed = self._cross(state, edge, segment)
             if crossed is not None:
                 self._arrive(neighbour, crossed, edge)
@@ -133,6 +137,9 @@ class DensePropagation(Propagation):
             self.step = node.step
             states.append(self._transfer(node, states[-1], segment))
         return states
+
+    def transfer(self, node: Node, inputs: list[Any]) -> list[Any]:
+        return [self._transfer(node, inputs[0], node.segment)]
 
     def _transfer(self, node: Node, state: Any, visited: Segment) -> Any:
         if state is None or (state is TOP and self.hides_top):
@@ -177,7 +184,7 @@ class DensePropagation(Propagation):
         leaving: dict[int, Any] = {}
         for segment in self._order:
             sources = [self._boundaries.get(segment.number)]
-            for edge, neighbour in self._edges(segment, -self.direction):
+            for edge, neighbour in self.edges(segment, -self.direction):
                 if neighbour.number not in leaving:
                     leaving[neighbour.number] = self.replay(neighbour)[-1]
                 state = leaving[neighbour.number]
@@ -206,7 +213,7 @@ class PointFacts(Facts[Fact]):
         self.run = run
         self._replayed: dict[int, list[Any]] = {}
 
-    def _states(self, segment: Segment) -> list[Any]:
+    def states(self, segment: Segment) -> list[Any]:
         """In the order of the text."""
         if segment.number not in self._replayed:
             with self.run.solver.blaming(self.run):
@@ -217,26 +224,26 @@ class PointFacts(Facts[Fact]):
         node = self.node(op)
         segment = node.segment
         if op.regions and segment.exit is not node and segment.preceding and segment.following:
-            return self._states(segment.preceding)[-1]
-        return self._states(segment)[-1 if segment.exit is node else node.step - segment.start - 1]
+            return self.states(segment.preceding)[-1]
+        return self.states(segment)[-1 if segment.exit is node else node.step - segment.start - 1]
 
     def after(self, op: Operation) -> Fact | None:
         node = self.node(op)
         segment = node.segment
         if segment.exit is not node:
-            return self._states(segment)[node.step - segment.start]
+            return self.states(segment)[node.step - segment.start]
         if segment.following is not None:
-            return self._states(segment.following)[0]
+            return self.states(segment.following)[0]
         if self.run.direction > 0:
-            return self._states(segment)[-1]
+            return self.states(segment)[-1]
         taken = [edge for edge in segment.edges if self.reachability.open[edge.number]]
-        states = [state for edge in taken if (state := self._states(edge.target)[0]) is not None]
-        return reduce(self.run.join, states) if states else self._states(segment)[-1]
+        states = [state for edge in taken if (state := self.states(edge.target)[0]) is not None]
+        return reduce(self.run.join, states) if states else self.states(segment)[-1]
 
     def labels(self, anchor: Operation | Block) -> list[Label]:
         if isinstance(anchor, Block):
             self.check_fresh()
-            return [("entry", self._states(self.graph.segment_of[id(anchor)])[0])]
+            return [("entry", self.states(self.graph.segment_of[id(anchor)])[0])]
         if self.node(anchor).segment.routine is None:
             return []
         if self.run.direction > 0:

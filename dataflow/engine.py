@@ -76,6 +76,10 @@ class Propagation(ABC):
     def visit(self, step: int) -> None: ...
 
     @abstractmethod
+    def transfer(self, node: Node, inputs: list[Any]) -> list[Any]:
+        """The outputs of a node's transfer function, whatever the facts are now."""
+
+    @abstractmethod
     def dependents(self, cell: int) -> Iterable[int]:
         """The steps to visit again when a cell's fact has grown."""
 

@@ -128,6 +128,9 @@ class ForwardPropagation(Propagation):
             else:
                 self.merge(cell, result)
 
+    def transfer(self, node: Node, inputs: list[Any]) -> list[Any]:
+        return one_each(self._evaluator.evaluate(node, inputs), len(node.results))
+
     def _define(self, node: Node, result: Any) -> None:
         for cell, fact in zip(node.results, one_each(result, len(node.results)), strict=True):
             if fact is not None:
@@ -242,7 +245,7 @@ class ForwardPropagation(Propagation):
                 self.step = node.step
                 operands = [facts[cell] for cell in node.operands]
                 if node.results and None not in operands:
-                    result = one_each(self._evaluator.evaluate(node, operands), len(node.results))
+                    result = self.transfer(node, operands)
                     shrank |= any(list(map(self.shrink, node.results, result)))
             inputs = [facts[cell] for cell in segment.inputs]
             if segment.computed and None not in inputs:

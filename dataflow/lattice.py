@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from enum import Enum
 from typing import Any, Generic, TypeVar
 
@@ -42,6 +43,10 @@ class Lattice(ABC, Generic[Fact]):
         Only a lattice with very long chains needs it.
         """
         return new
+
+    def samples(self) -> Iterable[Fact]:
+        """Some facts, of use for a value of any type, on which to test laws and transfers."""
+        return ()
 
     def show(self, fact: Fact) -> str:
         return str(fact)

@@ -39,6 +39,8 @@ class Facts(Generic[Fact]):
         self.analysis = analysis
         self.reachability = reachability
         self.graph = reachability.graph
+        self.plain_graph = solver.graph
+        """The flow graph without the cells and segments that refinement adds."""
         self._revision = solver.revision
         self._count: int | None = solver.revision.count
 

@@ -49,6 +49,8 @@ def _fold(semantics: Semantics, operands: Sequence[Data | Unknown]) -> Sequence[
         if any(layout.size <= 0 for layout in layouts):
             return None
         outcome = formula.assume(*lanes)
+        if outcome.ub is not FALSE:
+            return None
         results = [Lanes(layout, [x]) for layout, x in zip(layouts, outcome.results, strict=True)]
     if not outcome or not results or outcome.ub is TRUE or outcome.unfoldable is not FALSE:
         return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
+from itertools import chain, combinations, islice, product
 from typing import Any, Literal
 
 from xdsl.ir import Attribute, SSAValue
@@ -11,6 +12,8 @@ from ..dataflow import TOP, Lattice
 from ..ir.attributes import attribute_text
 from ..ir.text import source_name
 from .frozen_map import FrozenMap
+
+_MAX_SAMPLES = 32
 
 
 def show_item(item: object) -> str:
@@ -53,6 +56,11 @@ class Powerset(Lattice[frozenset[Any]]):
 
     def join(self, a: frozenset[Any], b: frozenset[Any]) -> frozenset[Any]:
         return a if a >= b else b if b >= a else a | b
+
+    def samples(self) -> Iterable[frozenset[Any]]:
+        members = sorted(self.top or (), key=show_item)
+        subsets = (combinations(members, size) for size in range(1, len(members) + 1))
+        return map(frozenset, islice(chain.from_iterable(subsets), _MAX_SAMPLES))
 
     def show(self, fact: frozenset[Any]) -> str:
         return show_set(fact)
@@ -115,6 +123,9 @@ class Product(Lattice[tuple[Any, ...]]):
 
     def widen(self, old: tuple[Any, ...], new: tuple[Any, ...]) -> tuple[Any, ...]:
         return self._each(old, new, "widen")
+
+    def samples(self) -> Iterable[tuple[Any, ...]]:
+        return islice(product(*(part.samples() for part in self.parts)), _MAX_SAMPLES)
 
     def show(self, fact: tuple[Any, ...]) -> str:
         return f"({', '.join(map(_show, self.parts, fact))})"

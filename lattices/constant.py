@@ -74,6 +74,10 @@ class Constants(SparseForward[Any]):
             found |= x.is_nan() & any_of(constant(bits, x.sort).is_nan() for bits in allowed)
         return found
 
+    def to_json(self, fact: Any) -> Any:
+        bits = None if isinstance(fact.value, Attribute) else fact.value
+        return {"bits": bits, "dialects": sorted(fact.dialects)}
+
     def as_constant(self, fact: Any) -> int | None:
         return fact.value if fact is not TOP and isinstance(fact.value, int) else None
 
@@ -125,6 +129,8 @@ class _Folder:
             chosen = self._selected(model, semantics.signature.results[0], *operands)
             if chosen is not None:
                 return chosen
+        if semantics.formula and POISON in operands and semantics.formula.is_strict:
+            return POISON
         values = [
             Unknown(cells.index(cell))
             if fact is TOP or isinstance(fact.value, Attribute)

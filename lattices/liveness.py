@@ -5,7 +5,7 @@ from __future__ import annotations
 from xdsl.ir import Operation, SSAValue
 
 from ..dataflow import DenseBackward, Lattice, Passage, Site, SparseBackward, transfer
-from .combinators import Flat, Map, show_set
+from .combinators import Flat, Map, show_item, show_set
 from .frozen_map import FrozenMap
 from .purity import Purities
 
@@ -64,6 +64,9 @@ class LiveValues(DenseBackward[_Values]):
     @transfer()
     def before(self, live: _Values, *, site: Site) -> _Values:
         return self.cross(live, Passage(site.op.operands, site.op.results, ()))
+
+    def about(self, state: _Values, value: SSAValue) -> str:
+        return f"{show_item(value)} is {'live' if value in state else 'not live'}"
 
     def cross(self, state: _Values, passage: Passage) -> _Values:
         for value in passage.defines:

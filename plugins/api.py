@@ -11,7 +11,6 @@ from typing import Any
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from ..dataflow import Solver
 from ..dataflow.analysis import AnalysisRef
 from ..ir.text import read_module, write_module
 from ..ir.verify import verify
@@ -59,8 +58,7 @@ def analyze(module: Operation, analysis: AnalysisRef, *, registry: Registry | No
     """The facts of an analysis, given as an object, a class or a name."""
     registry = registry or default_registry()
     verify(module, registry.models)
-    solver = Solver(module, registry.models, registry.analyses, registry.providers("analysis"))
-    return solver.facts(analysis)
+    return registry.solver(module).facts(analysis)
 
 
 def optimize(

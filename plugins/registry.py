@@ -8,7 +8,9 @@ from functools import cache, cached_property
 from types import MappingProxyType
 from typing import Any
 
-from ..dataflow import Analysis, Lattice
+from xdsl.ir import Operation
+
+from ..dataflow import Analysis, Lattice, Solver
 from ..ir.errors import KildallError, unknown_name
 from ..ir.models import Dialect, Models
 from ..ir.nodes import dialect_of
@@ -60,6 +62,10 @@ class Registry:
         if kind == "rule":
             _ = self.rules
         return MappingProxyType(self._providers[kind])
+
+    def solver(self, module: Operation) -> Solver:
+        """A solver for `module` as it is now, which knows these analyses by name."""
+        return Solver(module, self.models, self.analyses, self._providers["analysis"])
 
     def transform(self, name: str) -> Transform:
         if name not in self.transforms:

@@ -63,9 +63,7 @@ class Workspace:
         if self._running and name_of(analysis) not in map(name_of, self._running[-1].requires):
             raise LookupError(f"it reads '{name_of(analysis)}', which is not in its `requires`")
         if self._solver is None or self._solver.is_stale:
-            registry = self.registry
-            providers = registry.providers("analysis")
-            self._solver = Solver(self.module, self.models, registry.analyses, providers)
+            self._solver = self.registry.solver(self.module)
         return self._solver.facts(analysis)
 
     def run(self, wanted: Transform | str) -> bool:

@@ -66,6 +66,8 @@ class Formula:
             scope.hazard = TRUE
         poison = scope.inherited_poison | scope.poison
         self.outcome = outcome_of(scope, [Lane(output, poison) for output in self.outputs])
+        self.is_strict = scope.inherited_poison is any_of(lane.poison for lane in self.inputs)
+        """Whether any poison operand makes the results poison."""
         self.undefined = scope.undefined
         self.unprovable = scope.unprovable
         self.primitive: str | None = None

@@ -1,0 +1,54 @@
+"""`kildall analyze`: print the facts that analyses find."""
+
+from __future__ import annotations
+
+import argparse
+from importlib import import_module
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
+
+from ..dataflow import Facts
+from ..ir.errors import unknown_name
+from ..ir.text import source_text
+from ..plugins import Registry, to_text
+from .files import add_output_argument, load, write_output
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE")
+    add_analyses_argument(parser)
+    parser.add_argument("--format", choices=("text", "json", "dot", "html"), default="text")
+    add_output_argument(parser)
+
+
+def add_analyses_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-a",
+        "--analyses",
+        action="append",
+        metavar="NAME,...",
+        help="the analyses to run (default: constant); `kildall plugins` lists them",
+    )
+
+
+def solve(arguments: argparse.Namespace, registry: Registry) -> tuple[ModuleOp, list[Facts[Any]]]:
+    names = [name.strip() for name in ",".join(arguments.analyses or ["constant"]).split(",")]
+    for name in names:
+        if name not in registry.analyses:
+            raise unknown_name("analysis", name, registry.analyses)
+    module = load(arguments.file, arguments, registry)
+    if source_text(module) is None:
+        # Bytecode has no lines to point at, so it gets those of its text.
+        module = load(
+            arguments.file, arguments, registry, source=to_text(module, registry=registry)
+        )
+    solver = registry.solver(module)
+    return module, [solver.facts(name) for name in dict.fromkeys(names)]
+
+
+def run(arguments: argparse.Namespace, registry: Registry) -> int:
+    module, results = solve(arguments, registry)
+    report = import_module(f".reports.{arguments.format}", __package__)
+    write_output(arguments.output, report.render(module, results, registry))
+    return 0

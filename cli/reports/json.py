@@ -1,0 +1,43 @@
+"""Facts for programs: one list of entries under each analysis's name."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block
+
+from ...dataflow import TOP, Facts
+from ...dataflow.labels import Entry, all_entries
+from ...ir.nodes import op_name
+from ...ir.symbols import symbol_name
+from ...plugins import Registry
+
+
+def _describe(facts: Facts[Any], entry: Entry) -> dict[str, Any]:
+    anchor, position = entry.anchor, entry.position
+    if isinstance(anchor, Block):
+        routine = facts.graph.segment_of[id(anchor)].routine
+    else:
+        routine = facts.node(anchor).segment.routine
+    is_known = entry.fact is not None and entry.fact is not TOP
+    return {
+        "function": routine and symbol_name(routine.op),
+        "op": None if isinstance(anchor, Block) else op_name(anchor),
+        "at" if isinstance(entry.subject, str) else "value": entry.name,
+        "line": position and position.line,
+        "column": position and position.column,
+        "reachable": facts.is_reachable(anchor) and entry.fact is not None,
+        "fact": None if entry.fact is None else entry.text,
+        "data": facts.analysis.to_json(entry.fact) if is_known else None,
+    }
+
+
+def render(module: ModuleOp, results: Sequence[Facts[Any]], registry: Registry) -> str:
+    document = {
+        facts.analysis.name: [_describe(facts, entry) for entry in all_entries(facts)]
+        for facts in results
+    }
+    return json.dumps(document, indent=1, ensure_ascii=False) + "\n"

@@ -1,0 +1,50 @@
+"""One link of an explanation, and the words for places."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from ...ir.errors import Position
+from ...ir.nodes import op_name
+from ...ir.symbols import symbol_name
+from ...ir.text import position_of, source_name
+
+
+@dataclass(eq=False)
+class Reason:
+    place: Operation | SSAValue
+    text: str
+    cause: Reason | None = None
+
+    @property
+    def position(self) -> Position | None:
+        return position_of(self.place)
+
+    def chain(self) -> list[Reason]:
+        """This reason, its cause, and so on to the end."""
+        reasons = [self]
+        while reasons[-1].cause is not None:
+            reasons.append(reasons[-1].cause)
+        return reasons
+
+    def __repr__(self) -> str:
+        return f"Reason({self.text!r})"
+
+
+def value_name(value: SSAValue) -> str:
+    """The user's name for a value, or else words for it."""
+    if name := source_name(value) or (value.name_hint and f"%{value.name_hint}"):
+        return name
+    return f"{'result' if isinstance(value, OpResult) else 'argument'} {getattr(value, 'index', 0)}"
+
+
+def op_words(op: Operation) -> str:
+    name = symbol_name(op)
+    return f"'{op_name(op)}'" if name is None else f"@{name}"
+
+
+def line_words(op: Operation) -> str:
+    position = position_of(op)
+    return f"line {position.line}" if position else op_words(op)

@@ -1,0 +1,113 @@
+"""Soundness against real runs: each fact must contain each value that the interpreter sees."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from ...dataflow import TOP, SparseForward, ValueFacts
+from ...dataflow.analysis import AnalysisRef
+from ...dataflow.explanation.reason import value_name
+from ...ir.algebra import TRUE, Sort, constant
+from ...ir.interpreter import Interpreter, Stopped, Value
+from ...ir.semantics import layout_of
+from ...ir.text import position_of
+from ..api import analyze
+from ..registry import Registry, default_registry
+from .programs import Program, module_of, stock_program
+
+_MAX_STEPS = 20_000
+_DYNAMIC_EXTENT = 4
+
+
+def check_execution(
+    analysis: AnalysisRef, *programs: Program, runs: int = 12, registry: Registry | None = None
+) -> int:
+    """Run each public function, and assert that the facts of a sparse forward analysis hold.
+
+    A function with arguments runs `runs` times, on seeded ones. A run counts as far as it gets
+    before UB or an op with no meaning. Gives the number of distinct values that were checked.
+    """
+    __tracebackhide__ = True
+    registry = registry or default_registry()
+    checked = 0
+    for program in programs or (stock_program(),):
+        facts = analyze(module_of(program, registry), analysis, registry=registry)
+        is_checkable = isinstance(facts.analysis, SparseForward) and facts.analysis.overrides(
+            "contains"
+        )
+        assert is_checkable, "only a sparse forward analysis with `contains` can be checked so"
+        watcher = _Watcher(facts)
+        for routine in facts.graph.routines:
+            if routine.has_unknown_callers:
+                types = routine.function.argument_types
+                for _ in range(runs if types else 1):
+                    watcher.run(routine.op, types)
+        checked += len(watcher.seen)
+    assert checked, "no run computed any value, so nothing was checked"
+    return checked
+
+
+class _Watcher:
+    def __init__(self, facts: ValueFacts[Any]) -> None:
+        self.facts, self.models = facts, facts.graph.models
+        self.random = random.Random(0)
+        self.seen: set[tuple[int, int, int]] = set()
+        self.interpreter = Interpreter(self.models)
+
+    def run(self, function: Operation, types: Sequence[Attribute]) -> None:
+        __tracebackhide__ = True
+        self.interpreter = Interpreter(self.models, max_steps=_MAX_STEPS, observer=self.observe)
+        with suppress(Stopped):
+            self.interpreter.call(function, [self.argument(type) for type in types])
+
+    def argument(self, type: Attribute) -> Value:
+        if (buffer := self.models.buffer(type)) and buffer.shape is not None and buffer.is_plain:
+            shape = [_DYNAMIC_EXTENT if extent < 0 else extent for extent in buffer.shape]
+            elements = [self.argument(buffer.element_type) for _ in range(7)]
+            return self.interpreter.allocate(
+                buffer.element_type, shape, lambda at: elements[at % 7]
+            )
+        layout = self.models.layout(type)
+        if layout is None or not 0 < layout.size <= 64:
+            return None
+        return layout.normalize([self.bits(layout.sort_at(lane)) for lane in range(layout.size)])
+
+    def bits(self, sort: Sort) -> int:
+        edges = (0, 1, sort.mask, sort.sign_bit, sort.sign_bit - 1)
+        small, any_at_all = self.random.randrange(-4, 12), self.random.getrandbits(sort.width)
+        return self.random.choice((self.random.choice(edges), small, small, any_at_all)) & sort.mask
+
+    def observe(self, place: Operation | Block, values: Sequence[Value]) -> None:
+        __tracebackhide__ = True
+        if not self.facts.is_reachable(place):
+            raise AssertionError(f"{position_of(place)}: this ran, but is said to be unreachable")
+        defined = place.args if isinstance(place, Block) else place.results
+        for value, held in zip(defined, values, strict=False):
+            self.confirm(value, self.facts[value], held, value)
+        if isinstance(place, Operation) and place.results and not place.regions:
+            for value, fact in zip(place.operands, self.facts.operands(place), strict=True):
+                if fact is not self.facts[value]:
+                    self.confirm(value, fact, self.interpreter.value_of(value), place)
+
+    def confirm(self, value: SSAValue, fact: Any, held: Value, place: Operation | SSAValue) -> None:
+        __tracebackhide__ = True
+        layout, analysis = self.models.layout(value.type), self.facts.analysis
+        if layout is None or layout.members:
+            return
+        for bits in held if isinstance(held, tuple) else (held,):
+            if not isinstance(bits, int) or (id(place), id(value), bits) in self.seen:
+                continue
+            self.seen.add((id(place), id(value), bits))
+            if fact is TOP:
+                continue
+            if fact is None or analysis.contains(fact, constant(bits, layout.sort)) is not TRUE:
+                said = "no fact" if fact is None else f"the fact {analysis.show(fact)}"
+                raise AssertionError(
+                    f"{position_of(place)}: {value_name(value)} was "
+                    f"{layout_of(layout.sort).show(bits)}, but '{analysis.name}' gives it {said}"
+                )
