@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Block, Operation, Region
 
-from ..models import Call, Computed, Control, Effect, Jump, OpModel, symbol_of
+from ..models import Assert, Call, Computed, Control, Effect, Jump, OpModel, symbol_of
 from ..nodes import dialect_of
 from ..semantics import UndefinedBehaviour, Unsupported
 from .actions import decode_action
@@ -27,7 +27,7 @@ def decode(machine: Machine, op: Operation) -> Step:
     model = machine.models.of(op)
     if model is None:
         return _straight(machine, op, _handled(machine, op, "an op with no model"))
-    if machine.folding and machine.models.effects(op, model) & Effect.OBSERVABLE:
+    if machine.folding and _is_observable(machine, op, model):
         raise Unsupported("an effect that can be observed")
     if machine.folding and _is_distinct(machine, model):
         raise Unsupported("a dialect whose constants no other may stand in for")
@@ -40,6 +40,13 @@ def decode(machine: Machine, op: Operation) -> Step:
         return _announced(machine, op, _terminator(machine, op, model))
     machine.instruction(op).cost = cost_of(machine, op)
     return _straight(machine, op, _computation(machine, op, model))
+
+
+def _is_observable(machine: Machine, op: Operation, model: OpModel) -> bool:
+    """An assertion is not, since a run in which it fails has no results anyway."""
+    if model.action is not None and isinstance(model.action(op), Assert):
+        return False
+    return bool(machine.models.effects(op, model) & Effect.OBSERVABLE)
 
 
 def _is_distinct(machine: Machine, model: OpModel) -> bool:

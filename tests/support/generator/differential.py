@@ -1,0 +1,120 @@
+"""Checks that passes keep what a program prints, on the interpreter and under mlir-runner."""
+
+from typing import NamedTuple
+
+from kildall.ir.errors import KildallError
+from kildall.ir.interpreter import Interpreter, Stopped, format_event
+from kildall.ir.nodes import op_name
+from kildall.ir.symbols import Symbols
+from kildall.plugins import Registry, optimize, parse, to_text
+
+from .native import run_natively
+from .program import generate
+
+REGISTRY = Registry(installed=False)
+MODELS = REGISTRY.models
+PASSES = [name for name in REGISTRY.transforms if name != "none"]
+
+_MAX_STEPS = 2_000_000
+_PROGRAMS_A_PROCESS = 40
+
+
+class Failure(NamedTuple):
+    seed: int
+    passes: str
+    """With "none" the fault is in the generator, the interpreter, the reader or the writer."""
+    stage: str
+    message: str
+
+    def __str__(self):
+        return f"seed {self.seed}, -p {self.passes}, {self.stage}: {self.message}"
+
+
+def program_of(seed):
+    return generate(seed, spirv=seed % 4 == 3)
+
+
+def read(text):
+    return parse(text, mlir_opt="none", registry=REGISTRY)
+
+
+def interpret(module, **options):
+    """The words that `@main` prints on the interpreter, or else why it stopped."""
+    interpreter = Interpreter(MODELS, max_steps=_MAX_STEPS, **options)
+    try:
+        interpreter.call(Symbols(MODELS).members(module)["main"])
+    except Stopped as stop:
+        return f"{type(stop).__name__} at {op_name(stop.op)}: {stop.reason}"
+    words = "".join(format_event(MODELS, event) for event in interpreter.events).split()
+    return "poison is printed" if "poison" in words else words
+
+
+def difference(expected, found):
+    """How one output differs from another, or None. `found` may be a reason for having none."""
+    if isinstance(found, str) or found == expected:
+        return found if isinstance(found, str) else None
+    for position, (wanted, word) in enumerate(zip(expected, found, strict=False)):
+        if wanted != word:
+            return f"print {position + 1} gives {word}, not {wanted}"
+    return f"{len(found)} words are printed, not {len(expected)}"
+
+
+def transform(text, passes, expected):
+    """The text after `passes`, and the stage and message of what is wrong with it, or None."""
+    try:
+        module = read(text)
+        if not optimize(module, passes, registry=REGISTRY) and passes != "none":
+            return text, None
+        text = to_text(module, registry=REGISTRY)
+    except KildallError as error:
+        return text, ("transforming", error.message)
+    try:
+        # Reading the output back verifies it.
+        message = difference(expected, interpret(read(text)))
+    except KildallError as error:
+        return text, ("rereading", error.message)
+    return text, message and ("interpreter", message)
+
+
+def check(seeds, pipelines, *, native):
+    """Every failure of each of `pipelines`, such as "sccp,dce", on the programs of `seeds`."""
+    waiting = {}
+    for seed in seeds:
+        text = program_of(seed)
+        expected = interpret(read(text))
+        if isinstance(expected, str):
+            yield Failure(seed, "none", "interpreter", expected)
+            continue
+        waiting[text] = seed, "none", expected
+        for passes in pipelines:
+            after, fault = transform(text, passes, expected)
+            if fault:
+                yield Failure(seed, passes, *fault)
+            else:
+                waiting.setdefault(after, (seed, passes, expected))
+        if len(waiting) >= _PROGRAMS_A_PROCESS:
+            yield from _check_natively(waiting) if native else ()
+            waiting = {}
+    yield from _check_natively(waiting) if native else ()
+
+
+def _check_natively(waiting):
+    outputs = run_natively(list(waiting))
+    for (seed, passes, expected), found in zip(waiting.values(), outputs, strict=True):
+        if message := difference(expected, found):
+            yield Failure(seed, passes, "mlir-runner", message)
+
+
+def fails(text, passes, stage):
+    """Whether `text` is a sound program on which `passes` go wrong at `stage`."""
+    try:
+        expected = interpret(read(text))
+    except KildallError:
+        return False
+    if isinstance(expected, str):
+        return False
+    after, fault = transform(text, passes, expected)
+    if fault or stage != "mlir-runner":
+        return bool(fault) and fault[0] == stage
+    before, found = run_natively([text, after])
+    return found != expected and (passes == "none" or before == expected)

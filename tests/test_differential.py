@@ -1,0 +1,54 @@
+"""A quick batch of generated programs. `python -m support.generator` runs longer ones."""
+
+import pytest
+
+from kildall.ir.nodes import op_name, walk
+from support import needs_llvm
+from support.generator import generate
+from support.generator.differential import PASSES, check, interpret, read
+from support.generator.native import run_natively
+from support.generator.reducer import reduce
+
+
+def test_a_seed_decides_its_program():
+    assert generate(1) == generate(1) != generate(2)
+
+
+@pytest.mark.parametrize("name", PASSES)
+def test_a_pass_keeps_the_output_on_the_interpreter(name):
+    # Each pass gets seeds of its own, so that the batch as a whole covers more.
+    first = 100 + 3 * PASSES.index(name)
+    assert list(check(range(first, first + 3), [name], native=False)) == []
+
+
+@needs_llvm
+def test_the_interpreter_agrees_with_mlir_runner():
+    assert list(check(range(12), [], native=True)) == []
+
+
+@needs_llvm
+def test_passes_keep_the_output_under_mlir_runner():
+    assert list(check(range(18, 20), PASSES, native=True)) == []
+
+
+@needs_llvm
+def test_one_broken_program_does_not_spoil_its_batch():
+    def printing(number):
+        body = f"%x = arith.constant {number} : i32\nvector.print %x : i32"
+        return f"func.func @main() {{\n{body}\nreturn\n}}"
+
+    first, broken, last = run_natively([printing(1), printing("nothing"), printing(3)])
+    assert (first, last) == (["1"], ["3"])
+    assert "mlir-opt exited" in broken
+
+
+def test_a_miscompile_is_caught_and_reduced():
+    def goes_wrong(text):
+        expected = interpret(read(text))
+        miscompiled = interpret(read(text.replace("arith.extsi", "arith.extui")))
+        return not isinstance(expected, str) and miscompiled != expected
+
+    text = next(filter(goes_wrong, (generate(seed, size=3) for seed in range(50))))
+    names = [op_name(op) for op in walk(read(reduce(text, goes_wrong)))]
+    assert "arith.extsi" in names
+    assert len(names) < len(list(walk(read(text)))) / 3
