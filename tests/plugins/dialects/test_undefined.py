@@ -12,11 +12,12 @@ from operator import add, mul, sub
 
 import pytest
 
-from kildall.ir.algebra import FALSE, TRUE, any_of, floats
+from kildall.ir.algebra import FALSE, TRUE, any_of, constant, floats
 from kildall.ir.models import Models
+from kildall.ir.semantics import Lane
 from kildall.plugins.dialects import DIALECTS
 from support.op_catalogue import CATALOGUE
-from support.ops import FLOATS, MODELS, POISON, UB, Op, boundary_values, outcome, sort_of
+from support.ops import FLOATS, MODELS, POISON, UB, Op, boundary_values, ops_named, outcome, sort_of
 
 WIDTHS = (1, 2, 4)
 UNDEFINED_IS_POISON = ("spirv", "tosa")
@@ -300,6 +301,38 @@ def test_extension_that_claims_no_sign():
     check(Op("llvm.zext", "i3", "i8", "nonNeg"), [every_value(3)], oracle(int))
     as_float = partial(floats.encode, sort=sort_of("f32"))
     check(Op("llvm.uitofp", "i3", "f32", "nonNeg"), [every_value(3)], oracle(as_float))
+
+
+@pytest.mark.parametrize("name", ["divui", "divsi", "remui", "remsi", "ceildivui", "floordivsi"])
+def test_a_poison_divisor_is_ub_whatever_its_bits(name):
+    one = constant(1, sort_of("i8"))
+    formula = Op(f"arith.{name}", "i8;i8", "i8").semantics().formula
+    assert formula.apply([Lane(one), Lane(one, TRUE)]).ub is TRUE
+
+
+@pytest.mark.parametrize("is_signed", [True, False])
+def test_counted_loop(is_signed):
+    text = f"""func.func @f(%lower: i3, %upper: i3, %step: i3) {{
+      scf.for {"" if is_signed else "unsigned"} %i = %lower to %upper step %step : i3 {{}}
+      return
+    }}"""
+    ((loop, model),) = ops_named(text, "scf.for")
+    first = MODELS.formula(model.control(loop).choice)
+    following = MODELS.formula(model.resume(loop, loop.regions[0].block.last_op).choice)
+    for operands in product(range(8), repeat=3):
+        counter, upper, step = (signed(x, 3) if is_signed else x for x in operands)
+        expected = (counter < upper, counter >= upper) if step > 0 else None
+        assert first.fold(*operands) == expected
+        if step > 0:
+            counter += step
+            expected = (counter < upper, counter >= upper, counter % 8)
+            assert following.fold(*operands) == (expected if fits(counter, 3, is_signed) else None)
+
+
+@pytest.mark.parametrize("name", ["llvm.unreachable", "spirv.Unreachable", "ub.unreachable"])
+def test_unreachable_is_ub(name):
+    op = Op(name, "", "").build()
+    assert MODELS.formula(MODELS.of(op).control(op).choice).outcome.ub is TRUE
 
 
 SELECTS = ("arith.select", "llvm.select", "spirv.Select", "tosa.select")
