@@ -65,7 +65,7 @@ def own_purity(op: Operation, model: OpModel, models: Models) -> Purity:
     effects = models.effects(op, model)
     if effects == Effect.ANY:
         return IMPURE
-    is_safe = model.speculatable or model.constant is not None
+    is_safe = models.speculatable(op, model) or model.constant is not None
     if not is_safe and (semantics := models.semantics(op, model)) is not None:
         both = (semantics, semantics.narrow) if semantics.narrow else (semantics,)
         is_safe = all(
