@@ -16,10 +16,18 @@ from collections.abc import Hashable, Iterable
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from .editor import Editor
-from .models import OpModel
+from .models import Models, OpModel
 from .models.literals import Literal, attribute_of
 from .nodes import NAME_KEY, dialect_of, op_name, walk
 from .text import inherit_position
+
+
+def origin_of(model: OpModel, models: Models) -> tuple[frozenset[str], bool]:
+    """The dialects of what an op of this model folds to, and whether they are distinct."""
+    dialect = models.dialects.get(dialect_of(model.name))
+    if dialect is None or dialect.materialize is None or model.foreign_constants:
+        return frozenset(), bool(dialect and dialect.distinct)
+    return frozenset((dialect.name,)), dialect.distinct
 
 
 class Materializer:
@@ -70,6 +78,25 @@ class Materializer:
             if twin is not None and twin is not op and twin.parent is not None:
                 self._editor.replace(op, self._lift(pool, twin).results)
 
+    def share(self, op: Operation, literal: Literal) -> None:
+        """Put a constant op among those that start its function, unless an equal one is there."""
+        self.deduplicate(op, literal)
+        if op.parent is None:
+            return
+        self.adopt(op, literal)
+        pool, previous = self._pool(op), op._prev_op
+        owner = pool.entry.parent_op()
+        if op.parent is pool.entry and (previous is None or id(previous) in pool.lifted):
+            pool.lifted[id(op)] = op
+        elif owner is not None and self._models.of(owner) is not None:
+            self._lift(pool, op)
+
+    def is_at_hand(self, literal: Literal, type: Attribute, *, near: Operation) -> bool:
+        """Whether `value`, given no dialects, finds one that the function already uses."""
+        plugins, used = self._models.dialects, self._dialects_used(self._pool(near).entry)
+        ordinary = (name for name in used if name in plugins and not plugins[name].distinct)
+        return any(self._build(name, literal, type) for name in ordinary)
+
     def _number(self, type: Attribute) -> int:
         """A key for a type that is quicker to hash than the type."""
         if id(type) not in self._type_numbers:
@@ -90,6 +117,10 @@ class Materializer:
             else:
                 self._pools[id(block)] = block, _Pool(block)
         pool = self._pools[id(block)][1]
+        if pool.entry.parent is None:
+            # Some pattern has dissolved the region.
+            self._pools.clear()
+            return self._pool(op)
         for inner in crossed:
             self._pools[id(inner)] = inner, pool
         return pool

@@ -7,6 +7,7 @@ value and its type decide whether two constants agree, floats by their bits.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from xdsl.ir import Attribute
@@ -17,9 +18,9 @@ from ..dataflow.graph import Node, Segment
 from ..ir.algebra import TRUE, Term, any_of, constant, int_sort
 from ..ir.attributes import attribute_text
 from ..ir.folding import fold
+from ..ir.materialize import origin_of
 from ..ir.models import OpModel
 from ..ir.models.literals import Literal, attribute_of, literal_of
-from ..ir.nodes import dialect_of
 from ..ir.semantics import Layout, Unknown, Unsupported, layout_of
 
 
@@ -91,17 +92,7 @@ class _Folder:
     def __init__(self, run: ForwardPropagation) -> None:
         self._models = run.graph.models
         self._join = run.join
-        self._origins: dict[OpModel, tuple[frozenset[str], bool]] = {}
-
-    def _origin(self, model: OpModel) -> tuple[frozenset[str], bool]:
-        """The dialects of what an op of this model folds to, and whether they are distinct."""
-        if model not in self._origins:
-            dialect = self._models.dialects.get(dialect_of(model.name))
-            if dialect is None or dialect.materialize is None or model.foreign_constants:
-                self._origins[model] = frozenset(), bool(dialect and dialect.distinct)
-            else:
-                self._origins[model] = frozenset((dialect.name,)), dialect.distinct
-        return self._origins[model]
+        self._origin = cache(partial(origin_of, models=self._models))
 
     def _fact(self, value: Literal, layout: Layout | None, model: OpModel) -> Any:
         if value is None:

@@ -8,10 +8,13 @@ from typing import Any
 from ..dataflow import Analysis
 from ..ir.models import Dialect
 from ..lattices.constant import Constants
+from ..lattices.known_bits import KnownBits
 from ..lattices.liveness import Liveness, LiveValues
 from ..lattices.purity import Purities
+from ..lattices.range import Ranges
 from .dialects import DIALECTS
 from .hooks import hookimpl
+from .transforms.canonicalize import canonicalize
 from .transforms.evaluate import evaluate
 from .transforms.pipelines import default, none
 from .transforms.sccp import sccp
@@ -30,6 +33,8 @@ def kildall_analyses() -> Iterable[Analysis[Any]]:
         Liveness(),
         LiveValues(),
         Purities(),
+        Ranges(),
+        KnownBits(),
     ]
 
 
@@ -37,6 +42,7 @@ def kildall_analyses() -> Iterable[Analysis[Any]]:
 def kildall_transforms() -> Iterable[Transform]:
     return [
         sccp,
+        canonicalize,
         evaluate,
         default,
         none,

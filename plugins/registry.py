@@ -130,4 +130,9 @@ def _as_transform(item: Any) -> Transform:
 
 
 def _as_rule(item: Any) -> Any:
-    return item
+    from xdsl.pattern_rewriter import RewritePattern
+
+    from ..ir.rules.patterns import Pattern
+    from ..ir.rules.xdsl_patterns import XdslPattern
+
+    return XdslPattern(item) if isinstance(item, RewritePattern) else _expect(item, Pattern)

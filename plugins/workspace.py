@@ -23,6 +23,9 @@ from ..ir.errors import KildallError, describe_exception
 if TYPE_CHECKING:
     from .registry import Registry
 
+ANY_ANALYSIS = "*"
+"""In `requires`, for a transform that reads whatever analyses the plugins supply."""
+
 
 @dataclass(frozen=True)
 class Transform:
@@ -60,7 +63,8 @@ class Workspace:
 
     def facts(self, analysis: AnalysisRef) -> Any:
         """The results of an analysis that the running transform requires."""
-        if self._running and name_of(analysis) not in map(name_of, self._running[-1].requires):
+        allowed = map(name_of, self._running[-1].requires) if self._running else [ANY_ANALYSIS]
+        if {name_of(analysis), ANY_ANALYSIS}.isdisjoint(allowed):
             raise LookupError(f"it reads '{name_of(analysis)}', which is not in its `requires`")
         if self._solver is None or self._solver.is_stale:
             self._solver = self.registry.solver(self.module)

@@ -1,0 +1,95 @@
+"""Folding ops whose operands are constant ops, and keeping one of each constant."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+
+from ..editor import Editor, Listener
+from ..folding import fold
+from ..materialize import Materializer, origin_of
+from ..models import OpModel
+from ..models.literals import Literal, attribute_of, literal_of
+from ..semantics import Unknown, Unsupported
+
+
+class Folder(Listener):
+    def __init__(self, editor: Editor, materializer: Materializer) -> None:
+        self._editor = editor
+        self._models = editor.models
+        self._materializer = materializer
+        self._literals: dict[int, Literal] = {}
+        """By the `id` of an op that has no operands."""
+
+    def modified(self, op: Operation) -> None:
+        self._literals.pop(id(op), None)
+
+    erased = modified
+
+    def _literal(self, value: SSAValue) -> Literal:
+        if type(value) is not OpResult or value.op._operands:
+            return None
+        op = value.op
+        if id(op) not in self._literals:
+            model = self._models.of(op)
+            self._literals[id(op)] = model and self._models.literal(op, model)
+        return self._literals[id(op)]
+
+    def fold(self, op: Operation, model: OpModel) -> None:
+        if model.constant:
+            self._materializer.share(op, self._literal(op.results[0]))
+            return
+        literals = list(map(self._literal, op._operands))
+        results = self._meant(op, model, literals) if model.meaning else self._hooked(op, model)
+        if results is None:
+            return
+        dialects, _ = origin_of(model, self._models)
+        pairs: list[tuple[SSAValue, SSAValue]] = []
+        for result, literal in zip(op.results, results, strict=True):
+            if literal is not None and result.first_use is not None:
+                new = self._materializer.value(literal, result._type, dialects, near=op)
+                pairs += [] if new is None else [(result, new)]
+        if pairs and len(pairs) == len(results) and not self._models.effects(op, model):
+            self._editor.replace(op, [new for _, new in pairs])
+        else:
+            self._editor.replace_uses(pairs)
+
+    def _meant(
+        self, op: Operation, model: OpModel, literals: Sequence[Literal]
+    ) -> Sequence[Literal] | None:
+        identities = list(map(id, op._operands))
+        if 0 < literals.count(None) == len(literals) == len(set(identities)):
+            return None
+        semantics = self._models.semantics(op, model)
+        if semantics is None:
+            return None
+        is_select = semantics.formula and semantics.formula.primitive == "select"
+        if is_select and any(map(self._is_distinct, op._operands[1:])):
+            return None
+        operands = [
+            Unknown(identities.index(identity))
+            if literal is None or isinstance(literal, Attribute)
+            else literal
+            for identity, literal in zip(identities, literals, strict=True)
+        ]
+        return fold(semantics, operands)
+
+    def _is_distinct(self, value: SSAValue) -> bool:
+        """Whether `value` is a constant that no other dialect's may stand in for."""
+        model = self._models.of(value.op) if type(value) is OpResult else None
+        return bool(model and model.constant and origin_of(model, self._models)[1])
+
+    def _hooked(self, op: Operation, model: OpModel) -> Sequence[Literal] | None:
+        assert model.fold is not None
+        models = self._models
+        attributes = [
+            attribute_of(self._literal(x), models.layout(x._type), x._type) for x in op._operands
+        ]
+        results = model.fold(op, attributes)
+        if results is None:
+            return None
+        try:
+            return [literal_of(models, *x) for x in zip(results, op.result_types, strict=True)]
+        except Unsupported:
+            return None

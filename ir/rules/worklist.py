@@ -1,0 +1,123 @@
+"""The canonicalizer's worklist, which hears of each edit and queues what it may have enabled."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+
+from ..dominance import block_successors, reverse_postorder
+from ..editor import Listener
+from ..models import Models
+from ..nodes import Nested, blocks_of, ops_of, run_nested
+
+_MAX_PROMPT_OPERANDS = 8
+
+
+class Survey:
+    """The ops under a root, definitions first, and those that patterns must not look at."""
+
+    def __init__(self, root: Operation, models: Models) -> None:
+        self._models = models
+        self.ops: list[Operation] = []
+        self.unsafe: set[Operation] = set()
+        """Those that may depend on themselves, which is valid in graphs and unreachable blocks."""
+        self._suspects: set[int] = set()
+        """The `id` of each value of a graph that is not yet known to be free of cycles."""
+        run_nested(self._regions(root, is_reachable=True))
+
+    def _regions(self, owner: Operation, is_reachable: bool) -> Nested:
+        model = self._models.of(owner)
+        for region in owner.regions:
+            blocks = blocks_of(region)
+            reached = reverse_postorder(blocks[:1], block_successors) if blocks[1:] else blocks
+            if len(blocks) == 1 and (model is None or model.symbol_table):
+                self._suspects.update(id(x) for op in ops_of(blocks[0]) for x in op.results)
+            for block in reached:
+                yield self._block(block, is_reachable)
+            for block in set(blocks).difference(reached) if len(reached) < len(blocks) else ():
+                yield self._block(block, is_reachable=False)
+
+    def _block(self, block: Block, is_reachable: bool) -> Nested:
+        suspects, unsafe = self._suspects, self.unsafe
+        for op in ops_of(block):
+            count = len(unsafe)
+            if is_reachable:
+                self.ops.append(op)
+            if op.regions:
+                yield self._regions(op, is_reachable)
+            if not is_reachable:
+                unsafe.add(op)
+            elif suspects:
+                holds_suspect = bool(op.results) and len(unsafe) > count
+                if holds_suspect or not suspects.isdisjoint(map(id, op._operands)):
+                    unsafe.add(op)
+                    suspects.update(map(id, op.results))
+                else:
+                    suspects.difference_update(map(id, op.results))
+
+
+class Worklist(Listener):
+    """Ops come in the order given, but one that an edit touches comes first.
+
+    An op that is costly to look at, being wide or having regions, waits until the rest are done,
+    so that many edits cost it one visit.
+    """
+
+    def __init__(self, ops: Sequence[Operation], models: Models) -> None:
+        self._models = models
+        self._prompt = list(reversed(ops))
+        self._deferred: deque[Operation] = deque()
+        self._pending = set(map(id, ops))
+        self._operands: dict[int, Sequence[SSAValue]] = {}
+        """Those of each op when it was last visited."""
+
+    def pop(self) -> Operation | None:
+        while self._prompt or self._deferred:
+            op = self._prompt.pop() if self._prompt else self._deferred.popleft()
+            self._pending.discard(id(op))
+            if op.parent is not None:
+                former = self._operands.get(id(op))
+                if former is not op._operands:
+                    self._operands[id(op)] = op._operands
+                    self._release(former or ())
+                return op
+        return None
+
+    def push(self, op: Operation) -> None:
+        if id(op) not in self._pending:
+            self._pending.add(id(op))
+            is_costly = op.regions or len(op._operands) + len(op._successors) > _MAX_PROMPT_OPERANDS
+            (self._deferred if is_costly else self._prompt).append(op)
+
+    def inserted(self, op: Operation) -> None:
+        self.push(op)
+
+    def modified(self, op: Operation) -> None:
+        self.push(op)
+        if op._next_op is None:
+            self._push_owner(op)
+
+    def erased(self, op: Operation) -> None:
+        self._release(op._operands)
+        former = self._operands.pop(id(op), op._operands)
+        if former is not op._operands:
+            self._release(former)
+        self._push_owner(op)
+        following = op._next_op
+        if op._prev_op is None and following is not None and following._successors:
+            self.push(following)
+
+    def _release(self, values: Sequence[SSAValue]) -> None:
+        """Queue the definitions of values that are losing what may be their last use."""
+        for value in values:
+            if type(value) is OpResult:
+                self.push(value.op)
+
+    def _push_owner(self, op: Operation) -> None:
+        owner = op.parent_op()
+        if owner is not None and id(owner) not in self._pending:
+            model = self._models.of(owner)
+            if model is not None and (model.control or model.terminates):
+                self.push(owner)

@@ -1,0 +1,28 @@
+"""The transform that runs every plugin's rules."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from ...dataflow import SparseForward
+from ..workspace import ANY_ANALYSIS, Workspace, transform
+
+if TYPE_CHECKING:
+    from ...ir.rules.driver import Canonicalizer
+    from ..registry import Registry
+
+_canonicalizers: WeakKeyDictionary[Registry, Canonicalizer] = WeakKeyDictionary()
+
+
+@transform("canonicalize", requires=[ANY_ANALYSIS])
+def canonicalize(work: Workspace) -> None:
+    """Fold, erase dead ops, and apply rules and structural rewrites, to a fixed point."""
+    # The rule language is slow to import, and most other passes do without it.
+    from ...ir.rules.driver import Canonicalizer
+
+    registry = work.registry
+    if registry not in _canonicalizers:
+        _canonicalizers[registry] = Canonicalizer(registry.rules.values(), work.models)
+    analyses = [each for each in registry.analyses.values() if isinstance(each, SparseForward)]
+    _canonicalizers[registry].run(work.editor, analyses=analyses, solve=work.facts)
