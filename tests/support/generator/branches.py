@@ -129,9 +129,8 @@ def cf_loop(b):
 @statement(2, _can_cycle)
 def tangle(b):
     """Blocks that jump among themselves, and are entered at two places, until fuel runs out."""
-    types, done = b.program.value_types(1, 2), b.label()
-    labels = [b.label() for _ in range(b.random.randint(2, 3))]
-    fuel = b.bounded(I32, 0, _FUEL - 1)
+    done, *labels = (b.label() for _ in range(b.random.randint(3, 4)))
+    types, fuel = b.program.value_types(1, 2), b.bounded(I32, 0, _FUEL - 1)
     first, second = (_successor(label, [fuel, *b.picks(types)]) for label in labels[:2])
     b.emit(f"cf.cond_br {b.condition()}, {first}, {second}")
     for index, label in enumerate(labels):

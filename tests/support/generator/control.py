@@ -176,7 +176,9 @@ def affine_for(b):
         # Only a value at the top level of a function is a valid symbol.
         upper = b.bounded(INDEX, lower - 1, upper)
     elif b.affine_dimensions and b.chance(0.5):
-        upper = f"min affine_map<(d0) -> (d0 + 1, {upper})>({b.affine_dimensions[-1]})"
+        # With a bound linear in the counter of an empty loop, MLIR 22 folds away both results.
+        bounds = f"(d0 mod 5 + {lower - 1}, {upper})"
+        upper = f"min affine_map<(d0) -> {bounds}>({b.affine_dimensions[-1]})"
     counter = b.fresh(INDEX)
 
     def body(carried):

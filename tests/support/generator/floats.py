@@ -3,7 +3,7 @@
 from .builder import statement
 from .kinds import BF16, F32, I8, I16, I32, I64
 
-_ARITHMETIC = ("addf", "subf", "mulf", "divf", "remf", "minimumf", "maximumf")
+_ARITHMETIC = ("addf", "subf", "mulf", "divf", "remf")
 _PREDICATES = ("oeq", "ogt", "oge", "olt", "ole", "one", "ord", "false")
 _PREDICATES += ("ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true")
 
@@ -19,11 +19,12 @@ def float_arithmetic(b):
         b.bits_of(result)
 
 
-@statement(1)
+@statement(2)
 def float_extremum(b):
     type = b.program.float_type()
-    # Either zero may come out, and adding +0.0 hides which.
-    either = b.binary(b.choose("minnumf", "maxnumf"), b.pick(type), b.pick(type), keep=False)
+    op = b.choose("minnumf", "maxnumf", "minimumf", "maximumf")
+    # Either zero may come out, under --arith-expand from all four. Adding +0.0 hides which.
+    either = b.binary(op, b.pick(type), b.pick(type), keep=False)
     b.binary("addf", either, 0.0)
 
 
