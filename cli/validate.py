@@ -13,7 +13,6 @@ from dataclasses import replace
 from ..ir.errors import KildallError
 from ..plugins import Registry, Workspace
 from ..plugins.validation import validate_each_pass
-from ..solvers.verdicts import Verdict, exit_code, tally
 from ..solvers.refinement import (
     DEFAULT_TIMEOUT,
     DEFAULT_UNROLL,
@@ -22,6 +21,7 @@ from ..solvers.refinement import (
     validate_modules,
     validate_pairs,
 )
+from ..solvers.verdicts import Verdict, exit_code, tally
 from .files import load, write_output
 from .limits import add_validation_limits
 from .main import Refuted

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from .api import analyze, optimize, parse, read, sccp, to_text
     from .hooks import hookimpl
     from .registry import Registry
+    from .validation import validate
     from .workspace import Transform, Workspace, transform
 
 __all__ = [
@@ -21,10 +22,11 @@ __all__ = [
     "sccp",
     "to_text",
     "transform",
+    "validate",
 ]
 
 # Every run of `xdsl-opt` and of pytest imports this package, so its modules load when first used.
-_MODULES = ("hooks", "workspace", "registry", "api")
+_MODULES = ("hooks", "workspace", "registry", "api", "validation")
 
 
 def __getattr__(name: str) -> Any:

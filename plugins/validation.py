@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
 
@@ -28,6 +29,8 @@ from .api import optimize, parse, to_text
 from .registry import Registry, default_registry
 from .workspace import Transform, Workspace
 
+_Op = TypeVar("_Op", bound=Operation)
+
 
 def _module(given: ModuleOp | str, filename: str, registry: Registry) -> ModuleOp:
     if isinstance(given, str):
@@ -36,7 +39,7 @@ def _module(given: ModuleOp | str, filename: str, registry: Registry) -> ModuleO
     return given
 
 
-def _snapshot(module: ModuleOp) -> ModuleOp:
+def _snapshot(module: _Op) -> _Op:
     """A copy that keeps the user's names, for counterexamples."""
     values: dict[SSAValue, SSAValue] = {}
     blocks: dict[Block, Block] = {}
@@ -78,7 +81,7 @@ def assert_refines(
     timeout: float = DEFAULT_TIMEOUT,
     registry: Registry | None = None,
 ) -> ModuleOp:
-    """Assert that `rewrite` changes a copy of `sample` and that the change is proved; give the copy.
+    """Assert that `rewrite` changes a copy of `sample` and is proved right there; give the copy.
 
     `rewrite` is an xDSL pattern or pass, or one of Kildall's passes or their names. `allow` lists
     other verdicts to accept, such as "bounded".

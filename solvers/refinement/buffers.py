@@ -89,6 +89,10 @@ def _places(window: Window, indices: Sequence[Lane], layout: Layout) -> tuple[li
 
 
 class Buffers:
+    _state: State
+    """Where the action being run starts from."""
+    _path: Path
+
     def __init__(self, program: Program, other: Program, world: World, into: Behaviour) -> None:
         self._program, self._other, self._world, self._behaviour = program, other, world, into
         self._models, self._memory = program.models, into.memory
@@ -116,9 +120,6 @@ class Buffers:
             case _:
                 raise Unsupported("an op that defines a symbol, and cannot be run")
         return ()
-
-    _state: State
-    _path: Path
 
     def _value(self, value: SSAValue) -> Value:
         return self._state.values[self._program.graph.cells[id(value)]]

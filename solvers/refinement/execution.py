@@ -10,19 +10,21 @@ import heapq
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import cast
 
 from xdsl.ir import Operation
 
-from ...dataflow.graph import Edge, EdgeKind, Routine, Segment
+from ...dataflow.graph import Edge, EdgeKind, Node, Routine, Segment
 from ...ir.algebra import FALSE, TRUE, Term, any_of, constant
 from ...ir.models import Allocate
 from ...ir.nodes import Nested, run_nested
 from ...ir.semantics import Lanes, Unsupported, layout_of
+from ...ir.verify import types_match
 from .behaviour import Behaviour
 from .limits import MAX_FREE_TRIPS, NoMeaning
 from .operations import Operations, check_meaning, observable
 from .paths import Path, State, merge
-from .values import CLOCK, Block, Pointer, Value, scalar
+from .values import CLOCK, Block, Callee, Pointer, Value, scalar
 
 EXIT = ("exit",)
 """The label of the event that a function's return is."""
@@ -129,21 +131,22 @@ class _Frame:
         return self._bounded_trips[head] <= allowed and self._trips[head] < most
 
     def _segment(self, segment: Segment, state: State) -> Nested:
-        for node in segment.nodes:
+        for node in (*segment.nodes, *filter(None, [segment.exit])):
             self._budget.spend(1)
-            try:
-                results, clock = self._operations.run(node, state)
-            except Unsupported as error:
-                raise NoMeaning(node.op, error) from None
-            state.values.update(zip(node.results, results, strict=True))
-            state = state if clock is state.clock else state._replace(clock=clock)
-            action = self._program.action_of(node.op)
-            if isinstance(action, Allocate) and action.on_stack and isinstance(results[0], Pointer):
-                self._stack.append(results[0].choices[0][1].block)
-        calls = [edge for edge in segment.edges if edge.kind is EdgeKind.CALL]
-        if calls:
-            yield self._call(segment, calls[0], state)
-            return
+            if callees := self._callees(node, state):
+                returned: list[State] = []
+                yield self._call(node, callees, state, returned)
+                if not returned:
+                    return
+                path, results, clock = merge(returned)
+                state.values.update(results)
+                state = State(path, state.values, clock)
+            elif node is not segment.exit:
+                state = self._run(node, state)
+        for edge in segment.edges:
+            if edge.kind is EdgeKind.OVER_CALL:
+                self._follow(edge, state, [state.values[cell] for cell in edge.target.parameters])
+                return
         last = segment.exit or (segment.nodes[-1] if segment.nodes else None)
         with blaming(last.op if last else self._routine.op):
             guards = self._guards(segment, state)
@@ -175,17 +178,55 @@ class _Frame:
         # Nothing matters after certain UB, and a loop with a zero step would never end.
         return [FALSE if outcome.ub is TRUE else guard.value for guard in guards]
 
-    def _call(self, segment: Segment, edge: Edge, state: State) -> Nested:
-        routine = edge.target.routine
-        assert routine is not None
-        arguments = (state.values[cell] for cell in edge.values)
-        values = dict(zip(routine.entry.parameters, arguments, strict=True))
-        callee = _Frame(self._operations, routine, self._bound, self._active)
-        yield callee.run(state._replace(values=values))
-        if (end := callee.end) is not None:
-            over = next(edge for edge in segment.edges if edge.kind is EdgeKind.OVER_CALL)
-            results = [end.values[cell] for cell in routine.exit.parameters]
-            self._follow(over, end._replace(values=state.values), results)
+    def _run(self, node: Node, state: State) -> State:
+        try:
+            results, clock = self._operations.run(node, state)
+        except Unsupported as error:
+            raise NoMeaning(node.op, error) from None
+        state.values.update(zip(node.results, results, strict=True))
+        action = self._program.action_of(node.op)
+        if isinstance(action, Allocate) and action.on_stack and isinstance(results[0], Pointer):
+            self._stack.append(results[0].choices[0][1].block)
+        return state if clock is state.clock else state._replace(clock=clock)
+
+    def _callees(self, node: Node, state: State) -> list[tuple[Term, Routine]]:
+        """The bodies that a call may run, each with its condition. None for an external call."""
+        if node.model is None or node.model.call is None:
+            return []
+        if node is node.segment.exit:
+            entry = next(x.target for x in node.segment.edges if x.kind is EdgeKind.CALL)
+            return [(TRUE, cast(Routine, entry.routine))]
+        program, (callee, arguments) = self._program, node.model.call(node.op)
+        if isinstance(callee, tuple):
+            return []
+        value = state.values[program.graph.cells[id(callee)]]
+        choices = value.choices if isinstance(value, Callee) else {}
+        routines = [program.routines.get(program.path_of(function)) for function in choices]
+        if not routines or not all(
+            x
+            and x.function.is_final
+            and types_match(arguments, x.function.argument_types)
+            and types_match(node.op.results, x.function.result_types)
+            for x in routines
+        ):
+            raise NoMeaning(node.op, "it calls a value that may not be a function with a body")
+        self._behaviour.ub_if(state.path, ~any_of(choices.values()))
+        return list(zip(choices.values(), filter(None, routines), strict=True))
+
+    def _call(
+        self, node: Node, callees: list[tuple[Term, Routine]], state: State, returned: list[State]
+    ) -> Nested:
+        assert node.model and node.model.call
+        cells = self._program.graph.cells
+        arguments = [state.values[cells[id(x)]] for x in node.model.call(node.op).arguments]
+        for condition, routine in callees:
+            path = Path(state.path, condition, len(callees)) if len(callees) > 1 else state.path
+            values = dict(zip(routine.entry.parameters, arguments, strict=True))
+            frame = _Frame(self._operations, routine, self._bound, self._active)
+            yield frame.run(State(path, values, state.clock))
+            if (end := frame.end) is not None:
+                results = (end.values[cell] for cell in routine.exit.parameters)
+                returned.append(end._replace(values=dict(zip(node.results, results, strict=True))))
 
     def _follow(self, edge: Edge, state: State, forwarded: Sequence[Value]) -> None:
         schedule, target = self._schedule, edge.target

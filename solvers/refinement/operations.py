@@ -10,18 +10,18 @@ from xdsl.ir import Attribute, Operation
 
 from ...dataflow.graph import Node
 from ...ir.algebra import FALSE, TRUE, Term
-from ...ir.attributes import attribute_text
 from ...ir.interpreter.expressions import is_selection
-from ...ir.models import Assert, Call, OpModel, Print
+from ...ir.models import Assert, Call, OpModel, Print, symbol_of
 from ...ir.nodes import op_name
 from ...ir.semantics import Lanes, Semantics, Unsupported
+from ...ir.symbols import references_of
 from .behaviour import Behaviour
 from .buffers import Buffers
 from .choices import Choices
 from .limits import check_lanes
 from .paths import State
 from .program import Program, spell
-from .values import Pointer, Value, scalar, select_value
+from .values import Callee, Pointer, Value, scalar, select_value
 from .world import World, static_layout
 
 
@@ -72,7 +72,7 @@ class Operations:
         op, model = node.op, node.model
         operands = [state.values[cell] for cell in node.operands]
         if model is None or self.program.is_unknown(op):
-            self.behaviour.unknown_ops[op_name(op)] = None
+            self._check_unknown(op)
             return self._outside(op, operands, state), state.clock + 1
         if model.meaning is not None:
             return self._compute(node, operands, state), state.clock
@@ -95,6 +95,13 @@ class Operations:
             return (), state.clock
         return self._buffers.run(op, action, state), state.clock
 
+    def _check_unknown(self, op: Operation) -> None:
+        self.behaviour.unknown_ops[op_name(op)] = None
+        for reference in references_of(op):
+            for path in map(self.program.path_of, self.program.symbols.candidates(op, reference)):
+                if self.program.global_at(path) != self._other.global_at(path):
+                    raise Unsupported(f"it names {spell(path)}, which the two sides define apart")
+
     def _value(self, value: object, state: State) -> Value:
         return state.values[self.program.graph.cells[id(value)]]
 
@@ -102,7 +109,10 @@ class Operations:
         models, type = self.program.models, op.results[0]._type
         literal = models.constant(op, model)
         if isinstance(literal, Attribute):
-            return literal
+            function = self.program.symbols.resolve(op, symbol_of(literal))
+            if function is None:
+                raise Unsupported("a symbol that is not defined")
+            return Callee({function: TRUE})
         if literal is None and models.buffer(type) is not None:
             return Pointer([])
         return Lanes.of(literal, static_layout(models, type))
@@ -112,9 +122,8 @@ class Operations:
         if semantics is None:
             chosen, poison = scalar(operands[0])
             value = select_value(chosen, *operands[1:])
-            if poison is not FALSE and not isinstance(value, Pointer):
-                raise Unsupported("a choice between functions")
-            return [select_value(poison, Pointer([]), value)]
+            nothing = Pointer([]) if isinstance(value, Pointer) else Callee({})
+            return [select_value(poison, nothing, value)]
         self.behaviour.has_any_index_width |= semantics.narrow is not None
         if (folded := _fold(semantics, operands)) is not None:
             return folded
@@ -137,8 +146,7 @@ class Operations:
         return [select_value(is_open, x, y) for x, y in zip(chosen, outcome.results, strict=True)]
 
     def _external_call(self, op: Operation, call: Call, state: State) -> Sequence[Value]:
-        if not isinstance(call.callee, tuple):
-            raise Unsupported("a call through a value that may not be a function of this module")
+        assert isinstance(call.callee, tuple), "calls through values are control flow"
         callee = self.program.symbols.resolve(op, call.callee)
         path = self.program.path_of(callee) if callee else call.callee
         if path in self.program.routines or path in self._other.routines:
@@ -154,9 +162,8 @@ class Operations:
 
 
 def observable(values: Sequence[Value]) -> Sequence[Value]:
-    for value in values:
-        if isinstance(value, Attribute):
-            raise Unsupported(f"the function {attribute_text(value)} leaves the module")
+    if any(isinstance(value, Callee) for value in values):
+        raise Unsupported("a function value that leaves the module")
     return values
 
 

@@ -29,7 +29,7 @@ class Region(NamedTuple):
 class Scenario:
     def __init__(self, encoding: Encoding, model: Mapping[Term, int]) -> None:
         self._known = {variable: constant(bits, variable.sort) for variable, bits in model.items()}
-        self.arguments = [self._concrete(value) for value in encoding.arguments]
+        self.arguments = [self.concrete(value) for value in encoding.arguments]
         self.probe_identity = self.bits(encoding.comparison.probe_identity)
         self.probe_address = self.bits(encoding.comparison.probe_address)
         self.cells: dict[tuple[int, int], dict[tuple[Sort, int], Any]] = {}
@@ -39,10 +39,10 @@ class Scenario:
         for subject, table in encoding.world.tables.items():
             for (clock, identity, place), value in table.items():
                 if not isinstance(subject, Sort):
-                    self.answers.setdefault((subject, self.bits(clock)), self._concrete(value))
+                    self.answers.setdefault((subject, self.bits(clock)), self.concrete(value))
                 elif self.bits(place.valid):
                     lanes = self.cells.setdefault((self.bits(clock), self.bits(identity)), {})
-                    lanes.setdefault((subject, self.bits(place.address)), self._concrete(value))
+                    lanes.setdefault((subject, self.bits(place.address)), self.concrete(value))
 
     def bits(self, root: Term) -> int:
         """A variable that the model leaves out is zero."""
@@ -53,7 +53,7 @@ class Scenario:
             known[term] = constant(folded.bits or 0, term.sort)
         return known[root].bits or 0
 
-    def _concrete(self, value: Value) -> Data | Region:
+    def concrete(self, value: Value) -> Data | Region:
         if isinstance(value, Lanes):
             return value.layout.normalize(
                 [None if self.bits(p) else self.bits(x) for x, p in value]

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from xdsl.ir import Attribute
+from xdsl.ir import Operation
 
 from ...ir.algebra import FALSE, TRUE, Sort, Term, all_of, any_of, constant, int_sort, select
 from ...ir.semantics import Lane, Lanes, Layout, Unsupported, select_lane
@@ -109,8 +109,13 @@ class Place(NamedTuple):
         return self.position.eq(other.position)
 
 
-Value: TypeAlias = "Lanes | Pointer | Attribute"
-"""An attribute is the symbol of a function."""
+class Callee(NamedTuple):
+    """A function value: each function that it may be, with the condition, as for a `Pointer`."""
+
+    choices: Mapping[Operation, Term]
+
+
+Value: TypeAlias = "Lanes | Pointer | Callee"
 
 
 def scalar(value: Value) -> Lane:
@@ -134,9 +139,9 @@ def select_value(condition: Term, if_true: Value, if_false: Value) -> Value:
         return Lanes(if_true.layout, [select_lane(condition, x, y) for x, y in pairs])
     if isinstance(if_true, Pointer) and isinstance(if_false, Pointer):
         return _select_pointer(condition, if_true, if_false)
-    if isinstance(if_true, Attribute) and if_true == if_false:
-        return if_true
-    raise Unsupported("a choice between functions")
+    assert isinstance(if_true, Callee) and isinstance(if_false, Callee)
+    x, y = if_true.choices, if_false.choices
+    return Callee({op: select(condition, x.get(op, FALSE), y.get(op, FALSE)) for op in {**x, **y}})
 
 
 def _select_pointer(condition: Term, if_true: Pointer, if_false: Pointer) -> Pointer:

@@ -54,6 +54,7 @@ AFFINE = """
 SPIN = "cf.br ^spin; ^spin:; cf.br ^spin"
 HELPERS = (
     function("private @twice", UNARY, "%r = arith.addi %x, %x : i8; return %r : i8")
+    + function("private @same", UNARY, SAME)
     + function(
         "private @depth",
         UNARY,
@@ -98,6 +99,13 @@ PAIRS = {
     "a call through a constant": (
         "%f = constant @twice : (i8) -> i8; %r = call_indirect %f(%x) : (i8) -> i8; return %r : i8",
         DOUBLE,
+        "proved",
+    ),
+    "a call through a choice": (
+        f"%f = constant @twice : (i8) -> i8; %g = constant @same : (i8) -> i8; {SIGN}"
+        "%h = arith.select %p, %f, %g : (i8) -> i8; %r = call_indirect %h(%x) : (i8) -> i8;"
+        "return %r : i8",
+        f"{SIGN} %d = arith.addi %x, %x : i8; %r = arith.select %p, %d, %x : i8; return %r : i8",
         "proved",
     ),
     "shallow recursion": (

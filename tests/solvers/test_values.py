@@ -2,8 +2,9 @@
 
 import pytest
 
-from kildall.plugins.validation import validate
-from support import cases, header
+from kildall.ir.semantics import Scope
+from kildall.plugins import Registry, validate
+from support import CASES, cases, header
 from support.pairs import check_pair, outcome
 
 
@@ -193,6 +194,16 @@ def test_a_counterexample_that_does_not_replay_refutes_nothing(monkeypatch):
     verdict = check_pair(*on("i8", X, X))
     assert verdict.verdict == "unknown"
     assert verdict.reason.startswith("internal error")
+
+
+@pytest.mark.parametrize(
+    ("condition", "case"),
+    [("poison_if", "narrow-shift-amount"), ("ub_if", "hoist-divsi-by-minus-one")],
+)
+def test_the_pairs_notice_an_op_that_loses_a_condition(monkeypatch, condition, case):
+    monkeypatch.setattr(Scope, condition, lambda *_: None)
+    text = (CASES / "pairs" / f"{case}.mlir").read_text()
+    assert validate(text, registry=Registry()).verdict == "proved"
 
 
 def test_a_timeout_is_not_a_proof():

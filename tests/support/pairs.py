@@ -11,7 +11,7 @@ def function(name, signature, body):
     `%c3` is the index 3, `%cm1_i8` is -1 as an `i8`, and `%c2_f32` is 2.0.
     """
     constants = [
-        f"{name} = arith.constant {'-' * len(minus)}{digits}{'.0' * ('f' in type)} : {type or 'index'}"
+        f"{name} = arith.constant {minus and '-'}{digits}{'.0' * ('f' in type)} : {type or 'index'}"
         for name, minus, digits, type in dict.fromkeys(
             re.findall(r"(%c(m?)(\d+)(?:_(\w+))?)\b", body)
         )

@@ -1,0 +1,161 @@
+"""Which functions of two modules are compared, and the assertion for rewrites."""
+
+import pytest
+from xdsl.dialects import arith
+from xdsl.pattern_rewriter import RewritePattern
+from xdsl.transforms.common_subexpression_elimination import CommonSubexpressionElimination
+
+from kildall.ir.errors import KildallError
+from kildall.plugins import Registry, to_text, validate
+from kildall.plugins.validation import assert_refines
+from support.pairs import function
+
+UNARY = "(%x: i8) -> i8"
+SAME, THREE = "return %x : i8", "return %c3_i8 : i8"
+CALLER = function("@f", "() -> i8", "%r = call @g(%c3_i8) : (i8) -> i8; return %r : i8")
+BEFORE = CALLER + function("private @g", UNARY, SAME)
+LOOP = "scf.for %i = %c0_i8 to %x step %c1_i8 : i8 {; vector.print %i : i8; };" + SAME
+
+
+def verdicts(before, after, **options):
+    return {x.function: x.verdict for x in validate(before, after, **options).functions}
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        CALLER + function("private @g", UNARY, THREE),
+        function("@f", "() -> i8", "%r = call @g() : () -> i8; return %r : i8")
+        + function("private @g", "() -> i8", THREE),
+        function("@f", "() -> i8", THREE),
+    ],
+    ids=["specialised", "reshaped", "removed"],
+)
+def test_a_private_function_is_checked_through_its_callers(after):
+    assert verdicts(BEFORE, after) == {"@f": "proved", "@g": "proved"}
+
+
+def test_a_wrong_callee_refutes_its_unchanged_caller():
+    after = CALLER + function("private @g", UNARY, "return %c4_i8 : i8")
+    assert verdicts(BEFORE, after) == {"@f": "refuted"}
+
+
+def test_a_public_function_may_not_be_specialised():
+    before, after = (CALLER + function("@g", UNARY, body) for body in (SAME, THREE))
+    assert verdicts(before, after, jobs=2) == {"@f": "proved", "@g": "refuted"}
+
+
+def test_a_private_function_with_no_callers_is_checked_alone():
+    before, after = (function("private @g", UNARY, body) for body in (SAME, THREE))
+    assert verdicts(before, after) == {"@g": "refuted"}
+
+
+def test_a_body_that_becomes_a_declaration_is_not_compared_with_an_event():
+    after = CALLER + "func.func private @g(i8) -> i8"
+    assert verdicts(BEFORE, after)["@f"] == "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (LOOP, "proved"),
+        ("%r = arith.divui %x, %c0_i8 : i8; return %r : i8", "vacuous"),
+        ("%s = math.sin %c1_f32 : f32;" + LOOP, "unsupported"),
+    ],
+)
+def test_an_unchanged_function_needs_no_bound(body, expected):
+    text = function("@f", UNARY, body)
+    assert verdicts(text, text.replace("%x", "%renamed")) == {"@f": expected}
+
+
+def with_global(qualifiers, initial, index=0):
+    body = "%g = memref.get_global @g : memref<2xi8>; %r = memref.load %g[%c{}] : memref<2xi8>"
+    definition = f"memref.global {qualifiers} @g : memref<2xi8> = dense<{initial}>\n"
+    return definition + function("@f", "() -> i8", f"{body.format(index)}; return %r : i8")
+
+
+@pytest.mark.parametrize(
+    ("qualifiers", "index", "expected"),
+    [
+        ('"private" constant', 0, {"@f": "proved"}),
+        ('"private" constant', 1, {"@f": "refuted"}),
+        ("constant", 0, {"@f": "proved", "@g": "unsupported"}),
+        ("", 0, {"@f": "unsupported", "@g": "unsupported"}),
+        ("", 1, {"@f": "refuted", "@g": "unsupported"}),
+    ],
+)
+def test_a_global_that_differs(qualifiers, index, expected):
+    before, after = (with_global(qualifiers, initial, index) for initial in ([1, 2], [1, 3]))
+    assert verdicts(before, after) == expected
+
+
+def test_nested_modules_and_other_dialects():
+    text = """
+    module @a {{ llvm.func @f(%x: i32) -> i32 {{
+      %r = llvm.add %x, %x {} : i32
+      llvm.return %r : i32
+    }} }}
+    spirv.module Logical GLSL450 {{ spirv.func @f(%x: i32) -> i32 "None" {{
+      %r = spirv.{} %x, %x : i32
+      spirv.ReturnValue %r : i32
+    }} }}
+    """
+    found = verdicts(text.format("", "BitwiseAnd"), text.format("overflow<nsw>", "BitwiseOr"))
+    assert list(found.values()) == ["refuted", "proved"]
+    assert "@a::@f" in found
+
+
+def test_the_index_width_is_the_registrys():
+    text = function("@src", "(%x: i64) -> i64", "return %x : i64")
+    body = "%i = index.casts %x : i64 to index; %r = index.casts %i : index to i64; return %r : i64"
+    text += function("@tgt", "(%x: i64) -> i64", body)
+    assert "64 bits" in validate(text).functions[0].notes[0]
+    assert validate(text)
+    assert validate(text, registry=Registry(index_width=32)).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("after", "message"),
+    [
+        (function("@f", "(%x: i16) -> i8", THREE), "signatures differ"),
+        (function("@other", UNARY, SAME), "no function in common"),
+        (None, "@src and @tgt"),
+    ],
+)
+def test_modules_that_cannot_be_compared(after, message):
+    with pytest.raises(KildallError, match=message):
+        validate(function("@f", UNARY, SAME), after)
+
+
+class Replace(RewritePattern):
+    def __init__(self, old, new):
+        self.old, self.new = old, new
+
+    def match_and_rewrite(self, op, rewriter):
+        if isinstance(op, self.old):
+            rewriter.replace(op, self.new(*op.operands))
+
+
+SAMPLE = function(
+    "@f", UNARY, "%a = arith.andi %x, %x : i8; %r = arith.andi %x, %x : i8; return %r : i8"
+)
+
+
+def test_the_assertion_accepts_patterns_and_passes():
+    assert "arith.ori" in to_text(assert_refines(Replace(arith.AndIOp, arith.OrIOp), SAMPLE))
+    assert to_text(assert_refines(CommonSubexpressionElimination(), SAMPLE)).count("andi") == 1
+    assert_refines("sccp", BEFORE)
+
+
+def test_the_assertion_shows_a_counterexample():
+    with pytest.raises(AssertionError, match=r"(?s)refuted.*%x = 1 : i8.*arith\.xori"):
+        assert_refines(Replace(arith.AndIOp, arith.XOrIOp), SAMPLE)
+
+
+def test_the_assertion_fails_on_no_change_or_no_proof():
+    with pytest.raises(AssertionError, match="changed no function"):
+        assert_refines(Replace(arith.AddiOp, arith.OrIOp), SAMPLE)
+    looping = function("@f", UNARY, "%a = arith.andi %x, %x : i8;" + LOOP.replace("%x", "%a"))
+    with pytest.raises(AssertionError, match="bounded"):
+        assert_refines(Replace(arith.AndIOp, arith.OrIOp), looping, unroll=2)
+    assert_refines(Replace(arith.AndIOp, arith.OrIOp), looping, unroll=2, allow=["bounded"])
