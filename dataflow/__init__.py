@@ -1,5 +1,6 @@
 """The solver: given a lattice and transfer functions, it handles all control flow."""
 
+from .algebraic import AlgebraicForward
 from .analysis import Analysis, Site, transfer
 from .backward import SparseBackward
 from .dense import DenseBackward, DenseForward, Passage, PointFacts
@@ -9,9 +10,11 @@ from .forward import SparseForward
 from .lattice import TOP, Lattice
 from .results import Facts, OpFacts, StaleFacts, ValueFacts
 from .solver import Solver
+from .terms import holds
 
 __all__ = [
     "TOP",
+    "AlgebraicForward",
     "Analysis",
     "AnalysisError",
     "DenseBackward",
@@ -29,5 +32,6 @@ __all__ = [
     "StaleFacts",
     "ValueFacts",
     "explain",
+    "holds",
     "transfer",
 ]

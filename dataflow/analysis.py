@@ -125,6 +125,12 @@ class Site:
         """For a primitive, its flags, such as "nsw"."""
 
     @property
+    def width(self) -> int:
+        """The width of `sort`, which is what a cast casts to."""
+        assert self.sort is not None, "only a primitive or a constant has a width"
+        return self.sort.width
+
+    @property
     def op(self) -> Operation:
         return self._node.op
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from .analysis import EVERY_OP, Analysis, Site
 from .engine import Propagation
-from .forward import one_each
 from .graph import Edge, Node, Segment
 from .lattice import TOP, Fact
 from .results import ValueFacts
+from .transfers import one_each
 
 if TYPE_CHECKING:
     from .solver import Solver

@@ -18,7 +18,7 @@ from .graph import Edge, EdgeKind, FlowGraph, Node, Segment
 from .lattice import Fact
 from .refinement import Assumption
 from .results import Reachability, ValueFacts
-from .transfers import Evaluator, TransferEvaluator
+from .transfers import Evaluator, TransferEvaluator, one_each
 
 if TYPE_CHECKING:
     from .solver import Solver
@@ -53,6 +53,11 @@ class SparseForward(Analysis[Fact]):
         `site.flags` holds "unsigned" if the loop compares them so.
         """
         raise NotImplementedError
+
+    @property
+    def reads_sites(self) -> bool:
+        """Whether ops with one meaning may get different answers, and so cannot share work."""
+        return any(takes_site for _, takes_site in self.transfers.values())
 
     def evaluator(self, run: ForwardPropagation) -> Evaluator:
         """What applies the transfer functions. Replace it only to do without them."""
@@ -255,15 +260,6 @@ class ForwardPropagation(Propagation):
 
     def results(self) -> ValueFacts[Any]:
         return ValueFacts(self, Reachability(self.graph, self.live, self.open))
-
-
-def one_each(result: Any, count: int) -> list[Any]:
-    """A transfer function's answer as a list: one fact stands for all."""
-    if type(result) is not list:
-        return [result] * count
-    if len(result) != count:
-        raise ValueError(f"the transfer function gave {len(result)} facts, not {count}")
-    return result
 
 
 def _parameter_types(segment: Segment) -> Sequence[Attribute]:

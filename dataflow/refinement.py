@@ -89,8 +89,9 @@ def add_assumptions(graph: FlowGraph) -> None:
     for segment in segments:
         segment.incoming = [edge for edge in segment.incoming if edge.target is segment]
     roots = {s.number: s for s in (*graph.entries, *(r.entry for r in graph.routines))}
+    unordered = set(graph.unordered)
     for root in roots.values():
-        _rename(root)
+        _rename(root, unordered)
 
 
 class _Conditions:
@@ -121,9 +122,8 @@ class _Conditions:
                 x, y = term.arguments
                 for left, right, relation in ((x, y, predicate), (y, x, _SWAPPED[predicate])):
                     if left in cells and (right in cells or right.bits is not None):
-                        yield _Condition(
-                            relation, x.sort, cells[left], cells.get(right), right.bits
-                        )
+                        other = cells[right] if right.bits is None else None
+                        yield _Condition(relation, x.sort, cells[left], other, right.bits)
 
     def _definition(self, cell: int, holds: bool) -> list[tuple[Term, bool, dict[Term, int]]]:
         node = self.definitions.get(cell)
@@ -171,9 +171,16 @@ def _split(graph: FlowGraph, edge: Edge, number: int, conditions: list[_Conditio
     return middle
 
 
-def _rename(root: Segment) -> None:
+def _rename(root: Segment, unordered: set[Segment]) -> None:
     """Make each use read the innermost assumption about its value that dominates it."""
-    tree = Dominators(root, lambda s: [edge.target for edge in s.edges if edge.is_local])
+
+    def successors(segment: Segment) -> list[Segment]:
+        targets = [edge.target for edge in segment.edges if edge.is_local]
+        # In a graph region, an op does not wait for the one before it to end.
+        following = segment.following
+        return [*targets, following] if following and following in unordered else targets
+
+    tree = Dominators(root, successors)
     current: dict[int, int] = {}
     pending: list[Segment | tuple[int, int]] = [root]
     while pending:

@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import TYPE_CHECKING, Any, Protocol
 
-from ..ir.algebra import Sort, Term, subterms
-from ..ir.semantics import PRIMITIVES, Formula
+from ..ir.algebra import FALSE, TRUE, Term, substitute, subterms, variable
+from ..ir.semantics import PRIMITIVES, Formula, Semantics
 from .analysis import EVERY_OP, Site
 from .graph import Node, Segment
 from .lattice import TOP
 from .refinement import Assumption, Counter
+from .terms import constant_fact, through
 
 if TYPE_CHECKING:
     from .forward import ForwardPropagation, SparseForward
 
 _Transfer = Callable[..., Any]
 
-_SAME_AT_ANY_INDEX_WIDTH = frozenset(
-    ("add", "sub", "mul", "and", "or", "xor", "trunc", "sext", "zext")
-)
+_KEEP_LOW_BITS = frozenset(("add", "sub", "mul", "and", "or", "xor"))
+"""The low bits of their results depend only on the low bits of their operands."""
 
 
 class Evaluator(Protocol):
@@ -39,6 +39,8 @@ class TransferEvaluator:
         self._run = run
         self._models = run.graph.models
         self._bound: dict[int, _Transfer] = {}
+        self._shared: dict[Formula, Any] = {}
+        self._reads_sites = analysis.reads_sites
         self._decides = analysis.overrides("as_constant")
         self._knows_primitives = any(key in PRIMITIVES for key in analysis.transfers)
 
@@ -87,15 +89,61 @@ class TransferEvaluator:
         semantics = node.semantics(self._models) if self._knows_primitives else None
         if semantics is None or (formula := semantics.formula) is None:
             return None
-        if semantics.narrow and formula.primitive not in _SAME_AT_ANY_INDEX_WIDTH:
-            return None
-        sorts = [lane.value.sort for lane in formula.inputs]
-        exact = site.narrowed(sorts, formula.outputs[0].sort, formula.flags)
+        if self._reads_sites:
+            return self._by_semantics(semantics, formula, site)
+        if formula not in self._shared:
+            self._shared[formula] = self._by_semantics(semantics, formula, site)
+        return self._shared[formula]
+
+    def _by_semantics(self, semantics: Semantics, formula: Formula, site: Site) -> _Transfer | None:
+        wide = self._by_formula(formula, site)
+        if wide is None or semantics.narrow is None or formula.primitive in _KEEP_LOW_BITS:
+            return wide
+        narrow = semantics.narrow.formula
+        return narrow and self._at_either_width(formula, wide, narrow, site)
+
+    def _by_formula(self, formula: Formula, site: Site) -> _Transfer | None:
+        inputs, outputs = [lane.value for lane in formula.inputs], formula.outputs
+        exact = site.narrowed([term.sort for term in inputs], outputs[0].sort, formula.flags)
         if formula.primitive and (found := self._analysis.bind(formula.primitive, exact)):
             return found
-        if EVERY_OP in self._analysis.transfers:
+        is_one_choice = formula.outcome.unspecified is not FALSE
+        if EVERY_OP in self._analysis.transfers or is_one_choice or _depends_on_poison(formula):
             return None
-        return self._through(formula, formula.outputs, site)
+        return through(self._analysis, inputs, outputs, site, is_defined=bool(formula.primitive))
+
+    def _at_either_width(
+        self, wide: Formula, if_wide: _Transfer, narrow: Formula, site: Site
+    ) -> _Transfer | None:
+        """For an op that must work with a narrow index too. There, the fact for an index is
+        about its low bits."""
+        analysis, join, count = self._analysis, self._run.join, len(wide.outputs)
+        if_narrow = self._by_formula(narrow, site)
+        if if_narrow is None or self._run.hides_top:
+            return None
+
+        def cast(source: Term, target: Term) -> _Transfer:
+            x = variable("x", source.sort)
+            y = x if source.sort is target.sort else x.resize(target.width, signed=True)
+            resize = through(analysis, [x], [y], site)
+            return lambda fact: resize(fact)[0]
+
+        lanes = zip(wide.inputs, narrow.inputs, strict=True)
+        narrowings = [cast(x.value, y.value) for x, y in lanes]
+        pairs = zip(wide.outputs, narrow.outputs, strict=True)
+        casts = [(cast(x, y), cast(y, x)) for x, y in pairs]
+
+        def transfer(*facts: Any) -> list[Any] | None:
+            low = [narrowing(fact) for narrowing, fact in zip(narrowings, facts, strict=True)]
+            answers = one_each(if_wide(*facts), count), one_each(if_narrow(*low), count)
+            if None in answers[0] or None in answers[1]:
+                return None
+            return [
+                x if join(down(x), y) == down(x) else join(x, up(y))
+                for x, y, (down, up) in zip(*answers, casts, strict=True)
+            ]
+
+        return transfer
 
     def _constant_op(self, node: Node, site: Site) -> _Transfer | None:
         assert node.model is not None
@@ -107,46 +155,44 @@ class TransferEvaluator:
         values = [bits for bits in dict.fromkeys(lanes) if isinstance(bits, int)]
         if not values:
             return None
-        fact = reduce(self._run.join, (self._constant(bits, layout.sort, site) for bits in values))
+        facts = (constant_fact(self._analysis, bits, layout.sort, site) for bits in values)
+        fact = reduce(self._run.join, facts)
         return lambda: fact
-
-    def _constant(self, bits: int, sort: Sort, site: Site) -> Any:
-        transfer = self._analysis.bind("constant", site.narrowed((), sort))
-        fact = transfer(bits) if transfer else None
-        return self._analysis.unknown(sort) if fact is None else fact
 
     def _assumption(self, node: Assumption, site: Site) -> _Transfer:
         assume, predicate = self._analysis.assume, node.predicate
         if node.bits is None:
             return lambda x, y: assume(predicate, x, y, site=site)
-        other = self._constant(node.bits, node.sort, site)
+        other = constant_fact(self._analysis, node.bits, node.sort, site)
         return lambda x: x if other is TOP else assume(predicate, x, other, site=site)
 
     def _through(self, formula: Formula, outputs: Sequence[Term], site: Site) -> _Transfer:
-        """A transfer function for terms, made of those for their operators."""
-        analysis, hides_top = self._analysis, self._run.hides_top
-        positions = {lane.value: index for index, lane in enumerate(formula.inputs)}
-        plan: list[tuple[_Transfer | None, list[int], Any]] = []
-        for term in subterms(outputs, positions):
-            transfer, default = None, analysis.unknown(term.sort)
-            arguments = [positions[argument] for argument in term.arguments]
-            if term.bits is not None and "constant" in analysis.transfers:
-                default = self._constant(term.bits, term.sort, site)
-            elif term.operator != "variable":
-                exact = site.narrowed([argument.sort for argument in term.arguments], term.sort)
-                transfer = analysis.bind(term.operator, exact) or analysis.bind(EVERY_OP, exact)
-            positions[term] = len(positions)
-            plan.append((transfer, arguments, default))
-        wanted = [positions[output] for output in outputs]
+        """For guards and bounds. They are traced once for all the ops that have them."""
+        inputs = [lane.value for lane in formula.inputs]
+        if self._reads_sites:
+            return through(self._analysis, inputs, outputs, site)
+        if formula not in self._shared:
+            self._shared[formula] = through(self._analysis, inputs, outputs, site)
+        return self._shared[formula]
 
-        def through(*inputs: Any) -> list[Any]:
-            facts = list(inputs)
-            for transfer, arguments, default in plan:
-                operands = [facts[position] for position in arguments]
-                is_hidden = hides_top and any(fact is TOP for fact in operands)
-                fact = transfer(*operands) if transfer and not is_hidden else None
-                fact = fact[0] if type(fact) is list else fact
-                facts.append(default if fact is None else fact)
-            return [facts[position] for position in wanted]
 
-        return through
+def one_each(result: Any, count: int) -> list[Any]:
+    """A transfer function's answer as a list: one fact stands for all."""
+    if type(result) is not list:
+        return [result] * count
+    if len(result) != count:
+        raise ValueError(f"the transfer function gave {len(result)} facts, not {count}")
+    return result
+
+
+@lru_cache(maxsize=1024)
+def _depends_on_poison(formula: Formula) -> bool:
+    """Whether a result that is not poison may come from an operand that is, as from a freeze.
+    The operand's fact then says nothing."""
+    used = set(subterms(formula.outputs))
+    poison = formula.outcome.ub | formula.outcome.results[0].poison
+    return formula.primitive is None and any(
+        substitute([poison], {lane.poison: TRUE})[0] is not TRUE
+        for lane in formula.inputs
+        if lane.value in used
+    )

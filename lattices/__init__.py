@@ -3,13 +3,17 @@
 from .combinators import Flat, Map, Powerset, Product
 from .constant import POISON, Constant
 from .frozen_map import FrozenMap
+from .known_bits import Bits
+from .range import Range
 
 __all__ = [
     "POISON",
+    "Bits",
     "Constant",
     "Flat",
     "FrozenMap",
     "Map",
     "Powerset",
     "Product",
+    "Range",
 ]
