@@ -64,6 +64,10 @@ def word_or_quoted(name: str) -> str:
     return name if _is_word(name) else quote(name)
 
 
+class LimitExceeded(KildallError):
+    """The input may be valid, but it is past one of our stated limits."""
+
+
 class Source:
     """A text that is being read, which turns offsets into positions on demand."""
 
@@ -116,6 +120,10 @@ class Scanner:
     def fail(self, message: str, offset: int | None = None) -> NoReturn:
         """Raise an error at `offset`, by default at the next token."""
         raise KildallError(message, self.source.position(self.offset if offset is None else offset))
+
+    def refuse(self, limit: str, offset: int | None = None) -> NoReturn:
+        """Raise an error that states the limit which the input has passed."""
+        raise LimitExceeded(limit, self.source.position(self.offset if offset is None else offset))
 
     def expected(self, what: str) -> NoReturn:
         """Raise an error that says what should have come next."""

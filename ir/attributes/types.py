@@ -90,7 +90,7 @@ class TypeParser(Scanner, ABC):
 
     def _reach(self, depth: int, size: int) -> None:
         if depth > MAX_ATTRIBUTE_NESTING:
-            self.fail(f"types and attributes may nest at most {MAX_ATTRIBUTE_NESTING} deep")
+            self.refuse(f"types and attributes may nest at most {MAX_ATTRIBUTE_NESTING} deep")
         self._deepest = max(self._deepest, depth)
         self._size += size
 
@@ -108,7 +108,7 @@ class TypeParser(Scanner, ABC):
         self._types = dict(_NAMED_TYPES)  # A cached type would not be measured.
         value = self.type() if name[0] == "!" else self.attribute()
         if self._size > MAX_ALIAS_SIZE:
-            self.fail(f"an alias may expand to at most {MAX_ALIAS_SIZE:,} attributes", start)
+            self.refuse(f"an alias may expand to at most {MAX_ALIAS_SIZE:,} attributes", start)
         alias = self.aliases[name] = Alias(name, value, self._deepest, self._size + 1)
         self._aliased[name] = with_notes(value, _alias=alias)
         return alias

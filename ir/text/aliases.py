@@ -56,7 +56,8 @@ class AliasSpeller:
 
     def before(self) -> list[str]:
         """The lines that go before the module, once it has been written."""
-        return [*map(self._definition, self._data.leading_aliases), *self._adopted]
+        own = [*map(self._definition, self._data.leading_aliases)]  # These may adopt more.
+        return self._adopted + own
 
     def after(self) -> list[str]:
         """The lines that go after the module, once it has been written."""

@@ -75,6 +75,7 @@ class _Relocator:
     def __init__(self, source: Source | None, input_name: str) -> None:
         self._source = source
         self._input_name = input_name
+        self._op_offsets: set[int | None] = set()
 
     def is_made_up(self, location: Attribute) -> bool:
         return isinstance(location, FileLineColLoc) and location.filename.data == self._input_name
@@ -104,7 +105,9 @@ class _Relocator:
     def op(self, op: Operation) -> None:
         offset = self._relocate(op)
         names: list[str] = []
-        if op.results and offset is not None and (match := self._before(_RESULTS, offset)):
+        is_implied = offset is None or offset in self._op_offsets  # By the op around it.
+        self._op_offsets.add(offset)
+        if op.results and not is_implied and (match := self._before(_RESULTS, offset or 0)):
             note(op.location, "_offset", match.start())
             for name, count in re.findall(_GROUP, match[0]):
                 size = min(int(count or 1), len(op.results))

@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, Region
 
 from ..attributes.opaque import Alias, with_notes
-from ..attributes.scanner import STRING, Source, token
+from ..attributes.scanner import STRING, LimitExceeded, Source, token
 from ..errors import KildallError, Position
 from ..nodes import blocks_of
 from .external import ToolError, relocate, to_generic
@@ -55,6 +55,8 @@ def read_module(
     text = _decode(source, filename, first_line)
     try:
         return _read(text, syntax, stock_forms=mlir_opt is None)
+    except LimitExceeded:
+        raise
     except KildallError as error:
         fault = error.with_traceback(None)
     if mlir_opt is None:
@@ -126,12 +128,11 @@ def _read(source: Source, syntax: Syntax, *, stock_forms: bool) -> ModuleOp:
                 leading += trailing
                 trailing.clear()
                 ops.append(reader._operation())
-        reader._finish()
-    if len(ops) == 1 and isinstance(ops[0], ModuleOp):
-        module = ops[0]
-        _check_module(module)
-    else:
+    module = ops[0] if len(ops) == 1 and isinstance(ops[0], ModuleOp) else None
+    reader._finish(wrapped=module is None)
+    if module is None:
         module = ModuleOp.create(regions=[Region(Block(ops))], location=located(source, 0))
+    _check_module(module)
     data = FileData(source, leading, trailing, resources)
     module.location = with_notes(module.location, _file=data)
     return module

@@ -67,6 +67,8 @@ def position_of(node: Operation | Block | SSAValue) -> Position | None:
         node = node.op
     if isinstance(node, Block):
         location = getattr(node, "_location", None)
+        if location is None and node.prev_block is None and (owner := node.parent_op()):
+            location = owner.location  # An entry block that the text only implies.
     else:
         location = node.location if isinstance(node, Operation | BlockArgument) else None
     source: Source | None = getattr(location, "_source", None)

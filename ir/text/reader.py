@@ -25,6 +25,7 @@ T = TypeVar("T")
 MAX_NESTING = 256
 """How deeply regions may nest. xDSL's own `walk` and `clone` overflow the stack soon after."""
 
+_TOO_DEEP = f"regions may nest at most {MAX_NESTING} deep"
 _USE = f"%{SUFFIX}(?:#[0-9]{{1,9}}+)?+"
 _use = token(_USE)
 _value_name = token(f"%{SUFFIX}")
@@ -70,6 +71,7 @@ class Reader(AttributeParser):
         self._stock_forms = stock_forms
         self._scopes = Scopes(self)
         self._nesting = 0
+        self._at_limit = 0  # The offset of the first region that is as deep as any may be.
         self._open_ops: list[str] = []
         self._repeated: dict[str, Any] = {}
         self._tails: dict[str, tuple[Any, Any, list[Attribute], list[Attribute]]] = {}
@@ -126,8 +128,12 @@ class Reader(AttributeParser):
 
     def attributes(self, *, keyword: bool = False) -> dict[str, Attribute]:
         """An optional attribute dictionary, which follows `attributes` if `keyword` is set."""
-        present = self.accept_word("attributes") if keyword else self.at("{")
+        present = self.accept_word("attributes") if keyword else self.at_brace()
         return self.dictionary() if present else {}
+
+    def at_brace(self) -> bool:
+        """Whether a dictionary or a region comes next, as opposed to the file's resources."""
+        return self.at("{") and not self.at("{-#")
 
     # Regions
 
@@ -136,8 +142,10 @@ class Reader(AttributeParser):
         start = self.offset
         self.expect("{")
         self._nesting += 1
-        if self._nesting > MAX_NESTING:
-            self.fail(f"regions may nest at most {MAX_NESTING} deep", start)
+        if self._nesting >= MAX_NESTING:
+            self._at_limit = self._at_limit or start
+            if self._nesting > MAX_NESTING:
+                self.refuse(_TOO_DEEP, start)
         self._scopes.enter(min([start, *(argument.offset for argument in arguments)]))
         blocks: list[Block] = []
         if arguments or not self.at(("^", "}")) or (terminator and self.at("}")):
@@ -257,7 +265,7 @@ class Reader(AttributeParser):
                 self._remembered(_properties_text, self._properties) if self.at("<") else None
             )
             if self.at("("):
-                self._enter_op(name)
+                self._open_ops.append(name)
                 regions = self.enclosed("(", self.region)
                 self._open_ops.pop()
             attributes = (
@@ -273,6 +281,8 @@ class Reader(AttributeParser):
         if attributes:
             properties, attributes = dict(properties or ()), dict(attributes)
             self._move_inherent(name, attributes, properties, start)
+        if (form := self._syntax.form(name)) and form.defaults:
+            properties = {**form.defaults, **(properties or {})}
         return self._factory.create(
             name,
             operands,
@@ -338,12 +348,6 @@ class Reader(AttributeParser):
                 self.fail(f"'{key}' is given twice to this op", start)
             properties[key] = attributes.pop(key)
 
-    def _enter_op(self, name: str) -> None:
-        if not self._open_ops:
-            # A top level that is not a module gets one around it, which counts as a level.
-            self._nesting = int(name != ModuleOp.name)
-        self._open_ops.append(name)
-
     def _full_name(self, word: str) -> str:
         if "." not in word:
             for outer in (*reversed(self._open_ops), ModuleOp.name):
@@ -356,7 +360,7 @@ class Reader(AttributeParser):
         head = self.offset
         name = self._full_name(self.word("an op"))
         form = self._syntax.form(name)
-        self._enter_op(name)
+        self._open_ops.append(name)
         op = self._by_form(form, start) if form else self._by_xdsl(name, head)
         self._open_ops.pop()
         op.location = located(self.source, start)
@@ -395,21 +399,31 @@ class Reader(AttributeParser):
     # Locations
 
     def _location(self) -> tuple[str, int] | None:
-        """The text of an optional `loc(...)`. Its aliases may be defined at the end of the file."""
+        """The text of an optional `loc(...)`. If that is just an alias, it may be defined later."""
         start = self.offset
-        return (self._bracketed_by("("), start) if self.accept_word("loc") else None
+        if not self.accept_word("loc"):
+            return None
+        text = self._bracketed_by("(")
+        if not text[1:].lstrip().startswith("#"):
+            self._check_aliases(text, start)
+        return text, start
 
-    def _finish(self) -> None:
-        """Resolve what had to wait for the end of the file."""
+    def _check_aliases(self, text: str, offset: int) -> None:
+        for name in _LOCATION_ALIAS.findall(text):
+            if name and "." not in name and name not in self.aliases:
+                self.fail(f"the alias {name} is not defined", offset)
+
+    def _finish(self, *, wrapped: bool) -> None:
+        """Resolve what had to wait for the end of the file, which may be `wrapped` in a module."""
+        if wrapped and self._at_limit:
+            self.refuse(_TOO_DEEP, self._at_limit)
         self._scopes.finish()
         parsed: dict[str, Attribute] = {
             "(unknown)": with_notes(UNKNOWN_LOC, _written="loc(unknown)", _aliases=())
         }
         for node, text, offset in self._locations:
             if text not in parsed:
-                for name in _LOCATION_ALIAS.findall(text):
-                    if name and "." not in name and name not in self.aliases:
-                        self.fail(f"the alias {name} is not defined", offset)
+                self._check_aliases(text, offset)
                 parsed[text] = self.location_from(text)
             location: Any = with_notes(parsed[text], **vars(node.location))
             node.location = location

@@ -108,6 +108,9 @@ class _Bridge(Parser):
         region = self._through_reader(lambda: self._reader.region(declared))
         if arguments is not None and region.first_block is None:
             region.add_block(Block())
+        for index, each in enumerate(arguments or ()):
+            if each.location is not None:
+                region.blocks[0].args[index].location = each.location
         return region
 
 

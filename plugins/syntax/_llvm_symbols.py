@@ -7,7 +7,7 @@ import re
 from xdsl.dialects.builtin import ArrayAttr, BytesAttr, StringAttr, i32
 from xdsl.ir import Attribute
 
-from ...ir.attributes import attribute_text, parse_type
+from ...ir.attributes import attribute_text, parse_attribute, parse_type
 from ...ir.text import Reader, Unwritable, Writer
 from ...ir.text.forms import (
     Codec,
@@ -35,6 +35,8 @@ from ...ir.text.forms import (
 ALIASING = "access_groups alias_scopes noalias_scopes tbaa"
 NO_FASTMATH = {"fastmathFlags": "#llvm.fastmath<none>"}
 
+_NAMED = "0 : i64"
+"""What the custom form, but not the generic one, gives to an `unnamed_addr` that goes unsaid."""
 _VOID = parse_type("!llvm.void")
 _CONVENTIONS = (
     "ccc fastcc coldcc cc_10 cc_11 anyregcc preserve_mostcc preserve_allcc swiftcc cxx_fast_tlscc "
@@ -72,7 +74,9 @@ _SYMBOL = {
     "sym_name": SymbolName(),
     "linkage": _enumeration("#llvm.linkage", _LINKAGES),
     "visibility_": Keyword.numbered("- hidden protected", default="0 : i64"),
-    "unnamed_addr": Keyword.numbered("- local_unnamed_addr unnamed_addr", default="0 : i64"),
+    "unnamed_addr": Keyword(
+        {"": _NAMED, "local_unnamed_addr": "1 : i64", "unnamed_addr": "2 : i64"}
+    ),
 }
 
 
@@ -107,8 +111,12 @@ class _Head(FunctionHead):
         require(len(known) == len(types))
         return FunctionSignature(known[1:], [] if known[0] == _VOID else known[:1], is_variadic)
 
+    def read(self, reader: Reader, reading: Reading) -> None:
+        reading.properties.setdefault("unnamed_addr", parse_attribute(_NAMED))
+        super().read(reader, reading)
+
     def write(self, writer: Writer, writing: Writing) -> str:
-        require("unnamed_addr" in writing.op.properties)  # Reading would add it.
+        require("unnamed_addr" in writing.op.properties)
         return super().write(writer, writing)
 
 
@@ -133,6 +141,7 @@ class _GlobalValue(Element):
     properties = ("value",)
 
     def read(self, reader: Reader, reading: Reading) -> None:
+        reading.properties.setdefault("unnamed_addr", parse_attribute(_NAMED))
         reader.expect("(")
         if not reader.at(")"):
             reading.properties["value"] = reader.attribute()
@@ -140,7 +149,7 @@ class _GlobalValue(Element):
 
     def write(self, writer: Writer, writing: Writing) -> str:
         properties = writing.op.properties
-        require("unnamed_addr" in properties and "linkage" in properties)  # Reading would add them.
+        require("unnamed_addr" in properties)
         return f"({writer.attribute(properties['value']) if 'value' in properties else ''})"
 
 

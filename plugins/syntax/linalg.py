@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from xdsl.dialects.builtin import AnyFloat, ArrayAttr, DictionaryAttr, IntegerType, StringAttr, i64
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ...ir.attributes import attribute_text, parse_attribute
 from ...ir.text import Draft, OpSyntax, Reader, Unwritable, Writer

@@ -123,7 +123,11 @@ FORMS = [
     switch_form("llvm.switch", "case_values", default_first=True, properties="branch_weights"),
     *form("llvm.return", "attr-dict {%value? : type(value)}"),
     *form("llvm.unreachable", "attr-dict"),
-    *form("llvm.module_flags", "[$flags] attr-dict", codecs={"flags": List(Codec(), may_be_empty=True)}),
+    *form(
+        "llvm.module_flags",
+        "[$flags] attr-dict",
+        codecs={"flags": List(Codec(), may_be_empty=True)},
+    ),
     *form("llvm.mlir.constant", "($value) attr-dict : type(result)"),
     *form("llvm.mlir.undef mlir.poison mlir.zero mlir.none", "attr-dict : type(result)"),
     *form("llvm.mlir.addressof", "@global_name attr-dict : type(result)"),

@@ -11,9 +11,9 @@ from ...ir.text.forms import (
     INDEX,
     Codec,
     Element,
-    List,
     Flag,
     Integer,
+    List,
     MixedIndices,
     Reading,
     String,
@@ -59,7 +59,8 @@ def shape_forms(dialect: str) -> list[OpSyntax]:
             "%source [$reassociation] output_shape ",
             _mixed("output_shape"),
             reshaped,
-            codecs=groups, types={"output_shape": INDEX},
+            codecs=groups,
+            types={"output_shape": INDEX},
         ),
     ]
 

@@ -323,7 +323,13 @@ FORMS = [
         _VariableType(),
         types={"initial": (_pointee, "result")},
     ),
-    *form("spirv.Load", _Pointer(), _ACCESS + " attr-dict : ", _Pointee(is_result=True), codecs=_ACCESS_CODECS),
+    *form(
+        "spirv.Load",
+        _Pointer(),
+        _ACCESS + " attr-dict : ",
+        _Pointee(is_result=True),
+        codecs=_ACCESS_CODECS,
+    ),
     *form(
         "spirv.Store",
         _Pointer(),
@@ -342,13 +348,13 @@ FORMS = [
     *form(
         "spirv.CompositeExtract",
         "%composite[$indices] : type(composite)",
- codecs=_INDICES,
+        codecs=_INDICES,
         types={"result": (_part_type, "composite", "$indices")},
     ),
     *form(
         "spirv.CompositeInsert",
         "%part, %composite[$indices] : type(part) into type(composite, result)",
- codecs=_INDICES,
+        codecs=_INDICES,
     ),
     *form(
         "spirv.VectorExtractDynamic",
@@ -364,7 +370,7 @@ FORMS = [
     *form(
         "spirv.VectorShuffle",
         "attr-dict [$components] %x, %y : type(x), type(y) -> type(result)",
- codecs={"components": List(Codec())},
+        codecs={"components": List(Codec())},
     ),
     *form("spirv.VectorTimesScalar", "%x, %y attr-dict : signature(x, y -> result)"),
     *form("spirv.Dot", "%x, %y attr-dict : type(x, y) -> type(result)"),

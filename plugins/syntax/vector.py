@@ -1,12 +1,10 @@
 """The custom forms of the commonest ops of the vector dialect."""
 
-from xdsl.dialects.builtin import i64
-
 from ...ir.text import Reader, Writer
 from ...ir.text.forms import (
     INDEX,
     Element,
-    IntegerArray,
+    MixedIndices,
     Parameters,
     Reading,
     String,
@@ -17,7 +15,6 @@ from ...ir.text.forms import (
 from .arith import FASTMATH
 
 _ACCESS = "nontemporal alignment"
-_POSITION = {"static_position": IntegerArray(i64)}
 
 
 class _LateString(Element):
@@ -50,13 +47,17 @@ FORMS = [
     ),
     *form(
         "vector.extract",
-        "%source$static_position attr-dict : type(result) from type(source)",
-        codecs=_POSITION,
+        "%source",
+        MixedIndices("position", "static_position"),
+        " attr-dict : type(result) from type(source)",
+        types={"position": INDEX},
     ),
     *form(
         "vector.insert",
-        "%value, %dest$static_position attr-dict : type(value) into type(dest, result)",
-        codecs=_POSITION,
+        "%value, %dest",
+        MixedIndices("position", "static_position"),
+        " attr-dict : type(value) into type(dest, result)",
+        types={"position": INDEX},
     ),
     *form("vector.fma", "%x, %y, %z attr-dict : type(x, y, z, result)"),
     *form(

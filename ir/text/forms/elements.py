@@ -230,7 +230,7 @@ class Body(Element):
         self._single = single
 
     def starts(self, reader: Reader) -> bool:
-        return reader.at("{")
+        return reader.at_brace()
 
     def is_present(self, writing: Writing) -> bool:
         return writing.op.regions[0].first_block is not None

@@ -134,7 +134,7 @@ class FunctionBody(Attributes):
     def read(self, reader: Reader, reading: Reading) -> None:
         super().read(reader, reading)
         start = reader.offset
-        if not reader.at("{") or reader.at("{-#"):
+        if not reader.at_brace():
             reading.regions.append(Region())
             return
         reading.regions.append(reader.region(reading.arguments))
