@@ -6,18 +6,20 @@ propagation with conditional branches" (1991): a segment is dead until an edge t
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from xdsl.ir import Attribute, SSAValue
 
+from ..ir.algebra import TRUE, Term
 from .analysis import Analysis, Site
 from .engine import Propagation
 from .graph import Edge, EdgeKind, FlowGraph, Node, Segment
-from .lattice import Fact
+from .lattice import TOP, Fact
 from .refinement import Assumption
 from .results import Reachability, ValueFacts
+from .terms import holds
 from .transfers import Evaluator, TransferEvaluator, one_each
 
 if TYPE_CHECKING:
@@ -39,6 +41,16 @@ class SparseForward(Analysis[Fact]):
     def as_constant(self, fact: Fact) -> int | None:
         """The bits of the one value that `fact` allows. With this, facts decide branches."""
         return None
+
+    def implies(self, facts: Mapping[Term, Fact], condition: Term) -> bool:
+        """Whether `condition` is surely true, given facts about its variables. Rules ask this."""
+        return holds(self, condition, facts) or (
+            self.overrides("contains")
+            and any(
+                fact is not TOP and self.contains(fact, x).implies(condition) is TRUE
+                for x, fact in facts.items()
+            )
+        )
 
     def assume(self, predicate: str, x: Fact, y: Fact, *, site: Site) -> Fact | None:
         """The fact for `x` past a branch that is taken only if `x predicate y`, such as "slt".

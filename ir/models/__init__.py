@@ -29,6 +29,7 @@ from .properties import (
     symbol_of,
 )
 from .table import Models
+from .vocabulary import FlagProperty, Spelling, Vocabulary
 
 __all__ = [
     "Action",
@@ -44,6 +45,7 @@ __all__ = [
     "Effect",
     "Expression",
     "Extent",
+    "FlagProperty",
     "Free",
     "Function",
     "Global",
@@ -54,8 +56,10 @@ __all__ = [
     "Models",
     "OpModel",
     "Print",
+    "Spelling",
     "Store",
     "View",
+    "Vocabulary",
     "at_least",
     "by_case",
     "either_way",

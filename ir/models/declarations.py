@@ -20,6 +20,7 @@ from .memory import Action, Buffer, Effect
 if TYPE_CHECKING:
     from ..text import OpSyntax
     from .table import Models
+    from .vocabulary import Vocabulary
 
 
 def at_least(count: int) -> range:
@@ -103,5 +104,7 @@ class Dialect:
     """What one of the dialect's own pointer types points at."""
     syntax: Callable[[], Iterable[OpSyntax]] | None = None
     """The custom forms of its ops. It is called when a file first needs one."""
+    vocabulary: Callable[[], Vocabulary] | None = None
+    """How it writes the primitives, so that rules over them apply to it. Called when needed."""
     xdsl: XdslDialect | None = None
     """Python classes for its ops and attributes, if xDSL does not ship them."""

@@ -171,7 +171,7 @@ class Models:
             model.meaning.at, operand_types, result_types, properties
         )
         if found and model.any_index_width and self.index_width is None:
-            found.narrow = self._narrow.semantics_at(model, operand_types, result_types, properties)
+            found.narrow = self.narrow.semantics_at(model, operand_types, result_types, properties)
         return self._remember(key, found)
 
     def formula(self, expression: Expression) -> Formula | None:
@@ -208,7 +208,8 @@ class Models:
             return None
 
     @cached_property
-    def _narrow(self) -> Models:
+    def narrow(self) -> Models:
+        """The same models with a 32-bit index."""
         return Models(self.dialects.values(), index_width=32)
 
 

@@ -22,6 +22,7 @@ from .patterns import (
     signedness_of,
     total,
     unit_flag,
+    vocabulary_of,
 )
 
 _ops = partial(elementwise, "arith")
@@ -79,4 +80,11 @@ _OPS = [
     *total("arith", "scaling_truncf", 2, "fastmath roundingmode"),
 ]
 
-DIALECT = Dialect("arith", _OPS, materialize=_materialize, preferred=True, syntax=forms_of("arith"))
+DIALECT = Dialect(
+    "arith",
+    _OPS,
+    materialize=_materialize,
+    preferred=True,
+    syntax=forms_of("arith"),
+    vocabulary=vocabulary_of("arith"),
+)

@@ -12,7 +12,7 @@ from ...ir.algebra import Term, constant
 from ...ir.models import Dialect, OpModel, keywords_of
 from ...ir.nodes import OpFactory
 from ...ir.semantics import INTEGER_PREDICATES, Scope, Unsupported
-from .patterns import constant_op, elementwise, forms_of, resize
+from .patterns import constant_op, elementwise, forms_of, resize, vocabulary_of
 
 _ops = partial(elementwise, "index")
 
@@ -51,4 +51,10 @@ _OPS = [
     *(replace(model, any_index_width=True) for model in _COMPUTING),
 ]
 
-DIALECT = Dialect("index", _OPS, materialize=_materialize, syntax=forms_of("index"))
+DIALECT = Dialect(
+    "index",
+    _OPS,
+    materialize=_materialize,
+    syntax=forms_of("index"),
+    vocabulary=vocabulary_of("index"),
+)

@@ -30,6 +30,7 @@ from ...ir.models import (
     Jump,
     Malformed,
     OpModel,
+    Vocabulary,
     at_least,
     by_case,
     either_way,
@@ -59,6 +60,11 @@ SLICE_PROPERTIES = "static_offsets static_sizes static_strides operandSegmentSiz
 def forms_of(dialect: str) -> Callable[[], Iterable[OpSyntax]]:
     """The custom forms of a built-in dialect, imported when first needed."""
     return lambda: import_module(f"..syntax.{dialect}", __package__).FORMS
+
+
+def vocabulary_of(dialect: str) -> Callable[[], Vocabulary]:
+    """How a built-in dialect writes the primitives, imported when first needed."""
+    return lambda: getattr(import_module(".vocabularies", __package__), dialect.upper())
 
 
 def apply_lane(at: Scope, meaning: LaneMeaning, *operands: Term) -> Any:

@@ -1,7 +1,7 @@
 """The llvm dialect, after the LLVM language reference."""
 
 from ....ir.models import Dialect
-from ..patterns import forms_of
+from ..patterns import forms_of, vocabulary_of
 from . import arithmetic, constants, memory, structure
 from .types import lay_out
 
@@ -11,4 +11,5 @@ DIALECT = Dialect(
     materialize=constants.materialize,
     layout=lay_out,
     syntax=forms_of("llvm"),
+    vocabulary=vocabulary_of("llvm"),
 )

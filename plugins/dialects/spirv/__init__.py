@@ -1,7 +1,7 @@
 """The spirv dialect. What its specification leaves undefined is poison, and is never speculated."""
 
 from ....ir.models import Dialect
-from ..patterns import forms_of
+from ..patterns import forms_of, vocabulary_of
 from . import arithmetic, constants, memory, structure
 from .types import buffer_of, lay_out
 
@@ -12,4 +12,5 @@ DIALECT = Dialect(
     layout=lay_out,
     buffer=buffer_of,
     syntax=forms_of("spirv"),
+    vocabulary=vocabulary_of("spirv"),
 )
