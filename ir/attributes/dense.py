@@ -74,7 +74,7 @@ def dense_bits(attribute: Attribute) -> Sequence[int] | None:
 
     None unless the attribute is a `dense<...>` of integers, `index`, f16, bf16, f32 or f64.
     """
-    notes = attribute.__dict__
+    notes = vars(attribute)
     if "_bits" not in notes and isinstance(attribute, DenseIntOrFPElementsAttr):
         width = bit_width(attribute.type.element_type)
         if not width or width > 64:
@@ -105,7 +105,7 @@ def dense_attr(type: Attribute, bits: Sequence[int]) -> Attribute:
         data *= count
     attribute = build(DenseIntOrFPElementsAttr, type=type, data=build(BytesAttr, data=data))
     # xDSL's own printer takes [0.0, -0.0] for a splat, and packs long lists of i1 wrongly.
-    attribute.__dict__["print_without_type"] = partial(_print, attribute)
+    vars(attribute)["print_without_type"] = partial(_print, attribute)
     return attribute
 
 

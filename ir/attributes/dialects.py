@@ -39,7 +39,7 @@ class DialectAttributes:
         converted = self._converted[attribute.data]
         if converted is None:
             return attribute
-        notes = {key: note for key, note in attribute.__dict__.items() if key != "data"}
+        notes = {key: note for key, note in vars(attribute).items() if key != "data"}
         return with_notes(converted, **notes)
 
     def _parse(self, attribute: OpaqueAttribute) -> Attribute | None:

@@ -75,7 +75,7 @@ def number_attribute(scanner: Scanner, literal: str, type: Attribute, offset: in
     is_float = type.__class__ in FLOAT_FORMATS
     attribute = float_attr(bits, type) if is_float else integer_attr(bits, type)
     if is_float or "x" in literal:
-        attribute.__dict__["_literal"] = literal
+        vars(attribute)["_literal"] = literal
     return attribute
 
 
@@ -144,7 +144,7 @@ def dense_attribute(scanner: Scanner, bracketed: str, type: Attribute, offset: i
     if bits is None:
         scanner.fail(f"these elements do not make a {attribute_text(type)}", offset)
     attribute = dense_attr(type, bits)
-    attribute.__dict__["_literal"] = f"dense{bracketed}"
+    vars(attribute)["_literal"] = f"dense{bracketed}"
     return attribute
 
 

@@ -22,13 +22,13 @@ A = TypeVar("A", bound=Attribute)
 def build(cls: type[A], **fields: Any) -> A:
     """An attribute with these fields and notes, without xDSL's slow checks."""
     attribute = object.__new__(cls)
-    attribute.__dict__.update(fields)
+    vars(attribute).update(fields)
     return attribute
 
 
 def with_notes(attribute: A, **notes: Any) -> A:
     """An equal attribute that also carries `notes`."""
-    return build(type(attribute), **{**attribute.__dict__, **notes})
+    return build(type(attribute), **{**vars(attribute), **notes})
 
 
 @dataclass(frozen=True, eq=False)

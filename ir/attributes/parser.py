@@ -125,7 +125,7 @@ class AttributeParser(TypeParser):
             return self.dialect_item(text)
         type = self.type()
         attribute = self.dialect_item(f"{text} : {attribute_text(type)}")
-        attribute.__dict__["_type"] = type
+        vars(attribute)["_type"] = type
         return attribute
 
     def _keyword_attribute(self, given: Attribute | None) -> Attribute:

@@ -18,7 +18,7 @@ Speller = Callable[[Attribute], str]
 
 def attribute_text(attribute: Attribute) -> str:
     """The MLIR spelling of an attribute or type, with aliases expanded."""
-    notes = attribute.__dict__
+    notes = vars(attribute)
     text = notes.get("_text")
     if text is None:
         text = notes["_text"] = compose(attribute, attribute_text)
@@ -31,12 +31,12 @@ def attribute_type(attribute: Attribute) -> Attribute | None:
         return attribute.type
     if isinstance(attribute, TypedAttribute):
         return attribute.get_type()
-    return attribute.__dict__.get("_type")
+    return vars(attribute).get("_type")
 
 
 def literal_text(attribute: Attribute) -> str | None:
     """What stands before the colon in a typed attribute; None if we cannot tell."""
-    if (literal := attribute.__dict__.get("_literal")) is not None:
+    if (literal := vars(attribute).get("_literal")) is not None:
         return literal
     if isinstance(attribute, builtin.IntegerAttr):
         return integer_literal(attribute.value.data, attribute.type)
@@ -125,4 +125,4 @@ def compose(attribute: Attribute, spell: Speller) -> str:
             items = [element_literal(bits, element) for bits in unpack(attribute.data.data, width)]
             return f"array<{spell(element)}{': ' if items else ''}{', '.join(items)}>"
         case _:
-            return attribute.__dict__.get("_text") or str(attribute)
+            return vars(attribute).get("_text") or str(attribute)

@@ -36,7 +36,7 @@ def symbol_references(attribute: Attribute) -> Iterable[tuple[str, ...]]:
     """Each `@a::@b` anywhere in `attribute`, opaque text included, as `("a", "b")`."""
     if attribute.__class__ in _LEAVES:
         return ()
-    notes = attribute.__dict__
+    notes = vars(attribute)
     found = notes.get("_symbols")
     if found is None:
         found = notes["_symbols"] = tuple(dict.fromkeys(_search(attribute)))
@@ -50,8 +50,8 @@ def _search(root: Attribute) -> Iterable[tuple[str, ...]]:
         if attribute.__class__ in _LEAVES or id(attribute) in seen:
             continue
         seen.add(id(attribute))
-        if "_symbols" in attribute.__dict__:
-            yield from attribute.__dict__["_symbols"]
+        if "_symbols" in vars(attribute):
+            yield from vars(attribute)["_symbols"]
         elif isinstance(attribute, builtin.SymbolRefAttr):
             path = (attribute.root_reference, *attribute.nested_references.data)
             yield tuple(name.data for name in path)
@@ -62,7 +62,7 @@ def _search(root: Attribute) -> Iterable[tuple[str, ...]]:
         elif isinstance(attribute, Data | builtin.UnregisteredAttr):
             yield from _in_text(attribute_text(attribute))
             if isinstance(attribute, OpaqueAttribute):
-                pending += [alias.value for alias in attribute.__dict__.get("_aliases", ())]
+                pending += [alias.value for alias in vars(attribute).get("_aliases", ())]
         elif isinstance(attribute, ParametrizedAttribute):
             pending += reversed(attribute.parameters)
 

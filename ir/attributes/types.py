@@ -155,7 +155,7 @@ class TypeParser(Scanner, ABC):
             used[alias] = None
             expansion = attribute_text(alias.value)
             if len(expansion) <= _MAX_INLINED_ALIAS:
-                digests.extend(alias.value.__dict__.get("_digests", ()))
+                digests.extend(vars(alias.value).get("_digests", ()))
                 return expansion
             # Debug information is a graph of aliases, whose full expansion is exponential.
             identity = getattr(alias.value, "data", None)
@@ -169,7 +169,7 @@ class TypeParser(Scanner, ABC):
         item = opaque(expanded, _written=text, _aliases=tuple(used))
         if digests:
             digest = hashlib.sha256("".join(digests).encode()).hexdigest()
-            item.__dict__.update(data=f"{item.data} {digest}", _digests=(digest,))
+            vars(item).update(data=f"{item.data} {digest}", _digests=(digest,))
         return item
 
     def at_type(self) -> bool:

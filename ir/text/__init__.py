@@ -2,7 +2,8 @@
 
 from .files import read_module, split_chunks
 from .positions import inherit_position, position_of, source_name, source_text
-from .reader import MAX_NESTING, Argument, Operand, Reader
+from .reader import Reader
+from .structure import MAX_NESTING, Argument, Operand
 from .syntax import Draft, OpSyntax, Syntax, Unwritable
 from .writer import Writer, write_module
 

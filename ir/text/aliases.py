@@ -33,7 +33,7 @@ class AliasSpeller:
         return text
 
     def _spell(self, attribute: Attribute) -> str:
-        notes = attribute.__dict__
+        notes = vars(attribute)
         alias: Alias | None = notes.get("_alias")
         if alias is not None and self._can_use(alias):
             return alias.name

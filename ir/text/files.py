@@ -15,7 +15,8 @@ from ..errors import KildallError, Position
 from ..nodes import blocks_of
 from .external import ToolError, relocate, to_generic
 from .positions import FileData, located, position_of
-from .reader import MAX_NESTING, Reader, UnknownSyntax
+from .reader import Reader, UnknownSyntax
+from .structure import MAX_NESTING
 from .syntax import Syntax
 
 _BYTECODE_MAGIC = b"ML\xefR"

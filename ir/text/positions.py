@@ -42,7 +42,7 @@ def located(source: Source, offset: int) -> Any:
 
 
 def set_name(named: SSAValue | Block, spelling: str) -> None:
-    """Record the user's spelling, sigil included, and give xDSL the name hint that it would take."""
+    """Record the user's spelling, sigil included, and the name hint that xDSL would take."""
     note(named, "_spelling", spelling)
     if not spelling[1].isdigit():
         hint = spelling[1:].partition("#")[0]

@@ -1,4 +1,4 @@
-"""The names of values and blocks while a file is read, including those used before they are defined."""
+"""The names of values and blocks in a file, which may be used before they are defined."""
 
 from __future__ import annotations
 

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _KEYWORD = re.compile(r"//[^\n]*|[%^][\w$.-]+|\d\w*|([A-Za-z_][\w$.]*)")
-_ATTRIBUTE_WORDS = frozenset(
-    "unit true false dense dense_resource sparse loc distinct affine_map affine_set strided array".split()  # noqa: SIM905
+_ATTRIBUTE_WORD = re.compile(
+    "unit|true|false|dense|dense_resource|sparse|loc|distinct|affine_map|affine_set|strided|array"
 )
 _ATTRIBUTE_STARTS = tuple('-0123456789"@[{#')
 
@@ -72,7 +72,7 @@ class _Bridge(Parser):
         reader = self._reader
         reader.offset = self.pos
         starts = reader.at(_ATTRIBUTE_STARTS) and not reader.at("->")
-        if starts or reader.at_type() or reader.peek_word() in _ATTRIBUTE_WORDS:
+        if starts or reader.at_type() or _ATTRIBUTE_WORD.fullmatch(reader.peek_word() or ""):
             return self._through_reader(reader.attribute)
         return None
 

@@ -42,8 +42,8 @@ _CONVENTIONS = (
     "ccc fastcc coldcc cc_10 cc_11 anyregcc preserve_mostcc preserve_allcc swiftcc cxx_fast_tlscc "
     "tailcc cfguard_checkcc swifttailcc x86_stdcallcc x86_fastcallcc arm_apcscc arm_aapcscc "
     "arm_aapcs_vfpcc msp430_intrcc x86_thiscallcc ptx_kernelcc ptx_devicecc spir_funccc "
-    "spir_kernelcc intel_ocl_bicc x86_64_sysvcc win64cc x86_vectorcallcc hhvmcc hhvm_ccc x86_intrcc "
-    "avr_intrcc avr_builtincc amdgpu_vscc amdgpu_gscc amdgpu_cscc amdgpu_kernelcc x86_regcallcc "
+    "spir_kernelcc intel_ocl_bicc x86_64_sysvcc win64cc x86_vectorcallcc hhvmcc hhvm_ccc "
+    "x86_intrcc avr_intrcc avr_builtincc amdgpu_vscc amdgpu_gscc amdgpu_cscc amdgpu_kernelcc x86_regcallcc "
     "amdgpu_hscc msp430_builtincc amdgpu_lscc amdgpu_escc aarch64_vectorcallcc "
     "aarch64_sve_vectorcallcc wasm_emscripten_invokecc amdgpu_gfxcc m68k_intrcc"
 )
@@ -54,8 +54,8 @@ _LINKAGES = (
 _FUNCTION_PROPERTIES = (
     "sym_visibility dso_local convergent personality garbageCollector passthrough "
     "function_entry_count memory_effects arm_streaming arm_locally_streaming "
-    "arm_streaming_compatible arm_new_za arm_in_za arm_out_za arm_inout_za arm_preserves_za section "
-    "alignment frame_pointer target_cpu tune_cpu reciprocal_estimates prefer_vector_width "
+    "arm_streaming_compatible arm_new_za arm_in_za arm_out_za arm_inout_za arm_preserves_za "
+    "section alignment frame_pointer target_cpu tune_cpu reciprocal_estimates prefer_vector_width "
     "target_features no_infs_fp_math no_nans_fp_math no_signed_zeros_fp_math denormal_fp_math "
     "denormal_fp_math_f32 fp_contract instrument_function_entry instrument_function_exit no_inline "
     "always_inline inline_hint no_unwind will_return optimize_none vec_type_hint "

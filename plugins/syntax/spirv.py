@@ -2,211 +2,40 @@
 
 from __future__ import annotations
 
-import re
+from xdsl.dialects.builtin import i1, i32
 
-from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, TensorType, VectorType, i1, i32
-from xdsl.ir import Attribute
-
-from ...ir.attributes import attribute_text, attribute_type
-from ...ir.text import Reader, Unwritable, Writer
 from ...ir.text.forms import (
-    Attributes,
     Codec,
-    Element,
     FunctionBody,
     FunctionHead,
     Integer,
     List,
     Parameters,
-    Reading,
     String,
     SymbolName,
     SymbolReference,
     Type,
-    Writing,
     boolean_like,
     element_type,
     form,
-    parameters_of,
-    require,
     switch_form,
-    type_or_none,
+)
+from ._spirv_parts import (
+    ConstantType,
+    Enumeration,
+    Pointee,
+    Pointer,
+    SpecializationId,
+    VariableType,
+    first_member,
+    part_type,
+    pointee,
 )
 from .cf import edge
 
-
-class _Enumeration(Codec):
-    """`#spirv.name<Case>`, spelt as `"Case"`, or as `Case` if `bare`."""
-
-    def __init__(self, name: str, *, bare: bool = False, default: str | None = None) -> None:
-        self._prefix = f"#spirv.{name}"
-        self._quote = "" if bare else '"'
-        self.default = default and f"{self._prefix}<{default}>"
-
-    def read(self, reader: Reader) -> Attribute:
-        start = reader.offset
-        case = reader.string() if self._quote else reader.word()
-        if not re.fullmatch(r"\w+( *\| *\w+)*", case):
-            reader.fail(f"this is not a case of {self._prefix}", start)
-        return reader.dialect_item(f"{self._prefix}<{case}>")
-
-    def write(self, writer: Writer, value: Attribute) -> str:
-        name, _, case = attribute_text(value).removesuffix(">").partition("<")
-        require(name == self._prefix and re.fullmatch(r"[\w|]+" if self._quote else r"\w+", case))
-        return f"{self._quote}{case}{self._quote}"
-
-
-def _pointer_parts(pointer: Attribute) -> list[str]:
-    """The pointee and the storage class; nothing if this is not a pointer."""
-    text = attribute_text(pointer)
-    parts = parameters_of(text) if text.startswith("!spirv.ptr<") else []
-    return parts if len(parts) == 2 else []
-
-
-def _pointee(pointer: Attribute) -> Attribute | None:
-    parts = _pointer_parts(pointer)
-    return type_or_none(parts[0]) if parts else None
-
-
-def _members(composite: Attribute) -> list[str]:
-    """The types of a struct's members, without their offsets and decorations."""
-    text = attribute_text(composite)
-    lists = [each for each in parameters_of(text) if each.startswith("(")]
-    if not lists or not text.startswith("!spirv.struct<"):
-        return []
-    return [re.sub(r"\[[^\[\]]*\]$", "", member) for member in parameters_of(lists[0])]
-
-
-def _part_type(composite: Attribute, indices: Attribute) -> Attribute | None:
-    part: Attribute | None = composite
-    for index in indices.data if isinstance(indices, ArrayAttr) else [None]:
-        if part is None or not isinstance(index, IntegerAttr):
-            return None
-        text, members = attribute_text(part), _members(part)
-        if isinstance(part, VectorType):
-            part = part.element_type
-        elif 0 <= index.value.data < len(members):
-            part = type_or_none(members[index.value.data])
-        elif re.match(r"!spirv\.(array|rtarray|matrix|coopmatrix)<.*\w", text):
-            part = type_or_none(re.sub(r"^(\d+\s*x\s*)+", "", parameters_of(text)[0]))
-        else:
-            return None
-    return part
-
-
-def _first_member(pair: Attribute) -> Attribute | None:
-    members = _members(pair)
-    return type_or_none(members[0]) if len(members) == 2 else None
-
-
-class _Pointer(Element):
-    """`"Function" %pointer`: the storage class stands in for the pointer's type."""
-
-    operands = ("pointer",)
-
-    def read(self, reader: Reader, reading: Reading) -> None:
-        reading.types["storage"] = [_STORAGE.read(reader)]
-        reading.uses["pointer"] = [reader.operand()]
-
-    def write(self, writer: Writer, writing: Writing) -> str:
-        (pointer,) = writing.values["pointer"]
-        parts = _pointer_parts(pointer.type)
-        require(parts and parts[1].isidentifier())
-        return f'"{parts[1]}" {writer.value(pointer)}'
-
-
-class _Pointee(Element):
-    """The type of the value loaded or stored, which completes that of the pointer."""
-
-    def __init__(self, *, is_result: bool) -> None:
-        self.results = ("value",) if is_result else ()
-
-    def read(self, reader: Reader, reading: Reading) -> None:
-        type = reader.type()
-        storage = parameters_of(attribute_text(reading.types.pop("storage")[0]))[0]
-        reading.types["value"] = [type]
-        pointer = f"!spirv.ptr<{attribute_text(type)}, {storage}>"
-        reading.types["pointer"] = [reader.dialect_item(pointer)]
-
-    def write(self, writer: Writer, writing: Writing) -> str:
-        (pointer,), (value,) = writing.values["pointer"], writing.values["value"]
-        require(_pointee(pointer.type) == value.type)
-        # MLIR reads an alignment if, and only if, the access says that it has one.
-        access = writing.op.properties.get("memory_access")
-        is_aligned = access is not None and "Aligned" in attribute_text(access)
-        require(is_aligned == ("alignment" in writing.op.properties))
-        return writer.attribute(value.type)
-
-
-class _ConstantType(Element):
-    """`: type`, unless that is the type of the value."""
-
-    results = ("result",)
-
-    @staticmethod
-    def _implied(value: Attribute) -> Attribute | None:
-        type = attribute_type(value)
-        return None if isinstance(type, TensorType) else type
-
-    def read(self, reader: Reader, reading: Reading) -> None:
-        type = self._implied(reading.properties["value"])
-        if type is None:
-            reader.expect(":")
-        reading.types["result"] = [type or reader.type()]
-
-    def write(self, writer: Writer, writing: Writing) -> str:
-        value, (type,) = writing.op.properties["value"], writing.op.result_types
-        if self._implied(value) is not None:
-            require(self._implied(value) == type)
-            return ""
-        require(isinstance(value, ArrayAttr) or attribute_type(value))
-        return f": {writer.attribute(type)}"
-
-
-class _VariableType(Element):
-    """The pointer that a variable gives, from which its storage class follows."""
-
-    properties = ("storage_class",)
-    results = ("result",)
-
-    def read(self, reader: Reader, reading: Reading) -> None:
-        start, type = reader.offset, reader.type()
-        parts = _pointer_parts(type) or reader.fail("a variable needs a pointer type", start)
-        reading.types["result"] = [type]
-        reading.properties["storage_class"] = reader.dialect_item(_storage_class(parts))
-
-    def write(self, writer: Writer, writing: Writing) -> str:
-        parts = _pointer_parts(writing.op.results[0].type)
-        storage = writing.op.properties.get("storage_class")
-        if not parts or storage is None or attribute_text(storage) != _storage_class(parts):
-            raise Unwritable
-        return writer.types(writing.op.results)
-
-
-class _SpecializationId(Attributes):
-    """`spec_id(3)`, the one discardable attribute that a specialization constant can show."""
-
-    def read(self, reader: Reader, reading: Reading) -> None:
-        if reader.accept_word("spec_id"):
-            reader.expect("(")
-            reading.attributes["spec_id"] = reader.attribute()
-            reader.expect(")")
-
-    def write(self, writer: Writer, writing: Writing) -> str:
-        number = writing.op.attributes.get("spec_id")
-        text = "" if number is None else writer.attribute(number)
-        require(super().write(writer, writing) == (text and f"{{spec_id = {text}}}"))
-        return text and f"spec_id({text})"
-
-
-def _storage_class(pointer_parts: list[str]) -> str:
-    return f"#spirv.storage_class<{pointer_parts[1]}>"
-
-
-_STORAGE = _Enumeration("storage_class")
 _NUMBER = Integer(i32)
 _ACCESS = " {[$memory_access{, $alignment}]}"
-_ACCESS_CODECS = {"memory_access": _Enumeration("memory_access"), "alignment": _NUMBER}
+_ACCESS_CODECS = {"memory_access": Enumeration("memory_access"), "alignment": _NUMBER}
 _INDICES = {"indices": List(Codec())}
 _BARRIER = {
     "execution_scope": Parameters("#spirv.scope"),
@@ -230,8 +59,8 @@ FORMS = [
         " attr-dict-with-keyword single-block",
         codecs={
             "sym_name": SymbolName(),
-            "addressing_model": _Enumeration("addressing_model", bare=True),
-            "memory_model": _Enumeration("memory_model", bare=True),
+            "addressing_model": Enumeration("addressing_model", bare=True),
+            "memory_model": Enumeration("memory_model", bare=True),
         },
     ),
     *form(
@@ -240,7 +69,7 @@ FORMS = [
         FunctionHead(),
         " $function_control ",
         FunctionBody(),
-        codecs={"sym_name": SymbolName(), "function_control": _Enumeration("function_control")},
+        codecs={"sym_name": SymbolName(), "function_control": Enumeration("function_control")},
         properties="linkage_attributes",
         regions=1,
     ),
@@ -265,7 +94,7 @@ FORMS = [
     *form(
         "spirv.SpecConstant",
         "$sym_name ",
-        _SpecializationId(),
+        SpecializationId(),
         " = $default_value",
         codecs={"sym_name": SymbolName()},
     ),
@@ -275,7 +104,7 @@ FORMS = [
         "spirv.EntryPoint",
         "$execution_model @fn{, $interface}",
         codecs={
-            "execution_model": _Enumeration("execution_model"),
+            "execution_model": Enumeration("execution_model"),
             "interface": List(SymbolReference(), default="[]"),
         },
     ),
@@ -283,7 +112,7 @@ FORMS = [
         "spirv.ExecutionMode",
         "@fn $execution_mode{, $values}",
         codecs={
-            "execution_mode": _Enumeration("execution_mode"),
+            "execution_mode": Enumeration("execution_mode"),
             "values": List(_NUMBER, default="[]"),
         },
     ),
@@ -307,7 +136,7 @@ FORMS = [
         for each in form(
             f"spirv.mlir.{kind}",
             f"{{control(${kind}_control)}} {{-> type(results*)}} region",
-            codecs={f"{kind}_control": _Enumeration(f"{kind}_control", bare=True, default="None")},
+            codecs={f"{kind}_control": Enumeration(f"{kind}_control", bare=True, default="None")},
         )
     ),
     *form(
@@ -320,21 +149,21 @@ FORMS = [
     *form(
         "spirv.Variable",
         "{init(%initial?)} attr-dict : ",
-        _VariableType(),
-        types={"initial": (_pointee, "result")},
+        VariableType(),
+        types={"initial": (pointee, "result")},
     ),
     *form(
         "spirv.Load",
-        _Pointer(),
+        Pointer(),
         _ACCESS + " attr-dict : ",
-        _Pointee(is_result=True),
+        Pointee(is_result=True),
         codecs=_ACCESS_CODECS,
     ),
     *form(
         "spirv.Store",
-        _Pointer(),
+        Pointer(),
         ", %value" + _ACCESS + " : ",
-        _Pointee(is_result=False),
+        Pointee(is_result=False),
         codecs=_ACCESS_CODECS,
     ),
     *form(
@@ -342,14 +171,14 @@ FORMS = [
         "%base[%indices*] attr-dict : type(base), type(indices) -> type(result)",
     ),
     # Values
-    *form("spirv.Constant", "$value ", _ConstantType()),
+    *form("spirv.Constant", "$value ", ConstantType()),
     *form("spirv.Undef", "attr-dict : type(result)"),
     *form("spirv.CompositeConstruct", "%parts* attr-dict : signature(parts -> result)"),
     *form(
         "spirv.CompositeExtract",
         "%composite[$indices] : type(composite)",
         codecs=_INDICES,
-        types={"result": (_part_type, "composite", "$indices")},
+        types={"result": (part_type, "composite", "$indices")},
     ),
     *form(
         "spirv.CompositeInsert",
@@ -395,7 +224,7 @@ FORMS = [
     *form(
         "spirv.IAddCarry ISubBorrow SMulExtended UMulExtended",
         "attr-dict %x, %y : type(result)",
-        types={"x": (_first_member, "result"), "y": (_first_member, "result")},
+        types={"x": (first_member, "result"), "y": (first_member, "result")},
     ),
     *form(
         "spirv.ShiftLeftLogical ShiftRightArithmetic ShiftRightLogical",
@@ -410,8 +239,8 @@ FORMS = [
         "%x, %y, %offset, %count attr-dict : type(x, y, result), type(offset), type(count)",
     ),
     *form(
-        "spirv.IEqual INotEqual FOrdEqual FOrdNotEqual FUnordEqual FUnordNotEqual Ordered Unordered "
-        f"LogicalAnd LogicalOr LogicalEqual LogicalNotEqual {_COMPARISONS}",
+        "spirv.IEqual INotEqual FOrdEqual FOrdNotEqual FUnordEqual FUnordNotEqual Ordered "
+        f"Unordered LogicalAnd LogicalOr LogicalEqual LogicalNotEqual {_COMPARISONS}",
         "%x, %y : type(x, y) attr-dict",
         types={"result": (boolean_like, "x")},
     ),

@@ -8,7 +8,8 @@ from typing import Any
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ...attributes import parse_attribute
-from ..reader import Argument, Operand, Reader
+from ..reader import Reader
+from ..structure import Argument, Operand
 from ..syntax import Draft, Unwritable, require
 from ..writer import Writer
 from .codecs import Codec, String

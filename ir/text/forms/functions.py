@@ -9,7 +9,8 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType
 from xdsl.ir import Attribute, Operation, Region
 
 from ...attributes.types import array_of, function_type
-from ..reader import Argument, Reader
+from ..reader import Reader
+from ..structure import Argument
 from ..syntax import Unwritable, require
 from ..writer import Writer
 from .elements import Attributes, Element, Reading, Writing

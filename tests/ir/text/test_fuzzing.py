@@ -17,7 +17,8 @@ ATTRIBUTES = r"""
   %r:2, %s = "my.three"(%a, %s)[^bb0] <{a = dense<"0x0102"> : tensor<2xi8>, b = array<f32: 1.0>}> {
     c = dense<[[1, 2], [3, 4]]> : vector<2x2xi128>, d = sparse<[[0]], [1]> : tensor<4xi32>,
     "e f" = [@a::@"b", {x = unit}, #my.a<"s", (1) -> !t> : i32, distinct[0]<#loc>, "\FF" : i8],
-    g = dense_resource<blob> : tensor<1xi8>, h = strided<[?, -1], offset: 2>, i = dense<(1.0, 2.0)> : tensor<complex<f32>>
+    g = dense_resource<blob> : tensor<1xi8>, h = strided<[?, -1], offset: 2>,
+    i = dense<(1.0, 2.0)> : tensor<complex<f32>>
   } : (!t, i0) -> (tensor<2x?xui4, "e">, (i1) -> (), i0) loc(#both)
 }) : () -> ()
 #late = loc(unknown)

@@ -2,6 +2,7 @@
 
 import pytest
 from xdsl.context import Context
+from xdsl.dialects.arith import Arith
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Dialect, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import (
@@ -240,6 +241,8 @@ def test_xdsls_own_passes_work_on_what_we_read():
         }
     """)
     module.verify()
-    CanonicalizePass().apply(Context(), module)
+    context = Context()
+    context.load_dialect(Arith)
+    CanonicalizePass().apply(context, module)
     assert "arith.constant 4 : i32" in str(module)
     assert "fastmath<nnan,ninf>" in str(module)

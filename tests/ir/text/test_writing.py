@@ -17,11 +17,11 @@ WITH_SIDE_DATA = """\
 #map = affine_map<(d0) -> (d0 + 1)>
 !buffer = memref<4xf32, #map>
 #unused = 1 : i8
-#call = loc("a.c":5:6)
+#fn = loc("a.c":5:6)
 module {
   memref.global @g : memref<2xi8> = dense_resource<blob>
   func.func @f(%a: !my.box<!buffer> loc(#here), %0: !buffer) {
-    %r:2, %s_1 = "my.op"(%0) {maps = [#map]} : (!buffer) -> (i1, i1, i1) loc(callsite(#call at #call))
+    %r:2, %s_1 = "my.op"(%0) {maps = [#map]} : (!buffer) -> (i1, i1, i1) loc(callsite(#fn at #fn))
     cf.br ^done loc(unknown)
   ^done:
     return loc("a.c":3:4)
@@ -49,7 +49,7 @@ def test_they_survive_a_clone(generic):
     text = write(read(WITH_SIDE_DATA).clone(), generic=generic)
     assert as_mlir_reads(text) == as_mlir_reads(WITH_SIDE_DATA)
     assert '"0x010000000102"' in text
-    assert "callsite(#call at #call)" in text
+    assert "callsite(#fn at #fn)" in text
 
 
 def test_resources_are_not_taken_for_the_last_ops_attributes():

@@ -16,7 +16,7 @@ each_sample = pytest.mark.parametrize("sample", SAMPLES)
 
 
 def contents(module):
-    """What a module holds, without the order of its dictionaries or the properties left at default."""
+    """What a module holds, whatever the order of its dictionaries and the defaults it omits."""
     numbers = {}
 
     def describe(op):
