@@ -144,7 +144,7 @@ class Solver:
 
     def required(self, wanted: AnalysisRef, reader: Analysis[Any]) -> Facts[Any]:
         name = name_of(wanted)
-        if name != REACHABILITY and name not in map(name_of, reader.requires):
+        if name not in (REACHABILITY, reader.name, *map(name_of, reader.requires)):
             raise LookupError(f"it reads '{name}', which is not in its `requires`")
         if name not in self._solved:
             raise LookupError(f"'{name}' is solved together with it, so read it by `site.fact`")

@@ -1,0 +1,31 @@
+"""One measurement in a process of its own: `measure.py FILE NAME` prints seconds and bytes.
+
+NAME is `default` or an analysis. The time leaves out reading; the memory is the whole peak.
+"""
+
+import gc
+import resource
+import sys
+import time
+
+from kildall.plugins import Registry, Workspace, read
+
+
+def main(path, name):
+    registry = Registry()
+    gc.disable()
+    module = read(path, registry=registry)
+    # As the command line does.
+    gc.freeze()
+    gc.set_threshold(1_000_000)
+    gc.enable()
+    start = time.process_time()
+    if name == "default":
+        Workspace(module, registry).run(name)
+    else:
+        registry.solver(module).facts(name)
+    print(time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

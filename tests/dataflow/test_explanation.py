@@ -1,0 +1,78 @@
+import pytest
+
+from kildall.dataflow import explain
+from kildall.dataflow.explanation import explainer
+from kildall.ir import source_name, walk
+from kildall.plugins import analyze, parse
+from support import cases
+
+PROGRAM = """func.func private @never_called() {
+  %orphan = arith.constant 1 : i32
+  return
+}
+func.func private @show(%shown: i32) {
+  vector.print %shown : i32
+  return
+}
+func.func @f(%x: i32, %p: i1, %m: memref<i32>) {
+  %one = arith.constant 1 : i32
+  %two = arith.addi %one, %one : i32
+  %sum = arith.addi %two, %x : i32
+  %far = arith.muli %sum, %two : i32
+  %loaded = memref.load %m[] : memref<i32>
+  %odd = "other.op"(%x) : (i32) -> i32
+  %chosen = scf.if %p -> i32 {
+    func.call @show(%far) : (i32) -> ()
+    scf.yield %one : i32
+  } else {
+    scf.yield %two : i32
+  }
+  %false = arith.constant false
+  cf.cond_br %false, ^dead, ^head(%one : i32)
+^dead:
+  %lost = arith.addi %one, %two : i32
+  return
+^head(%i: i32):
+  %next = arith.addi %i, %one : i32
+  cf.br ^head(%next : i32)
+}"""
+
+
+def values_of(module):
+    for op in walk(module):
+        yield from op.results
+        yield from (v for region in op.regions for block in region.blocks for v in block.args)
+
+
+@pytest.mark.parametrize(
+    ("analysis", "name", "lines", "cause"),
+    [
+        ("constant", "%far", [13, 12, 9], "@f is public"),
+        ("constant", "%two", [11], "gives that for %one = 1"),
+        ("constant", "%loaded", [14], "depends on memory"),
+        ("constant", "%odd", [15], "has no model"),
+        ("constant", "%chosen", [16], "joins 1 from line 18 and 2 from line 20"),
+        ("constant", "%next", [28, 27], "1 from line 23 and a value that depends on it"),
+        ("constant", "%lost", [25, 23], "'cf.cond_br' never goes that way"),
+        ("constant", "%orphan", [2, 1], "never called"),
+        ("liveness", "%sum", [12, 13, 5], "'vector.print' at line 6 uses it"),
+        ("liveness", "%loaded", [14], "it is unused"),
+        ("live-values", "%sum", [12, 13], "after it, %sum is not live"),
+        ("purity", "%chosen", [16, 17, 5, 6], "'vector.print' is observable"),
+    ],
+)
+def test_the_chain_ends_at_the_cause(analysis, name, lines, cause):
+    module = parse(PROGRAM)
+    (value,) = (value for value in values_of(module) if source_name(value) == name)
+    chain = explain(analyze(module, analysis), value)
+    assert [reason.position.line for reason in chain] == lines
+    assert cause in chain[-1].text
+
+
+@cases("traps")
+def test_every_value_has_an_explanation_in_every_analysis(path, kildall_registry):
+    module = parse(path.read_text())
+    solver = kildall_registry.solver(module)
+    for name in kildall_registry.analyses:
+        for reason in map(explainer(solver.facts(name)), values_of(module)):
+            assert all(link.text and link.position for link in reason.chain())

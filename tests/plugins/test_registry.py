@@ -1,0 +1,63 @@
+"""Loading plugins: whatever is wrong with one is an error that names it."""
+
+import pytest
+
+HEAD = "from kildall.plugins import hookimpl, transform\nfrom kildall.ir.models import *\n"
+PASS = "@transform('{name}')\ndef run(work):\n    {body}\n@hookimpl\ndef kildall_transforms(): return [run]\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("raise RuntimeError('boom')", "RuntimeError: boom (raised at"),
+        ("def broken(:", "SyntaxError"),
+        ("import sys; sys.exit(0)", "SystemExit"),
+        ("x = 1", "it implements none of the hooks"),
+        ("def kildall_analyses(): return []", "'kildall_analyses' is not marked with @hookimpl"),
+        ("@hookimpl\ndef kildall_analysis(): ...", "did you mean 'kildall_analyses'"),
+        ("@hookimpl\ndef kildall_analyses(extra): ...", "extra"),
+        ("@hookimpl\ndef kildall_analyses(): return 1 / 0", "ZeroDivisionError"),
+        ("@hookimpl\ndef kildall_analyses(): return ['x']", "expected Analysis objects"),
+        ("@hookimpl\ndef kildall_dialects(): return Dialect('d')", "must return a list"),
+        (
+            "@hookimpl\ndef kildall_dialects(): return [Dialect('arith')]",
+            "taken by plugin 'builtin'",
+        ),
+        (
+            "@hookimpl\ndef kildall_dialects(): return [Dialect('d', [OpModel('e.x')])]",
+            "not of the",
+        ),
+        (PASS.format(name="sccp", body="pass"), "the pass 'sccp' is taken by plugin 'builtin'"),
+    ],
+)
+def test_a_broken_plugin_is_named(kildall, tmp_path, source, message):
+    (tmp_path / "mine.py").write_text(HEAD + source)
+    done = kildall("plugins", "--plugin", "mine.py")
+    assert done.code == 2
+    assert done.errors.startswith("kildall: error: plugin 'mine.py': ")
+    assert message in done.errors
+
+
+@pytest.mark.parametrize("name", ["absent.py", "absent_module"])
+def test_a_missing_plugin_is_named(kildall, name):
+    done = kildall("plugins", "--plugin", name)
+    assert (done.code, f"plugin '{name}'" in done.errors) == (2, True)
+
+
+def test_plugins_are_listed_with_what_they_give(kildall, tmp_path):
+    (tmp_path / "mine.py").write_text(HEAD + PASS.format(name="tidy", body="'Tidy up.'"))
+    done = kildall("plugins", "--plugin", "mine.py", "--plugin", "mine.py")
+    assert done.output.startswith("builtin\n")
+    assert done.output.split("\nmine.py\n")[1].split() == ["pass", "tidy", "Tidy", "up."]
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [("1 / 0", "ZeroDivisionError"), ("work.facts('constant')", "not in its `requires`")],
+)
+def test_a_failing_pass_is_named(kildall, tmp_path, body, message):
+    (tmp_path / "mine.py").write_text(HEAD + PASS.format(name="tidy", body=body))
+    done = kildall("opt", "-", "-p", "tidy", "--plugin", "mine.py")
+    assert (done.code, done.output) == (2, "")
+    assert "pass 'tidy' of plugin 'mine.py' failed" in done.errors
+    assert message in done.errors

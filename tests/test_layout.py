@@ -1,0 +1,47 @@
+"""The layers import only those below them, and the public names exist."""
+
+import ast
+import importlib
+import importlib.util
+
+import pytest
+
+from support import ROOT
+
+BELOW = {
+    "ir": set(),
+    "dataflow": {"ir"},
+    "lattices": {"dataflow", "ir"},
+    "solvers": {"dataflow", "ir"},
+    "plugins": {"solvers", "lattices", "dataflow", "ir"},
+    "cli": {"plugins", "solvers", "lattices", "dataflow", "ir"},
+}
+ONLY_IN = {"z3": "solvers", "pluggy": "plugins", "pytest": "plugins"}
+
+
+def imports(path):
+    package = ".".join(["kildall", *path.relative_to(ROOT).parent.parts])
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level or not node.module.startswith("kildall"), f"{path}: not relative"
+            yield importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+
+
+@pytest.mark.parametrize("layer", BELOW)
+def test_a_layer_imports_only_what_it_may(layer):
+    for path in (ROOT / layer).rglob("*.py"):
+        for name in imports(path):
+            top, *rest = name.split(".")
+            assert ONLY_IN.get(top, layer) == layer, f"{path} imports {name}"
+            assert top != "kildall" or rest[0] in {layer, *BELOW[layer]}, f"{path} imports {name}"
+
+
+@pytest.mark.parametrize("layer", BELOW)
+def test_every_public_name_exists(layer):
+    for path in (ROOT / layer).rglob("__init__.py"):
+        module = importlib.import_module(
+            ".".join(["kildall", *path.relative_to(ROOT).parent.parts])
+        )
+        assert all(hasattr(module, name) for name in getattr(module, "__all__", ()))
