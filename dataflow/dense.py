@@ -7,7 +7,6 @@ function is solved on its own; a call is an op like any other, and may read its 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xdsl.ir import Block, Operation, SSAValue
@@ -17,9 +16,21 @@ from .engine import Propagation
 from .graph import Edge, EdgeKind, Node, Segment
 from .lattice import TOP, Fact
 from .results import Facts, Label
+from .scopes import is_hub
 
 if TYPE_CHECKING:
     from .solver import Solver
+
+_FEW_EDGES = 4
+
+
+def join_all(join: Callable[[Any, Any], Any], states: list[Any]) -> Any:
+    """Join in pairs. A join costs as much as its states differ, and a running total of many
+    would differ from each by more and more."""
+    while len(states) > 1:
+        odd = states[-1:] if len(states) % 2 else []
+        states = [*map(join, states[::2], states[1::2]), *odd]
+    return states[0]
 
 
 class Passage(NamedTuple):
@@ -81,6 +92,8 @@ class DensePropagation(Propagation):
         self._crosses = analysis.overrides("cross")
         self._boundaries: dict[int, Any] = {}
         self._unseeded = iter(self._order)
+        self._waiting: dict[int, list[Any]] = {}
+        """The states that have reached a segment with many ways in, since its last visit."""
 
     def cell_of(self, value: SSAValue) -> int:
         raise TypeError("a dense analysis has states, not facts about values")
@@ -102,6 +115,10 @@ class DensePropagation(Propagation):
                 function = routine.op if routine else self.graph.root
                 self._boundaries[segment.number] = self.analysis.boundary(function)
                 self._arrive(segment, self._boundaries[segment.number], None)
+        for segment in self.graph.unordered if self.direction > 0 else ():
+            if self.reachability.live[segment.number]:
+                self._boundaries[segment.number] = self.analysis.unknown(None)
+                self._arrive(segment, self._boundaries[segment.number], None)
 
     def settle(self) -> None:
         # A loop that never ends is not reached from any exit, yet has states.
@@ -114,6 +131,12 @@ class DensePropagation(Propagation):
                 return
 
     def _arrive(self, segment: Segment, state: Any, edge: Edge | None) -> None:
+        ways_in = segment.incoming if self.direction > 0 else segment.edges
+        is_onward = (segment.start - self.step) * self.direction > 0
+        if edge is not None and is_onward and len(ways_in) > _FEW_EDGES:
+            self._waiting.setdefault(segment.number, []).append(state)
+            self.schedule(segment.start)
+            return
         if self.facts[segment.number] is None:
             self.schedule(segment.start)
         self.merge(segment.number, state, edge)
@@ -124,15 +147,21 @@ class DensePropagation(Propagation):
     def visit(self, step: int) -> None:
         segment = self.graph.steps[step]
         assert isinstance(segment, Segment)
+        if waiting := self._waiting.pop(segment.number, None):
+            self.merge(segment.number, join_all(self.join, waiting))
         state = self.replay(segment)[-1]
         for edge, neighbour in () if state is None else self.edges(segment, self.direction):
             crossed = self._cross(state, edge, segment)
             if crossed is not None:
+                self.step = step
                 self._arrive(neighbour, crossed, edge)
 
     def replay(self, segment: Segment) -> list[Any]:
         """The states of a segment, in the order in which the analysis meets them."""
         states = [self.facts[segment.number]]
+        if self.direction < 0 and segment.exit and not self.edges(segment, 1):
+            # A call that never returns, or a branch that leads nowhere, still reads its operands.
+            states = [self._transfer(segment.exit, states[0], segment)]
         for node in segment.nodes[:: self.direction]:
             self.step = node.step
             states.append(self._transfer(node, states[-1], segment))
@@ -162,13 +191,21 @@ class DensePropagation(Propagation):
         if edge.kind is EdgeKind.OPAQUE and self.direction > 0 and _may_run_later(source):
             top = self.analysis.lattice.top
             state = state if top is None else top
-        if not self._crosses or (state is TOP and self.hides_top):
+        # An op that steers may have effects of its own, as it begins and as it ends.
+        for node in (source.exit, target.preceding and target.preceding.exit):
+            if node is not None and self._has_effects(node):
+                state = self._transfer(node, state, visited)
+        if not self._crosses or state is None or (state is TOP and self.hides_top):
             return state
         values = self.graph.values
         sources = [values[cell] for cell in edge.values] or [None] * len(target.values)
         reads = [value for value in (*map(values.__getitem__, source.inputs), *sources) if value]
         defined = target.values
         return self.analysis.cross(state, Passage(reads, defined, sources[: len(defined)]))
+
+    def _has_effects(self, node: Node) -> bool:
+        model = node.model
+        return bool(model and model.effects and self.graph.models.effects(node.op, model))
 
     def summary(self, call: Node, step: int) -> Any:
         segment = call.segment
@@ -190,7 +227,7 @@ class DensePropagation(Propagation):
                 state = leaving[neighbour.number]
                 sources.append(None if state is None else self._cross(state, edge, neighbour))
             known = [state for state in sources if state is not None]
-            if known and self.shrink(segment.number, reduce(self.join, known)):
+            if known and self.shrink(segment.number, join_all(self.join, known)):
                 leaving.pop(segment.number, None)
                 shrank = True
         return shrank
@@ -201,8 +238,8 @@ class DensePropagation(Propagation):
 
 def _may_run_later(segment: Segment) -> bool:
     """Whether this is the hub of an op that may keep its regions, as a closure does."""
-    node = segment.nodes[0] if segment.following and segment.nodes else None
-    return node is not None and not (node.model and (node.model.terminates or node.model.control))
+    model = segment.nodes[0].model if segment.nodes else None
+    return is_hub(segment) and not (model and (model.terminates or model.control))
 
 
 class PointFacts(Facts[Fact]):
@@ -238,7 +275,7 @@ class PointFacts(Facts[Fact]):
             return self.states(segment)[-1]
         taken = [edge for edge in segment.edges if self.reachability.open[edge.number]]
         states = [state for edge in taken if (state := self.states(edge.target)[0]) is not None]
-        return reduce(self.run.join, states) if states else self.states(segment)[-1]
+        return join_all(self.run.join, states) if states else self.states(segment)[-1]
 
     def labels(self, anchor: Operation | Block) -> list[Label]:
         if isinstance(anchor, Block):

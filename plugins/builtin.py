@@ -10,11 +10,13 @@ from ..ir.models import Dialect
 from ..lattices.constant import Constants
 from ..lattices.known_bits import KnownBits
 from ..lattices.liveness import Liveness, LiveValues
+from ..lattices.memory import Memory
 from ..lattices.purity import Purities
 from ..lattices.range import Ranges
 from .dialects import DIALECTS
 from .hooks import hookimpl
 from .transforms.canonicalize import canonicalize
+from .transforms.cse import cse
 from .transforms.evaluate import evaluate
 from .transforms.pipelines import default, none
 from .transforms.sccp import sccp
@@ -33,6 +35,7 @@ def kildall_analyses() -> Iterable[Analysis[Any]]:
         Liveness(),
         LiveValues(),
         Purities(),
+        Memory(),
         Ranges(),
         KnownBits(),
     ]
@@ -42,6 +45,7 @@ def kildall_analyses() -> Iterable[Analysis[Any]]:
 def kildall_transforms() -> Iterable[Transform]:
     return [
         sccp,
+        cse,
         canonicalize,
         evaluate,
         default,

@@ -1,0 +1,100 @@
+"""Indices as a base and a constant offset, so that `%i` and `%i + 1` are known to differ."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.ir import OpResult, SSAValue
+
+from ...dataflow import TOP, ValueFacts
+from ...ir.algebra import Term
+from ...ir.models import Expression
+from ...ir.semantics import Formula, Unknown
+from .cells import Base, Derived
+
+_MAX_ADDITIONS = 8
+"""How far a chain of additions is followed."""
+
+_Index = tuple[Base, int]
+
+
+class Indices:
+    """A poison index is undefined behaviour, so the `constant` facts hold of any that is used."""
+
+    def __init__(self, constants: ValueFacts[Any]) -> None:
+        self._constants = constants
+        self._models = constants.graph.models
+        self._known: dict[int, _Index] = {}
+
+    def of(self, indices: Sequence[SSAValue] | Expression) -> list[_Index] | None:
+        """None if the indices have no meaning."""
+        if not isinstance(indices, Expression):
+            return [self._of_value(value) for value in indices]
+        formula = self._models.formula(indices)
+        if formula is None:
+            return None
+        found: list[_Index] = []
+        for base, offset in self._outputs(formula, indices.inputs):
+            if isinstance(base, SSAValue):
+                base, more = self._of_value(base)
+                offset = _wrap(offset + more, formula.outputs[0].width)
+            found.append((base, offset))
+        return found
+
+    def _bits(self, value: SSAValue) -> int | None:
+        fact = self._constants[value]
+        is_known = fact is not None and fact is not TOP and isinstance(fact.value, int)
+        return fact.value if fact and is_known else None
+
+    def _of_value(self, value: SSAValue) -> _Index:
+        if id(value) not in self._known:
+            self._known[id(value)] = self._decompose(value)
+        return self._known[id(value)]
+
+    def _decompose(self, value: SSAValue) -> _Index:
+        models = self._models
+        layout, bits = models.layout(value._type), self._bits(value)
+        if layout is None or not layout.is_scalar:
+            return value, 0
+        if bits is not None:
+            # Whether a high bit is a sign depends on the op that reads the index.
+            return (None, bits) if layout.sort.signed(bits) == bits else (value, 0)
+        total = 0
+        for _ in range(_MAX_ADDITIONS):
+            if not isinstance(value, OpResult):
+                break
+            op, model = value.op, models.of(value.op)
+            semantics = model and models.semantics(op, model)
+            if not (semantics and semantics.formula and semantics.is_scalar):
+                break
+            base, offset = self._outputs(semantics.formula, op._operands)[value.index]
+            if not isinstance(base, SSAValue) or base._type != value._type:
+                break
+            value, total = base, total + offset
+        return value, _wrap(total, layout.sort.width)
+
+    def _outputs(self, formula: Formula, inputs: Sequence[SSAValue]) -> list[_Index]:
+        known = list(map(self._bits, inputs))
+        outcome = formula.assume(*(Unknown(i) if x is None else x for i, x in enumerate(known)))
+        by_term = {lane.value: value for lane, value in zip(formula.inputs, inputs, strict=True)}
+        unknown = tuple(value for value, bits in zip(inputs, known, strict=True) if bits is None)
+        found: list[_Index] = []
+        for lane in outcome.results:
+            term, offset = _without_offset(lane.value)
+            base = None if term is None else by_term.get(term) or Derived(term, unknown)
+            found.append((base, _wrap(offset, lane.value.width)))
+        return found
+
+
+def _without_offset(term: Term) -> tuple[Term | None, int]:
+    offset = 0
+    while term.operator in ("add", "sub") and (bits := term.arguments[1].bits) is not None:
+        offset += bits if term.operator == "add" else -bits
+        term = term.arguments[0]
+    return (term, offset) if term.bits is None else (None, offset + term.bits)
+
+
+def _wrap(offset: int, width: int) -> int:
+    half = 1 << (width - 1)
+    return (offset + half) % (2 * half) - half

@@ -1,0 +1,76 @@
+"""A map from cells to what is known of them on every path, for both directions of analysis.
+
+It nests by zone, root and offsets, so all that an access may touch is forgotten at once. Of each
+root it knows one family: an access of another family may touch any of those cells.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+from ..frozen_map import FrozenMap
+from .cells import SHARED_ZONES, Cell, Family, Root
+
+
+class Known(NamedTuple):
+    family: Family
+    """The family of the whole root says one thing of all its cells, and has no entries."""
+    entries: FrozenMap[tuple[int, ...], Any]
+
+
+State: TypeAlias = "FrozenMap[int, FrozenMap[Root, Known]]"
+
+EMPTY: FrozenMap[Any, Any] = FrozenMap()
+
+
+def known_of(state: State, root: Root) -> Known | None:
+    return state.get(root.zone, EMPTY).get(root)
+
+
+def with_known(state: State, root: Root, known: Known | None) -> State:
+    return state.set(root.zone, state.get(root.zone, EMPTY).set(root, known) or None)
+
+
+def lookup(state: State, cell: Cell) -> Any:
+    known = known_of(state, cell.root)
+    return known.entries.get(cell.offsets) if known and known.family is cell.family else None
+
+
+def record(state: State, cell: Cell, fact: Any) -> State:
+    """Set a cell, or with None forget it, and forget the other families of its root."""
+    known = known_of(state, cell.root)
+    entries = known.entries if known and known.family is cell.family else EMPTY
+    entries = entries.set(cell.offsets, fact)
+    return with_known(state, cell.root, Known(cell.family, entries) if entries else None)
+
+
+def forget_rivals(state: State, root: Root) -> State:
+    """Forget the other roots that may overlap `root`."""
+    own = known_of(state, root) if root.zone in root.rivals else None
+    for zone in root.rivals:
+        state = state.without(zone)
+    return state if own is None else with_known(state, root, own)
+
+
+def forget_shared(state: State) -> State:
+    for zone in SHARED_ZONES:
+        state = state.without(zone)
+    return state
+
+
+def intersect(a: State, b: State, combine: Callable[[Any, Any], Any]) -> State:
+    def of_root(x: Known, y: Known) -> Known | None:
+        if x.family.type is None or y.family.type is None:
+            return y if x.family.type is None else x
+        entries = x.family is y.family and x.entries.merge(y.entries, combine, union=False)
+        return (x if entries is x.entries else Known(x.family, entries)) if entries else None
+
+    return a.merge(b, lambda x, y: x.merge(y, of_root, union=False) or None, union=False)
+
+
+def cells_of(state: State) -> Iterator[tuple[Cell, Any]]:
+    """In no useful order."""
+    for zone in state.values():
+        for family, entries in zone.values():
+            yield from ((Cell(family, offsets), fact) for offsets, fact in entries.items())
