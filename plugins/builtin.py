@@ -17,7 +17,10 @@ from .dialects import DIALECTS
 from .hooks import hookimpl
 from .transforms.canonicalize import canonicalize
 from .transforms.cse import cse
+from .transforms.dce import dce
 from .transforms.evaluate import evaluate
+from .transforms.forward_stores import forward_stores
+from .transforms.hoist import hoist
 from .transforms.pipelines import default, none
 from .transforms.sccp import sccp
 from .workspace import Transform
@@ -42,11 +45,23 @@ def kildall_analyses() -> Iterable[Analysis[Any]]:
 
 
 @hookimpl
+def kildall_rules() -> Iterable[Any]:
+    # Only `canonicalize` and `kildall prove` need these, and they are slow to import.
+    from .dialects.edits import conditionals
+    from .structure import catalogue
+
+    return [*catalogue.PATTERNS, *conditionals.PATTERNS]
+
+
+@hookimpl
 def kildall_transforms() -> Iterable[Transform]:
     return [
         sccp,
         cse,
+        forward_stores,
+        hoist,
         canonicalize,
+        dce,
         evaluate,
         default,
         none,

@@ -43,6 +43,7 @@ _CHANGES = Effect.WRITE | Effect.FREE
 
 
 class Access(NamedTuple):
+    op: Operation
     action: Action
     reads: Cell | None = None
     writes: Cell | None = None
@@ -85,6 +86,10 @@ class Aliases(Facts[Any]):
     @property
     def roots(self) -> list[Root]:
         return self._survey.roots
+
+    def root_of(self, buffer: SSAValue) -> Root:
+        """The root of a buffer that one of `accesses` names or defines."""
+        return self._survey.place(buffer).root
 
     def copied(self, family: Family, copy: Copy) -> Family | None:
         """The family of a copy's target that corresponds to one of its source, if one does."""
@@ -225,7 +230,7 @@ class _Survey:
                 return False
             self._define(node, _Place(root))
             self._unify(node.results[0], self._shared)
-        self.accesses[id(op)] = Access(action, reads, writes)
+        self.accesses[id(op)] = Access(op, action, reads, writes)
         named = action if isinstance(action, Copy) else (getattr(action, "buffer", None),)
         for root in dict.fromkeys(self.place(x or op.results[0]).root for x in named):
             root.accesses.append(op)

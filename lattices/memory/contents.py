@@ -82,7 +82,7 @@ class Memory(DenseForward[Any]):
         if access is None:
             is_write = state and aliases.shared_effects(aliases.node(op)) & Effect.WRITE
             return forget_shared(state) if is_write else state
-        action, source, cell = access
+        _, action, source, cell = access
         if cell is None:
             return state
         state = forget_rivals(state, cell.root)

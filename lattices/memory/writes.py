@@ -110,7 +110,7 @@ class Writes:
         return repeated
 
     def latest(self, node: Node) -> int:
-        """The latest step at which what an op reads may have been written, or -1."""
+        """The latest step at which what an op reads, or else writes, may have been written."""
         state = self._before[id(node)]
 
         def last(part: Hashable) -> _Latest:
@@ -119,9 +119,10 @@ class Writes:
         access = self._accesses.get(id(node.op))
         if node.op.regions:
             return last(_ANYTHING).step
-        if access is None or access.reads is None:
+        cell = access and (access.reads or access.writes)
+        if cell is None:
             return max(last(part).step for part in (_ESCAPED, *SHARED_ZONES))
-        cell, root = access.reads, access.reads.root
+        root = cell.root
         if root.is_constant:
             return -1
         return max(

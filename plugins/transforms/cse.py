@@ -70,7 +70,7 @@ class _Sweep:
                 key = self.with_contents(node, (key, self.kept - kept_before))
             twin = None if key is None else self.twin(node, key)
             if twin is not None:
-                self.merges.merge(op, twin.op)
+                self.merges.replace(op, twin.op.results)
                 self.kept, self.has_merged = kept_before, True
                 return
         self.kept += 1

@@ -36,9 +36,9 @@ class Merges:
         self._numbers_by_id: dict[int, tuple[Attribute, int]] = {}
         self._commutes: dict[Hashable, bool] = {}
 
-    def merge(self, op: Operation, into: Operation) -> None:
+    def replace(self, op: Operation, values: Sequence[SSAValue]) -> None:
         self._merged[id(op)] = op
-        self._replacements.update(zip(map(id, op.results), into.results, strict=True))
+        self._replacements.update(zip(map(id, op.results), values, strict=True))
 
     def is_merged(self, op: Operation) -> bool:
         return id(op) in self._merged

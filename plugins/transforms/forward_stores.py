@@ -1,0 +1,127 @@
+"""Store forwarding: loads take the value that memory is known to hold, and unread memory goes."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from ...dataflow import PointFacts
+from ...dataflow.loops import Loops
+from ...ir.materialize import Materializer
+from ...ir.models import Allocate, Copy, Extent, Load, Store
+from ...lattices.memory import Content, Memory
+from ...lattices.memory.aliases import Access, Aliases, Aliasing
+from ...lattices.memory.cells import Cell, Kind, Root
+from ...lattices.memory.globals import FixedGlobals
+from ...lattices.memory.overwritten import Overwritten, is_dead
+from ...lattices.memory.state import State, lookup
+from ...lattices.memory.writes import Writes
+from ..workspace import Workspace, transform
+from .equivalence import Merges
+
+
+@transform("forward-stores", requires=[Memory, Aliasing, Overwritten])
+def forward_stores(work: Workspace) -> None:
+    """Give loads the values that memory holds, and erase dead stores and unread buffers."""
+    revision, count = work.editor.revision, None
+    while revision.count != count:
+        count = revision.count
+        aliases: Aliases = work.facts(Aliasing)
+        if aliases.accesses:
+            _Sweep(work, aliases).run()
+
+
+class _Sweep:
+    """Decides everything from one solution, and only then edits."""
+
+    def __init__(self, work: Workspace, aliases: Aliases) -> None:
+        self.editor, self.aliases, self.scopes = work.editor, aliases, aliases.scopes
+        self.graph = aliases.graph
+        self.memory: PointFacts[State] = work.facts(Memory)
+        self.overwritten: PointFacts[State] = work.facts(Overwritten(aliases))
+        self.globals = FixedGlobals(aliases)
+        self.merges = Merges(work.editor)
+        self.materializer = Materializer(work.editor)
+
+    @cached_property
+    def writes(self) -> Writes:
+        return Writes(self.aliases, Loops(self.scopes))
+
+    def run(self) -> None:
+        accesses = [each for each in self.aliases.accesses.values() if self.can_run(each.op)]
+        loads = [(each.op, self.loaded(each)) for each in accesses if isinstance(each.action, Load)]
+        stores = [each for each in accesses if isinstance(each.action, Store | Copy)]
+        dead = [each for each in stores if self.is_dead(each)]
+        # A store may change nothing only because of one that is dead, so not both may go at once.
+        spared = {each.writes.root for each in dead if each.writes}
+        dead += [x for x in stores if x.writes and x.writes.root not in spared and self.is_idle(x)]
+        for op, content in loads:
+            value = content and self.value_of(content, op)
+            if value is not None:
+                self.merges.replace(op, (value,))
+        self.merges.apply()
+        self.editor.erase_all(each.op for each in dead)
+        for root in reversed(self.aliases.roots):
+            if root.kind is Kind.ALLOCATION and root.is_contained and self.is_unread(root):
+                self.editor.erase_all(root.accesses)
+
+    def can_run(self, op: Operation) -> bool:
+        return self.memory.is_reachable(op) and self.scopes.rank[self.number(op)] >= 0
+
+    def number(self, op: Operation) -> int:
+        return self.graph.node_of[id(op)].segment.number
+
+    def held(self, op: Operation, cell: Cell | None) -> Content | None:
+        state = self.memory.before(op)
+        return None if state is None or cell is None else lookup(state, cell)
+
+    def loaded(self, load: Access) -> Content | None:
+        assert load.reads is not None
+        return self.globals.content(load.reads) or self.held(load.op, load.reads)
+
+    def value_of(self, content: Content, load: Operation) -> SSAValue | None:
+        value, constant = content
+        if value and self.scopes.sees(self.graph.node_of[id(load)], self.graph.cells[id(value)]):
+            return value
+        if constant is None:
+            return None
+        type = load.results[0]._type
+        return self.materializer.value(constant.value, type, constant.dialects, near=load)
+
+    def is_dead(self, store: Access) -> bool:
+        top = self.scopes.root[self.number(store.op)]
+        # The order of the text may mean nothing inside an op that has no model.
+        if top is None or top.routine is None or top is not top.routine.entry:
+            return False
+        state = self.overwritten.after(store.op)
+        return state is not None and store.writes is not None and is_dead(state, store.writes)
+
+    def is_idle(self, store: Access) -> bool:
+        """Whether a store writes what its cell holds already."""
+        if not isinstance(store.action, Store) or store.writes is None:
+            return False
+        value, held = store.action.value, self.held(store.op, store.writes)
+        if held is not None and held.value is value:
+            return True
+        if held is not None and held.constant is not None:
+            # A cell that is a constant unless it is poison could still be improved by the store.
+            bits = self.aliases.models.constant_bits
+            return bool(held.value) and bits(value) is not None and bits(value) == bits(held.value)
+        load = self.aliases.accesses.get(id(value.op)) if isinstance(value, OpResult) else None
+        if load is None or not isinstance(load.action, Load) or load.reads != store.writes:
+            return False
+        first, second = (self.graph.node_of[id(each.op)] for each in (load, store))
+        return (
+            store.writes.is_exact
+            and self.scopes.sees(second, first.results[0])
+            and self.writes.latest(second) < first.step
+        )
+
+    def is_unread(self, root: Root) -> bool:
+        for op in root.accesses:
+            _, action, reads, _ = self.aliases.accesses[id(op)]
+            is_read = isinstance(action, Extent) or (reads is not None and reads.root is root)
+            if is_read and op.parent is not None:
+                return False
+        return isinstance(self.aliases.accesses[id(root.accesses[0])].action, Allocate)
