@@ -190,6 +190,36 @@ class Editor:
             argument.index = index
         self.revision.count += 1
 
+    def erase_results(self, op: Operation, positions: Collection[int]) -> None:
+        """Erase unused results. The caller stops the op's regions or callee giving them."""
+        op.results = SSAValues([result for result in op.results if result.index not in positions])
+        for index, result in enumerate(op.results):
+            result.index = index
+        self.revision.count += 1
+
+    def split_block(self, op: Operation, argument_types: Sequence[Attribute]) -> Block:
+        """Move the ops after `op` to a new block. The caller ends the old one with a branch."""
+        head, tail = op.parent, Block(arg_types=argument_types)
+        assert head is not None and head.parent is not None, "the op has been erased"
+        head.parent.insert_block_after(tail, head)
+        while op._next_op is not None:
+            tail.add_op(head.detach_op(op._next_op))
+        self.revision.count += 1
+        return tail
+
+    def move_blocks(
+        self, blocks: Sequence[Block], region: Region, *, before: Block | None = None
+    ) -> None:
+        """Move blocks into `region`, ahead of `before` or else to its end."""
+        for block in blocks:
+            if block.parent is not None:
+                block.parent.detach_block(block)
+            if before is None:
+                region.add_block(block)
+            else:
+                region.insert_block_before(block, before)
+            self.revision.count += 1
+
     def inline(self, block: Block, arguments: Sequence[SSAValue], *, before: Operation) -> None:
         """Move all of a block's ops ahead of `before`, and erase the block."""
         self.replace_uses(zip(block._args, arguments, strict=True))

@@ -7,10 +7,14 @@ from xdsl.ir import Block, Operation, Region
 from .models import Models, OpModel
 from .nodes import ancestors, blocks_of, walk
 from .purity import Purity
+from .symbols import symbol_name
 
 
-def is_terminator(op: Operation, model: OpModel) -> bool:
-    return bool(model.yields or model.returns or (model.control and not op.regions))
+def is_fixture(op: Operation, model: OpModel | None) -> bool:
+    """Whether `op` may end a block or define a symbol, and so stays though it does nothing."""
+    if model is None or model.yields or model.returns or (model.control and not op.regions):
+        return True
+    return not op.results and (op._next_op is None or symbol_name(op) is not None)
 
 
 class DeadOps:
@@ -25,9 +29,7 @@ class DeadOps:
             if result.first_use is not None:
                 return False
         model = self._models.of(op)
-        if model is None or is_terminator(op, model) or not self._is_harmless(op, model):
-            return False
-        if op._next_op is None and not op.results:
+        if model is None or is_fixture(op, model) or not self._is_harmless(op, model):
             return False
         return not op.regions or self._has_harmless_regions(op)
 

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 from xdsl.ir import Operation, SSAValue
 
-from ..dataflow import DenseBackward, Lattice, Passage, Site, SparseBackward, transfer
+from ..dataflow import DenseBackward, Lattice, Passage, Site, Solver, SparseBackward, transfer
+from ..dataflow.backward import BackwardPropagation
+from ..dataflow.graph import Edge, EdgeKind, Node
+from ..ir.removal import is_fixture
 from .combinators import Flat, Map, show_item, show_set
 from .frozen_map import FrozenMap
 from .purity import Purities
@@ -28,17 +34,44 @@ class Liveness(SparseBackward[bool]):
     lattice = LivenessLattice()
     requires = (Purities,)
 
+    def propagation(self, solver: Solver) -> BackwardPropagation:
+        return _ByCall(self, solver)
+
     @transfer()
     def operands(self, *results: bool, site: Site) -> bool:
-        return any(results) or not site.facts(Purities)[site.op].is_removable
+        return any(results) or self.matters(site.op, site)
 
     def steer(self, unknown: bool, *, site: Site) -> bool:
-        """A region op's choices matter only if the op does; a branch's always do."""
-        model = site.model
-        owner = site.op.parent_op() if model and model.yields else site.op
-        if owner is None or not owner.regions or not site.facts(Purities)[owner].is_removable:
-            return True
-        return any(site.fact(self, result) for result in owner.results)
+        return self.matters(site.op, site)
+
+    def matters(self, op: Operation, site: Site) -> bool:
+        """Whether `op` must run. A terminator must if the op around it must, or is a function."""
+        purities, model = site.facts(Purities), site.models.of(op)
+        while is_fixture(op, model):
+            owner = op.parent_op()
+            if owner is None or owner not in purities or not purities[op].is_removable:
+                return True
+            op, model = owner, site.models.of(owner)
+            if model is None or model.function:
+                return True
+        return not purities[op].is_removable or any(site.fact(self, x) for x in op.results)
+
+
+class _ByCall(BackwardPropagation):
+    """What a callee needs, it needs only from those of its calls that must run."""
+
+    def demands(self, step: int) -> Iterable[tuple[int, Any, Edge | None]]:
+        found = self.graph.steps[step]
+        if isinstance(found, Node):
+            return super().demands(step)
+        demands = [x for x in super().demands(step) if not (x[2] and x[2].kind is EdgeKind.CALL)]
+        edge = found.edges[0] if step == found.end and found.edges else None
+        if edge and edge.kind is EdgeKind.CALL and found.exit:
+            assert isinstance(self.analysis, Liveness)
+            if self.analysis.matters(found.exit.op, Site(self, found.exit, step)):
+                needs = [self.subscribe(cell, self, step) for cell in edge.target.parameters]
+                demands += [(*pair, edge) for pair in zip(edge.values, needs, strict=True)]
+        return demands
 
 
 _Values = FrozenMap[SSAValue, bool]

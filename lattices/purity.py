@@ -6,17 +6,19 @@ run counts all the same, so that a fact stays true of an op wherever the op is m
 
 from __future__ import annotations
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, OpResult, SSAValue
 
 from ..dataflow import Analysis, Lattice, OpFacts, Solver
 from ..dataflow.graph import EdgeKind, FlowGraph, Node, Routine, Segment
 from ..ir.dominance import reverse_postorder
-from ..ir.models import Effect
+from ..ir.models import Allocate, Copy, Effect, Free, Load, Store, View
+from ..ir.nodes import get_property
 from ..ir.purity import IMPURE, PURE, Purity, is_safe_on_constants, own_purity
 
 _MAY_UB = Purity(may_ub=True)
 _MAY_NOT_TERMINATE = Purity(may_not_terminate=True)
 _LEAVES_EARLY = Purity(Effect.OBSERVABLE)
+_MAX_VIEWS = 32
 
 
 class PurityLattice(Lattice[Purity]):
@@ -30,7 +32,8 @@ class PurityLattice(Lattice[Purity]):
 class Purities(Analysis[Purity]):
     """The effects of ops, regions and functions, and whether they may hit UB or never end.
 
-    The fact of a function's op is that of calling it.
+    The fact of a function's op is that of calling it, which leaves out what it does to buffers
+    that it allocated itself.
     """
 
     name = "purity"
@@ -38,6 +41,11 @@ class Purities(Analysis[Purity]):
 
     def solve(self, solver: Solver) -> OpFacts[Purity]:
         return OpFacts(self, solver, _Summaries(solver.graph).facts)
+
+
+def _promises(op: Operation) -> bool:
+    """An attribute of an argument or a result may make some of its values UB."""
+    return any(get_property(op, key) is not None for key in ("arg_attrs", "res_attrs"))
 
 
 class _Summaries:
@@ -51,21 +59,55 @@ class _Summaries:
             self.facts.update((id(region), PURE) for region in node.op.regions)
         for segment in graph.segments:
             for node in segment.nodes:
-                self.add(node.op, self.of_node(node))
+                self.add(node, self.of_node(node))
             if segment.exit is not None:
-                self.add(segment.exit.op, self.of_exit(segment, segment.exit))
+                self.add(segment.exit, self.of_exit(segment, segment.exit))
         self.follow_calls()
 
-    def add(self, op: Operation | None, purity: Purity) -> None:
-        """Count `purity` against `op` and all that is around it, up to its function."""
-        facts = self.facts
+    def add(self, node: Node, purity: Purity) -> None:
+        """Count `purity` against an op and all that is around it, up to its function."""
+        if purity is PURE:
+            return
+        facts, routine = self.facts, node.segment.routine
+        if routine is not None:
+            seen = self.seen_by_callers(node, purity.effects)
+            facts[id(routine.op)] |= purity._replace(effects=seen)
+        op: Operation | None = node.op
         while op is not None and id(op) in facts and facts[id(op)] | purity != facts[id(op)]:
             facts[id(op)] |= purity
             region = op.parent_region()
             if id(op) in self.functions or region is None or id(region) not in facts:
                 return
             facts[id(region)] |= purity
-            op = region.parent
+            op = None if id(region.parent) in self.functions else region.parent
+
+    def seen_by_callers(self, node: Node, effects: Effect) -> Effect:
+        op, model = node.op, node.model
+        if not effects or model is None or effects == Effect.ANY:
+            return effects
+        if model.returns:
+            return self.models.effects(op, model)
+        match model.action(op) if model.action and not effects & Effect.OBSERVABLE else None:
+            case Allocate(on_stack=True):
+                return effects & ~Effect.ALLOCATE
+            case Load(buffer=buffer) | Store(buffer=buffer) | Free(buffer=buffer):
+                return Effect.NONE if self.is_own(buffer) else effects
+            case Copy(source, target) if self.is_own(target):
+                return Effect.NONE if self.is_own(source) else Effect.READ
+            case _:
+                return effects
+
+    def is_own(self, buffer: SSAValue) -> bool:
+        """Whether the running function allocated `buffer`, or what it is a view of."""
+        for _ in range(_MAX_VIEWS):
+            if not isinstance(buffer, OpResult):
+                break
+            model = self.models.of(buffer.op)
+            action = model.action(buffer.op) if model and model.action else None
+            if not isinstance(action, View):
+                return isinstance(action, Allocate)
+            buffer = action.buffer
+        return False
 
     def of_node(self, node: Node) -> Purity:
         op, model = node.op, node.model
@@ -83,8 +125,9 @@ class _Summaries:
         purity = Purity(self.models.effects(op, model))
         if model.call:
             assert edges[0].target.routine is not None
-            self.calls[edges[0].target.routine].append(segment)
-            return purity
+            callee = edges[0].target.routine
+            self.calls[callee].append(segment)
+            return purity | _MAY_UB if _promises(op) or _promises(callee.op) else purity
         owner = op.parent_op()
         if model.returns and id(owner) not in self.functions:
             # The op around it cannot be erased or moved, as the function would then go on.
@@ -143,6 +186,6 @@ class _Summaries:
                 if caller is not None and rank[caller] <= rank[callee]:
                     purity |= _MAY_NOT_TERMINATE
                 before = caller and self.facts[id(caller.op)]
-                self.add(call.exit.op, purity)
+                self.add(call.exit, purity)
                 if caller is not None and self.facts[id(caller.op)] != before:
                     pending[caller] = None

@@ -2,6 +2,7 @@
 
 from .control import Call, Computed, Control, Expression, Function, Jump, Loop, by_case, either_way
 from .declarations import Dialect, OpModel, at_least
+from .edits import Edits, Slot
 from .memory import (
     Action,
     AddressOf,
@@ -42,6 +43,7 @@ __all__ = [
     "Control",
     "Copy",
     "Dialect",
+    "Edits",
     "Effect",
     "Expression",
     "Extent",
@@ -57,6 +59,7 @@ __all__ = [
     "OpModel",
     "Print",
     "Spelling",
+    "Slot",
     "Store",
     "View",
     "Vocabulary",

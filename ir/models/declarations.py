@@ -15,6 +15,7 @@ from xdsl.ir import Dialect as XdslDialect
 from ..nodes import OpFactory
 from ..semantics import Aggregate, Elementwise, Layout
 from .control import Call, Control, Function, Loop
+from .edits import Edits
 from .memory import Action, Buffer, Effect
 
 if TYPE_CHECKING:
@@ -83,7 +84,8 @@ class OpModel:
     symbol_table: bool = False
     """Its region holds symbols, is a graph (order does not matter) and uses no outer value."""
 
-    edits: object = None
+    edits: Edits | Callable[[Operation], Edits] | None = None
+    """How transforms may change its shape. `Models.edits` reads this."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,6 +23,7 @@ from ..nodes import OpFactory, get_property, op_name
 from ..semantics import Data, Formula, Layout, Semantics, Signature, Unsupported, layout_of
 from .control import Expression
 from .declarations import Dialect, OpModel
+from .edits import NO_EDITS, Edits
 from .fallback import fallback_model
 from .literals import Literal, literal_of
 from .memory import Buffer, Effect
@@ -113,6 +114,13 @@ class Models:
         computes = model.meaning or model.constant
         steers = model.control or model.yields or model.returns or model.call or model.function
         return Effect.NONE if computes or steers else Effect.ANY
+
+    def edits(self, op: Operation) -> Edits:
+        """The structural edits that the op allows."""
+        model = self.of(op)
+        if model is None or model.edits is None:
+            return NO_EDITS
+        return model.edits if isinstance(model.edits, Edits) else model.edits(op)
 
     def speculatable(self, op: Operation, model: OpModel) -> bool:
         """Whether the op is declared free of UB. One with semantics has its `hazard` instead."""

@@ -49,7 +49,7 @@ class InformedRewriter(Rewriter, Listener):
         for position, operand in enumerate(operands.get(id(at), ())):
             if operand is value:
                 return facts.operands(at)[position]
-        return facts[value] if value in facts else None
+        return facts[value] if value in facts else None  # noqa: SIM401
 
     def inserted(self, op: Operation) -> None:
         for snapshot in self._snapshots.values():

@@ -39,6 +39,8 @@ from ...ir.models import (
 )
 from ...ir.nodes import op_name
 from ...ir.semantics import Elementwise, Lane, Scope
+from .edits import affine as edits
+from .edits.shared import DROPS_VALUES
 from .patterns import (
     ANY_NUMBER,
     counted_step,
@@ -198,13 +200,14 @@ _OPS = [
     _reduction("affine.apply", None),
     _reduction("affine.min", Term.smin),
     _reduction("affine.max", Term.smax),
-    OpModel("affine.yield", results=0, yields=True),
+    OpModel("affine.yield", results=0, yields=True, edits=DROPS_VALUES),
     OpModel(
         "affine.if",
         regions=2,
         properties=("condition",),
         control=_enter_if,
         resume=leave_by("affine.yield"),
+        edits=edits.IF,
     ),
     OpModel(
         "affine.for",
@@ -213,6 +216,7 @@ _OPS = [
         control=_enter_for,
         resume=_resume_for,
         loop=lambda op: Loop(loop_counter(op), _loop_bounds(op)),
+        edits=edits.FOR,
     ),
     OpModel(
         "affine.load",

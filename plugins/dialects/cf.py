@@ -2,12 +2,13 @@
 
 from ...ir.models import Assert, Dialect, Effect, OpModel, string_of
 from ...ir.nodes import get_property
+from .edits import cf as edits
 from .patterns import branch, conditional_branch, forms_of, switch
 
 _OPS = [
-    branch("cf.br"),
-    conditional_branch("cf.cond_br", "branch_weights"),
-    switch("cf.switch"),
+    branch("cf.br", edits=edits.BRANCH),
+    conditional_branch("cf.cond_br", "branch_weights", edits=edits.CONDITIONAL),
+    switch("cf.switch", edits=edits.SWITCH),
     OpModel(
         "cf.assert",
         1,

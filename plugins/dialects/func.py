@@ -7,6 +7,8 @@ from xdsl.ir import Attribute, Operation
 
 from ...ir.models import Call, Dialect, OpModel, at_least
 from ...ir.nodes import OpFactory
+from .edits import func as edits
+from .edits.shared import DROPS_VALUES
 from .patterns import builtin_function, constant_op, direct_call, forms_of
 
 _SIGNATURE_ATTRIBUTES = ("arg_attrs", "res_attrs")
@@ -32,12 +34,14 @@ _OPS = [
             *_SIGNATURE_ATTRIBUTES,
         ),
         function=builtin_function,
+        edits=edits.function,
     ),
-    OpModel("func.return", results=0, returns=True),
+    OpModel("func.return", results=0, returns=True, edits=DROPS_VALUES),
     OpModel(
         "func.call",
         properties=("callee", "no_inline", *_SIGNATURE_ATTRIBUTES),
         call=direct_call,
+        edits=DROPS_VALUES,
     ),
     OpModel(
         "func.call_indirect",

@@ -24,6 +24,7 @@ from ...ir.attributes import dense_bits, integer_attr
 from ...ir.models import (
     Call,
     Control,
+    Edits,
     Effect,
     Expression,
     Function,
@@ -278,23 +279,29 @@ def leave_by(name: str) -> Callable[[Operation, Operation], Control | None]:
     return resume
 
 
-def branch(name: str, *properties: str) -> OpModel:
+def branch(name: str, *properties: str, edits: Edits | None = None) -> OpModel:
     def control(op: Operation) -> Control:
         return Control((Jump(op._successors[0], op._operands),))
 
-    return OpModel(name, results=0, successors=1, properties=properties, control=control)
+    return OpModel(
+        name, results=0, successors=1, properties=properties, control=control, edits=edits
+    )
 
 
-def conditional_branch(name: str, *properties: str) -> OpModel:
+def conditional_branch(name: str, *properties: str, edits: Edits | None = None) -> OpModel:
     def control(op: Operation) -> Control:
         condition, *forwarded = operand_groups(op, 3)
         return Control(list(map(Jump, op._successors, forwarded)), either_way(_only(condition)))
 
     properties = ("operandSegmentSizes", *properties)
-    return OpModel(name, at_least(1), 0, successors=2, properties=properties, control=control)
+    return OpModel(
+        name, at_least(1), 0, successors=2, properties=properties, control=control, edits=edits
+    )
 
 
-def switch(name: str, *properties: str, values_key: str = "case_values") -> OpModel:
+def switch(
+    name: str, *properties: str, values_key: str = "case_values", edits: Edits | None = None
+) -> OpModel:
     def control(op: Operation) -> Control:
         selector, default, rest = operand_groups(op, 3)
         forwarded = [default, *split(rest, integers_of(required(op, "case_operand_segments")))]
@@ -305,7 +312,13 @@ def switch(name: str, *properties: str, values_key: str = "case_values") -> OpMo
 
     properties = ("operandSegmentSizes", "case_operand_segments", values_key, *properties)
     return OpModel(
-        name, at_least(1), 0, successors=at_least(1), properties=properties, control=control
+        name,
+        at_least(1),
+        0,
+        successors=at_least(1),
+        properties=properties,
+        control=control,
+        edits=edits,
     )
 
 

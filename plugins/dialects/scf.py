@@ -25,6 +25,8 @@ from ...ir.models import (
 )
 from ...ir.nodes import get_property, op_name
 from ...ir.semantics import Scope
+from .edits import scf as edits
+from .edits.shared import DROPS_VALUES
 from .patterns import counted_step, enter_first_region, forms_of, if_jumps, leave_by, loop_counter
 
 _yield_results = leave_by("scf.yield")
@@ -92,9 +94,9 @@ def _resume_while(op: Operation, terminator: Operation) -> Control | None:
 
 
 _OPS = [
-    OpModel("scf.yield", results=0, yields=True),
-    OpModel("scf.condition", at_least(1), 0, yields=True),
-    OpModel("scf.if", 1, regions=2, control=_enter_if, resume=_yield_results),
+    OpModel("scf.yield", results=0, yields=True, edits=DROPS_VALUES),
+    OpModel("scf.condition", at_least(1), 0, yields=True, edits=DROPS_VALUES),
+    OpModel("scf.if", 1, regions=2, control=_enter_if, resume=_yield_results, edits=edits.IF),
     OpModel(
         "scf.index_switch",
         1,
@@ -102,6 +104,7 @@ _OPS = [
         properties=("cases",),
         control=_enter_switch,
         resume=_yield_results,
+        edits=edits.SWITCH,
     ),
     OpModel(
         "scf.execute_region",
@@ -110,6 +113,7 @@ _OPS = [
         properties=("no_inline",),
         control=enter_first_region,
         resume=_yield_results,
+        edits=edits.execute_region,
     ),
     OpModel(
         "scf.for",
@@ -119,8 +123,11 @@ _OPS = [
         control=_enter_for,
         resume=_resume_for,
         loop=_for_loop,
+        edits=edits.FOR,
     ),
-    OpModel("scf.while", regions=2, control=enter_first_region, resume=_resume_while),
+    OpModel(
+        "scf.while", regions=2, control=enter_first_region, resume=_resume_while, edits=edits.WHILE
+    ),
     OpModel(
         "scf.parallel",
         regions=1,

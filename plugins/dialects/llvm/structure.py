@@ -18,6 +18,8 @@ from ....ir.models import (
     symbol_of,
 )
 from ....ir.nodes import get_property
+from ..edits import llvm as edits
+from ..edits.shared import DROPS_VALUES
 from ..patterns import ANY_NUMBER, branch, conditional_branch, effects_only, switch, unreachable
 from .types import function_parts
 
@@ -86,14 +88,31 @@ def _call_effects(op: Operation) -> Effect:
 
 
 OPS = [
-    OpModel("llvm.func", 0, 0, regions=1, properties=_FUNCTION.split(), function=_function),
-    *effects_only(
-        "llvm", "call", ANY_NUMBER, _CALL, results=range(2), effects=_call_effects, call=_call
+    OpModel(
+        "llvm.func",
+        0,
+        0,
+        regions=1,
+        properties=_FUNCTION.split(),
+        function=_function,
+        edits=edits.function,
     ),
-    OpModel("llvm.return", range(2), 0, returns=True),
+    *effects_only(
+        "llvm",
+        "call",
+        ANY_NUMBER,
+        _CALL,
+        results=range(2),
+        effects=_call_effects,
+        call=_call,
+        edits=edits.call,
+    ),
+    OpModel("llvm.return", range(2), 0, returns=True, edits=DROPS_VALUES),
     unreachable("llvm.unreachable"),
-    branch("llvm.br", "loop_annotation"),
-    conditional_branch("llvm.cond_br", "branch_weights", "loop_annotation"),
-    switch("llvm.switch", "branch_weights"),
+    branch("llvm.br", "loop_annotation", edits=edits.BRANCH),
+    conditional_branch(
+        "llvm.cond_br", "branch_weights", "loop_annotation", edits=edits.CONDITIONAL
+    ),
+    switch("llvm.switch", "branch_weights", edits=edits.SWITCH),
     *effects_only("llvm", "module_flags", 0, "flags", results=0, effects=Effect.ANY),
 ]

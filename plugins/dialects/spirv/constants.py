@@ -51,17 +51,17 @@ def _value(op: Operation) -> Attribute:
     return dense_attr(TensorType(element, shape), bits) if is_whole else value
 
 
-def _can_hold(type: Attribute) -> bool:
+def can_hold(type: Attribute) -> bool:
     if isinstance(type, VectorType):
         has_length = tuple(type.get_shape()) in ((2,), (3,), (4,), (8,), (16,))
-        return has_length and not any(type.get_scalable_dims()) and _can_hold(type.element_type)
+        return has_length and not any(type.get_scalable_dims()) and can_hold(type.element_type)
     if isinstance(type, IntegerType):
         return type == i1 or type.width.data in (8, 16, 32, 64)
     return type.name in ("f16", "bf16", "f32", "f64")
 
 
 def materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operation | None:
-    if attribute_type(value) != type or not _can_hold(type):
+    if attribute_type(value) != type or not can_hold(type):
         return None
     return build.create("spirv.Constant", (), (type,), {"value": value})
 

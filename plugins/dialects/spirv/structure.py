@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from xdsl.ir import Operation
 
 from ....ir.attributes import attribute_text
-from ....ir.models import Control, Effect, Function, Jump, OpModel
+from ....ir.models import Control, Edits, Effect, Function, Jump, OpModel
 from ....ir.nodes import get_property
+from ..edits import spirv as edits
+from ..edits.shared import BUILTIN_SIGNATURE, DROPS_VALUES
 from ..patterns import (
     branch,
     builtin_function,
@@ -40,9 +43,17 @@ def _enter_construct(op: Operation) -> Control:
     return Control((Jump(None if body.first_block is None else body),))
 
 
-def _construct(name: str, key: str) -> OpModel:
+def _construct(name: str, key: str, allowed: Edits | Callable[[Operation], Edits]) -> OpModel:
     resume = leave_by("spirv.mlir.merge")
-    return OpModel(name, 0, regions=1, properties=(key,), control=_enter_construct, resume=resume)
+    return OpModel(
+        name,
+        0,
+        regions=1,
+        properties=(key,),
+        control=_enter_construct,
+        resume=resume,
+        edits=allowed,
+    )
 
 
 OPS = [
@@ -70,20 +81,22 @@ OPS = [
             *("arg_attrs", "res_attrs"),
         ),
         function=_function,
+        edits=BUILTIN_SIGNATURE,
     ),
     OpModel(
         "spirv.FunctionCall",
         results=range(2),
         properties=("callee", "arg_attrs", "res_attrs"),
         call=direct_call,
+        edits=DROPS_VALUES,
     ),
     OpModel("spirv.Return", 0, 0, returns=True),
-    OpModel("spirv.ReturnValue", 1, 0, returns=True),
+    OpModel("spirv.ReturnValue", 1, 0, returns=True, edits=edits.RETURN_VALUE),
     unreachable("spirv.Unreachable"),
-    branch("spirv.Branch"),
-    conditional_branch("spirv.BranchConditional", "branch_weights"),
-    switch("spirv.Switch", values_key="literals"),
-    _construct("spirv.mlir.selection", "selection_control"),
-    _construct("spirv.mlir.loop", "loop_control"),
-    OpModel("spirv.mlir.merge", results=0, yields=True),
+    branch("spirv.Branch", edits=edits.BRANCH),
+    conditional_branch("spirv.BranchConditional", "branch_weights", edits=edits.CONDITIONAL),
+    switch("spirv.Switch", values_key="literals", edits=edits.SWITCH),
+    _construct("spirv.mlir.selection", "selection_control", edits.selection),
+    _construct("spirv.mlir.loop", "loop_control", edits.LOOP),
+    OpModel("spirv.mlir.merge", results=0, yields=True, edits=DROPS_VALUES),
 ]

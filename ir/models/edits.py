@@ -1,0 +1,59 @@
+"""The structural edits that an op allows. With none, transforms leave its shape alone.
+
+A conditional branch that `canonicalize` may fold and `dce` may thin out:
+
+    Edits(branch="my.br", regroup=lambda op, counts: {"then_count": integer_attr(counts[0], i32)})
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from xdsl.ir import Attribute, Operation, SSAValue
+
+if TYPE_CHECKING:
+    from ..editor import Editor
+
+
+class Slot(NamedTuple):
+    """One value that control flow passes along, and that can be dropped as a whole."""
+
+    parameters: Sequence[SSAValue]
+    """The block arguments and results that receive it."""
+    feeds: Sequence[tuple[Operation, int]]
+    """Each op that supplies it, with the position of the operand."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Edits:
+    branch: str | None = None
+    """The op that always jumps to its successor, with its operands. It may stand in for this
+    branch, or for the yields of this op when its one region is spliced into the blocks around."""
+    regroup: Callable[[Operation, Sequence[int]], Mapping[str, Attribute]] | None = None
+    """For a branch whose last operands are the values that it forwards, successor by successor:
+    its properties once the successors get so many values each."""
+    keep_cases: Callable[[Operation, Sequence[int]], Mapping[str, Attribute] | None] | None = None
+    """For a switch: its properties once only these successors are left, the cases of the others
+    falling to the first. None refuses."""
+    invert: Callable[[Editor, Operation, SSAValue], None] | None = None
+    """For an op that goes `either_way`: swaps the ways and takes this condition, or declines."""
+    select: Callable[[Attribute], str | None] | None = None
+    """For an op that goes `either_way`: the op that takes its condition and two values of this
+    type and gives one of them, if there is one."""
+
+    slots: Callable[[Operation], Sequence[Slot]] | None = None
+    """For an op with regions, its results and carried values. Each op in them needs `drop`."""
+    drop: Callable[[Editor, Operation, Collection[int], Collection[int]], None] | None = None
+    """Removes the operands and the results at these positions. A call's operands are its
+    arguments. A function removes these arguments and results from its type, and nothing else."""
+    inlines: bool = False
+    """Where the way through its regions is known, the ops on that way may take its place."""
+    frees_stack: bool = False
+    """What its regions allocate on the stack lasts only until they end."""
+    free_blocks: bool = False
+    """Its blocks may be merged, bypassed and erased, as those of any function may."""
+
+
+NO_EDITS = Edits()

@@ -1,0 +1,1 @@
+"""The structural edits of the built-in dialects, which their op models refer to."""

@@ -1,0 +1,11 @@
+"""How affine's ops are edited.
+
+Dimensions and symbols stay valid: a counter only ever becomes a constant, ops only move outwards,
+and neither a carried value nor a nested op's result is a dimension to begin with.
+"""
+
+from ....ir.models import Edits
+from .shared import carried_slots, drop_values, yielded_slots
+
+IF = Edits(slots=yielded_slots("affine.yield"), drop=drop_values, inlines=True)
+FOR = Edits(slots=carried_slots, drop=drop_values, inlines=True, frees_stack=True)

@@ -1,0 +1,96 @@
+"""Rewrites that are particular to the `if` of scf and of affine."""
+
+from __future__ import annotations
+
+from xdsl.ir import Block, Operation, SSAValue
+
+from ....ir.editor import Editor
+from ....ir.nodes import NAME_KEY, op_name, ops_of, uses_of
+from ....ir.rules.patterns import Rewriter, pattern
+from .shared import endings
+
+
+def _is_plain(op: Operation, rewriter: Rewriter) -> bool:
+    lasts = map(rewriter.models.of, endings(op))
+    return rewriter.models.of(op) is not None and all(last and last.yields for last in lasts)
+
+
+@pattern("scf.if", "affine.if")
+def drop_empty_else(op: Operation, rewriter: Rewriter) -> bool:
+    """An `else` that does nothing goes."""
+    block = op.regions[1].first_block if op.regions[1:] else None
+    if op.results or block is None or block.first_op is not block.last_op:
+        return False
+    if not _is_plain(op, rewriter):
+        return False
+    rewriter.editor.erase_blocks([block])
+    return True
+
+
+@pattern("scf.if")
+def combine_ifs(op: Operation, rewriter: Rewriter) -> bool:
+    """Neighbouring `scf.if`s on one condition become one."""
+    run: list[Operation] = []
+    member: Operation | None = op
+    while (
+        member is not None
+        and op_name(member) == "scf.if"
+        and member._operands == op._operands
+        and member.attributes.keys() <= {NAME_KEY}
+        and _is_plain(member, rewriter)
+    ):
+        run.append(member)
+        member = member._next_op
+    if len(run) < 2:
+        return False
+    editor, results = rewriter.editor, [result for member in run for result in member.results]
+    blocks = [block for side in (0, 1) if (block := _join_arms(editor, run, side))]
+    regions, op.regions = op.regions, ()
+    types = [result._type for result in results]
+    combined = editor.create("scf.if", op._operands, types, before=op, regions=regions)
+    _use_own_values(editor, combined, blocks, results)
+    editor.replace_uses(zip(results, combined.results, strict=True))
+    editor.erase_all(run)
+    return True
+
+
+def _join_arms(editor: Editor, run: list[Operation], side: int) -> Block | None:
+    """Gather one arm of each `if` in that of the first."""
+    arms = [block for member in run if (block := member.regions[side].first_block)]
+    if not arms:
+        return None
+    first, *others = arms
+    editor.move_blocks([first], run[0].regions[side])
+    last = first.last_op
+    assert last is not None
+    yielded = list(last._operands)
+    for arm in others:
+        *body, ending = ops_of(arm)
+        yielded += ending._operands
+        for inner in body:
+            editor.insert(inner, before=last)
+    editor.modify(last, operands=yielded)
+    return first
+
+
+def _use_own_values(
+    editor: Editor, combined: Operation, arms: list[Block], results: list[SSAValue]
+) -> None:
+    """Inside an arm, a result of an earlier `if` is what that arm yields for it."""
+    users: dict[Block | None, dict[Operation, None]] = {}
+    for result in results:
+        for use in uses_of(result):
+            block = use._operation.parent
+            while block and block is not combined.parent and block not in arms:
+                block = block.parent_block()
+            users.setdefault(block, {})[use._operation] = None
+    for arm in arms:
+        assert arm.last_op is not None
+        own: dict[int, SSAValue] = {}
+        for result, value in zip(results, arm.last_op._operands, strict=True):
+            own[id(result)] = own.get(id(value), value)
+        for user in users.get(arm, ()):
+            editor.modify(user, operands=[own.get(id(x), x) for x in user._operands])
+
+
+PATTERNS = [drop_empty_else, combine_ifs]

@@ -1,0 +1,56 @@
+"""How LLVM's branches, functions and calls are edited."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from xdsl.ir import Attribute, Operation
+
+from ....ir.attributes import attribute_text, parse_type
+from ....ir.models import Edits, keywords_of
+from ....ir.nodes import get_property, walk
+from ..llvm.types import function_parts
+from .shared import (
+    DROPS_VALUES,
+    branch_edits,
+    conditional_edits,
+    signature_edits,
+    switch_edits,
+    without,
+)
+
+_UNSELECTABLE = ("!llvm.token", "!llvm.label", "!llvm.metadata", "!llvm.target", "!llvm.x86_amx")
+
+
+def _select(type: Attribute) -> str | None:
+    return None if attribute_text(type).startswith(_UNSELECTABLE) else "llvm.select"
+
+
+def _shorten(type: Attribute, arguments: Collection[int], results: Collection[int]) -> Attribute:
+    parts = function_parts(type)
+    inputs = ", ".join(map(attribute_text, without(parts.arguments, arguments)))
+    output = "".join(map(attribute_text, without(parts.results, results))) or "void"
+    return parse_type(f"!llvm.func<{output} ({inputs})>")
+
+
+def _ties_signatures(op: Operation) -> bool:
+    """A forced tail call needs its caller's signature, and a `returned` argument a result."""
+    arguments = get_property(op, "arg_attrs")
+    if arguments is not None and "llvm.returned" in attribute_text(arguments):
+        return True
+    return "musttail" in keywords_of(get_property(op, "TailCallKind"))
+
+
+BRANCH = branch_edits("llvm.br")
+CONDITIONAL = conditional_edits("llvm.br", _select)
+SWITCH = switch_edits("llvm.br")
+_SIGNATURE = signature_edits(_shorten)
+
+
+def function(op: Operation) -> Edits:
+    return Edits() if any(map(_ties_signatures, walk(op))) else _SIGNATURE
+
+
+def call(op: Operation) -> Edits:
+    is_plain = get_property(op, "var_callee_type") is None and not _ties_signatures(op)
+    return DROPS_VALUES if is_plain else Edits()

@@ -1,0 +1,45 @@
+"""How scf's ops are edited."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from xdsl.ir import Operation, SSAValue
+
+from ....ir.editor import Editor
+from ....ir.models import Edits, Slot
+from ....ir.nodes import get_property
+from .cf import arith_select
+from .shared import carried_slots, drop_values, endings, yielded_slots
+
+
+def _invert_if(editor: Editor, op: Operation, condition: SSAValue) -> None:
+    then, otherwise = op.regions
+    if otherwise.first_block is not None:
+        op.regions = (otherwise, then)
+        editor.modify(op, operands=[condition])
+
+
+def _while_slots(op: Operation) -> Sequence[Slot]:
+    before, after = (region.block for region in op.regions)
+    condition, again = endings(op)
+    return [
+        *(Slot((x,), ((op, x.index), (again, x.index))) for x in before._args),
+        *(
+            Slot((argument, result), ((condition, result.index + 1),))
+            for argument, result in zip(after._args, op.results, strict=True)
+        ),
+    ]
+
+
+SWITCH = Edits(slots=yielded_slots("scf.yield"), drop=drop_values, inlines=True)
+IF = replace(SWITCH, invert=_invert_if, select=arith_select)
+FOR = Edits(slots=carried_slots, drop=drop_values, inlines=True, frees_stack=True)
+WHILE = Edits(slots=_while_slots, drop=drop_values, inlines=True)
+_REGION = replace(SWITCH, branch="cf.br", free_blocks=True)
+_KEPT_REGION = Edits(free_blocks=True)
+
+
+def execute_region(op: Operation) -> Edits:
+    return _REGION if get_property(op, "no_inline") is None else _KEPT_REGION

@@ -1,0 +1,113 @@
+"""Changing where branches go, and at once erasing the blocks that this cuts off.
+
+Those must not linger: values in them may come to depend on themselves. To find them without
+searching the region each time, blocks are ranked in reverse postorder. Every block but the entry
+has a predecessor of lower rank, so only one that loses its last such can have been cut off.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from heapq import heappop, heappush
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from xdsl.ir import Attribute, Block, Operation, Region
+
+from ...ir.dominance import block_successors, reverse_postorder
+from ...ir.editor import Editor
+from ...ir.models import Jump, Models
+from ...ir.nodes import blocks_of, uses_of
+from ...ir.rules.patterns import Rewriter
+from .choices import control_of
+
+_ranks: WeakKeyDictionary[Rewriter, dict[Block | None, int]] = WeakKeyDictionary()
+
+
+def has_free_blocks(owner: Operation | None, models: Models) -> bool:
+    model = owner and models.of(owner)
+    return bool(owner and model and (model.function or models.edits(owner).free_blocks))
+
+
+def reachable_blocks(region: Region) -> list[Block]:
+    entry = region._first_block
+    return [] if entry is None else reverse_postorder([entry], block_successors)
+
+
+def erase_unreachable(region: Region, rewriter: Rewriter) -> None:
+    reached = {block: rank for rank, block in enumerate(reachable_blocks(region))}
+    _ranks.setdefault(rewriter, {}).update(reached.items())
+    rewriter.editor.erase_blocks([block for block in blocks_of(region) if block not in reached])
+
+
+def set_jumps(
+    op: Operation,
+    jumps: Sequence[Jump],
+    editor: Editor,
+    properties: Mapping[str, Attribute] | None = None,
+) -> None:
+    """Give a branch that can `regroup` other targets and values."""
+    regroup = editor.models.edits(op).regroup
+    assert regroup is not None
+    forwarded = sum(len(jump.values) for jump in control_of(op, editor.models).jumps)
+    operands: list[Any] = list(op._operands)[: len(op._operands) - forwarded]
+    operands += [value for jump in jumps for value in jump.values]
+    targets: list[Any] = [jump.target for jump in jumps]
+    changed = {**regroup(op, [len(jump.values) for jump in jumps]), **(properties or {})}
+    editor.modify(op, operands=operands, successors=targets, properties=changed)
+
+
+def retarget(op: Operation, jumps: Sequence[Jump], rewriter: Rewriter) -> None:
+    former = op._successors
+    set_jumps(op, jumps, rewriter.editor)
+    _erase_cut_off(op, former, rewriter)
+
+
+def always_jump(op: Operation, jump: Jump, rewriter: Rewriter) -> None:
+    """Replace a branch by its dialect's plain one."""
+    name, former = rewriter.models.edits(op).branch, op._successors
+    values: Sequence[Any] = jump.values
+    assert name is not None and isinstance(jump.target, Block)
+    plain = rewriter.editor.create(name, values, before=op, successors=[jump.target])
+    rewriter.editor.erase(op)
+    _erase_cut_off(plain, former, rewriter)
+
+
+def _erase_cut_off(branch: Operation, former: Sequence[Block], rewriter: Rewriter) -> None:
+    region = branch.parent_region()
+    assert region is not None
+    try:
+        lost = _unsupported(branch, former, _ranks[rewriter])
+    except KeyError:
+        lost = None
+    # A block with no rank is new, and one that is still branched to is in an irreducible loop.
+    if lost is None or any(use._operation.parent not in lost for x in lost for use in uses_of(x)):
+        erase_unreachable(region, rewriter)
+    else:
+        rewriter.editor.erase_blocks(list(lost))
+
+
+def _unsupported(
+    branch: Operation, former: Sequence[Block], ranks: Mapping[Block | None, int]
+) -> dict[Block, None]:
+    """The blocks that are left with no predecessor of lower rank."""
+    lost: dict[Block, None] = {}
+    queued: dict[int, Block] = {}
+    pending: list[int] = []
+
+    def question(source: Block | None, targets: Sequence[Block]) -> None:
+        for target in targets:
+            if ranks[target] > ranks[source] and ranks[target] not in queued:
+                queued[ranks[target]] = target
+                heappush(pending, ranks[target])
+
+    question(branch.parent, former)
+    while pending:
+        block = queued[rank := heappop(pending)]
+        use = block.first_use
+        while use and (ranks[use._operation.parent] >= rank or use._operation.parent in lost):
+            use = use._next_use
+        if use is None:
+            lost[block] = None
+            question(block, block_successors(block))
+    return lost

@@ -1,0 +1,158 @@
+"""Rewrites of branches between blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.ir import Block, Operation
+
+from ...ir.models import Assert, Effect, Jump, Models
+from ...ir.nodes import NAME_KEY, op_name, uses_of
+from ...ir.rules.patterns import Rewriter
+from .blocks import always_jump, erase_unreachable, has_free_blocks, retarget, set_jumps
+from .choices import Knowledge, condition_of, control_of, decide, negated
+from .kinds import on, on_block_owners, on_branches
+from .slots import is_narrow
+
+
+def is_free(op: Operation, models: Models) -> bool:
+    """Whether a branch may be given other successors."""
+    return models.edits(op).branch is not None and has_free_blocks(op.parent_op(), models)
+
+
+def _is_plain(op: Operation, models: Models) -> bool:
+    return len(op._successors) == 1 and models.edits(op).branch == op_name(op)
+
+
+def _are_alike(a: Jump, b: Jump) -> bool:
+    return a.target is b.target and list(map(id, a.values)) == list(map(id, b.values))
+
+
+def take_known_jump(op: Operation, rewriter: Rewriter, known: Knowledge) -> None:
+    models = rewriter.models
+    if len(op._successors) > 1 and is_free(op, models):
+        control = control_of(op, models)
+        if (decision := decide(control, models, known)) is not None:
+            always_jump(op, control.jumps[decision.position], rewriter)
+
+
+@on_block_owners
+def erase_unreachable_blocks(op: Operation, rewriter: Rewriter) -> None:
+    """Blocks that no branch leads to go."""
+    for region in op.regions:
+        if region._first_block is not region._last_block and has_free_blocks(op, rewriter.models):
+            erase_unreachable(region, rewriter)
+
+
+@on_branches
+def fold_constant_branch(op: Operation, rewriter: Rewriter) -> None:
+    """A branch or a switch on a constant becomes a plain branch."""
+    take_known_jump(op, rewriter, rewriter.models.constant_bits)
+
+
+@on_branches
+def merge_identical_successors(op: Operation, rewriter: Rewriter) -> None:
+    """Cases that do what the default does go, and a branch with one way left becomes plain."""
+    models = rewriter.models
+    if _is_plain(op, models) or not is_free(op, models):
+        return
+    jumps, keep_cases = control_of(op, models).jumps, models.edits(op).keep_cases
+    kept = [0, *(index for index, jump in enumerate(jumps) if not _are_alike(jump, jumps[0]))]
+    if len(kept) == 1:
+        always_jump(op, jumps[0], rewriter)
+    elif len(kept) < len(jumps) and keep_cases and (properties := keep_cases(op, kept)) is not None:
+        set_jumps(op, [jumps[index] for index in kept], rewriter.editor, properties)
+
+
+@on_branches
+def merge_blocks(op: Operation, rewriter: Rewriter) -> None:
+    """A block that only one plain branch leads to joins that branch's block."""
+    if not _is_plain(op, rewriter.models):
+        return
+    (target,) = op._successors
+    is_only_way = target.first_use is not None and target.first_use._next_use is None
+    if is_only_way and target is not op.parent and is_free(op, rewriter.models):
+        rewriter.editor.inline(target, op._operands, before=op)
+        rewriter.editor.erase(op)
+
+
+def _passes_on(block: Block, branch: str | None) -> Operation | None:
+    """The one op of a block that does nothing but go elsewhere by the plain branch named."""
+    op = block._first_op
+    if op is None or op_name(op) != branch or op.properties or op.attributes.keys() - {NAME_KEY}:
+        return None
+    for argument in block._args:
+        use = argument.first_use
+        while use is not None:
+            if use._operation is not op:
+                return None
+            use = use._next_use
+    return op
+
+
+def _through(passer: Operation, values: Sequence[Any]) -> Jump:
+    """Where a jump with these values to the block of `passer` goes next."""
+    assert passer.parent is not None
+    given = dict(zip(map(id, passer.parent._args), values, strict=True))
+    return Jump(passer._successors[0], [given.get(id(x), x) for x in passer._operands])
+
+
+def _shortened(jump: Jump, branch: str | None, rewriter: Rewriter) -> Jump:
+    """`jump`, past any empty blocks. Each of those is sent straight to the end too."""
+    chain: dict[Operation, None] = {}
+    block = jump.target
+    while isinstance(block, Block) and (passer := _passes_on(block, branch)):
+        if passer in chain:
+            return jump
+        chain[passer] = None
+        block = passer._successors[0]
+    if not chain:
+        return jump
+    following, *earlier = reversed(chain)
+    for passer in earlier:
+        retarget(passer, [_through(following, passer._operands)], rewriter)
+        following = passer
+    return _through(following, jump.values)
+
+
+def _bypass(op: Operation, rewriter: Rewriter) -> None:
+    edits = rewriter.models.edits(op)
+    if edits.regroup and any(_passes_on(block, edits.branch) for block in op._successors):
+        jumps = control_of(op, rewriter.models).jumps
+        shortened = [_shortened(jump, edits.branch, rewriter) for jump in jumps]
+        if any(new is not old for new, old in zip(shortened, jumps, strict=True)):
+            retarget(op, shortened, rewriter)
+
+
+@on_branches
+def bypass_empty_blocks(op: Operation, rewriter: Rewriter) -> None:
+    """A branch to a block that only branches on goes straight there."""
+    if not is_free(op, rewriter.models):
+        return
+    _bypass(op, rewriter)
+    if op.parent is not None and op._prev_op is None and _is_plain(op, rewriter.models):
+        # A wide branch waits for its own turn, and then deals with all its successors at once.
+        for source in [use._operation for use in uses_of(op.parent)]:
+            if source.parent is not None and is_narrow(source):
+                _bypass(source, rewriter)
+
+
+@on(lambda model: model.edits and model.control)
+def invert_negated_condition(op: Operation, rewriter: Rewriter) -> None:
+    """A choice on a negation swaps its two ways instead."""
+    models = rewriter.models
+    invert = models.edits(op).invert
+    condition = invert and condition_of(control_of(op, models))
+    source = None if condition is None else negated(condition, models)
+    if invert and source is not None:
+        invert(rewriter.editor, op, source)
+
+
+@on(lambda model: model.action and model.effects is Effect.OBSERVABLE)
+def erase_true_assertion(op: Operation, rewriter: Rewriter) -> None:
+    """An assertion of a true constant goes."""
+    model = rewriter.models.of(op)
+    action = model and model.action and model.action(op)
+    if isinstance(action, Assert) and rewriter.models.constant_bits(action.condition) == 1:
+        rewriter.editor.erase_all([] if op.results else [op])

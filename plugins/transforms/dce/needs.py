@@ -1,0 +1,131 @@
+"""Erasing the ops and slots that are not needed.
+
+Liveness says which values matter, and purity which ops must run. More than that has to stay for
+the IR to be valid: an op that stays keeps each operand that no edit can drop, and so keeps whatever
+computes it.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from ....dataflow import OpFacts, ValueFacts
+from ....ir.materialize import Materializer
+from ....ir.models import Models, Slot
+from ....ir.nodes import blocks_of
+from ....ir.purity import Purity
+from ....ir.removal import is_fixture
+from ....ir.symbols import symbol_name
+from ...structure.slots import drop_slots
+from ...workspace import Workspace
+from .passing import Signature, local_slots, signature_of
+
+
+class _Needs:
+    """Ops, values and slots are all noted by `id`."""
+
+    def __init__(self, slots: list[Slot], models: Models) -> None:
+        self._models = models
+        self._slot_of = {id(value): slot for slot in slots for value in slot.parameters}
+        self._fed = {(id(op), position): slot for slot in slots for op, position in slot.feeds}
+        self._needed: set[int] = set()
+        self._pending: list[Any] = []
+
+    def __contains__(self, thing: Operation | SSAValue | Slot) -> bool:
+        return id(thing) in self._needed
+
+    def add(self, thing: Operation | SSAValue | Slot | None) -> None:
+        if thing is not None and id(thing) not in self._needed:
+            self._needed.add(id(thing))
+            self._pending.append(thing)
+
+    def close(self, root: Operation) -> None:
+        """Add all that what is needed needs."""
+        while self._pending:
+            thing = self._pending.pop()
+            if type(thing) is Slot:
+                for op, position in thing.feeds:
+                    if op in self:
+                        self.add(op._operands[position])
+            elif isinstance(thing, Operation):
+                self._follow_op(thing)
+                self.add(None if thing is root else thing.parent_op())
+            else:
+                self.add(self._slot_of.get(id(thing)))
+                self.add(thing.op if type(thing) is OpResult else None)
+
+    def _follow_op(self, op: Operation) -> None:
+        for position, operand in enumerate(op._operands):
+            slot = self._fed.get((id(op), position))
+            if slot is None or slot in self:
+                self.add(operand)
+        for region in op.regions:
+            for last in (block._last_op for block in blocks_of(region)):
+                if last is not None and is_fixture(last, self._models.of(last)):
+                    self.add(last)
+
+
+def _is_worth_sparing(operand: SSAValue, call: Operation, materializer: Materializer) -> bool:
+    """Whether a zero can be passed in place of a computed value."""
+    if not isinstance(operand, OpResult) or not (operand.op._operands or operand.op.regions):
+        return False
+    return materializer.is_at_hand(0, operand._type, near=call)
+
+
+def _ignored_arguments(
+    signature: Signature, liveness: ValueFacts[bool], materializer: Materializer
+) -> list[Slot]:
+    """The slots of a fixed signature whose calls need not compute what they pass."""
+    slots: list[Slot] = []
+    for (argument,), feeds in signature.arguments:
+        layout = liveness.graph.models.layout(argument._type)
+        if layout is not None and layout.is_scalar and not liveness[argument]:
+            spare = [
+                x for x in feeds if _is_worth_sparing(x[0]._operands[x[1]], x[0], materializer)
+            ]
+            slots.append(Slot((argument,), spare))
+    return slots
+
+
+def erase_unneeded(work: Workspace) -> None:
+    liveness: ValueFacts[bool] = work.facts("liveness")
+    purity: OpFacts[Purity] = work.facts("purity")
+    editor, models, graph = work.editor, work.models, liveness.graph
+    materializer = Materializer(editor)
+    signatures = [signature_of(routine, models) for routine in graph.routines]
+    loose = [each for each in signatures if not each.is_fixed]
+    slots = [*local_slots(graph), *(x for each in loose for x in (*each.arguments, *each.results))]
+    ignored = [
+        slot
+        for each in signatures
+        if each.is_fixed
+        for slot in _ignored_arguments(each, liveness, materializer)
+    ]
+
+    needs, nodes = _Needs(slots + ignored, models), list(graph.nodes())
+    needs.add(work.module)
+    for node in nodes:
+        op, model = node.op, node.model
+        is_symbol = (model and model.function) or (not node.results and symbol_name(op) is not None)
+        if is_symbol or not purity[op].is_removable:
+            needs.add(op)
+    for value, is_live in zip(graph.values, liveness.run.facts, strict=True):
+        if is_live:
+            needs.add(value)
+    needs.close(work.module)
+
+    for slot in ignored:
+        for call, position in () if slot in needs else slot.feeds:
+            operands: list[Any] = list(call._operands)
+            if call in needs and operands[position] not in needs:
+                type = operands[position]._type
+                operands[position] = materializer.value(0, type, frozenset(), near=call)
+                editor.modify(call, operands=operands)
+    editor.erase_all([node.op for node in nodes if node.op not in needs])
+    drop_slots([slot for slot in slots if slot not in needs], editor)
+    for function, *groups, _ in loose:
+        arguments, results = ({i for i, x in enumerate(xs) if x not in needs} for xs in groups)
+        if (arguments or results) and (drop := models.edits(function).drop):
+            drop(editor, function, arguments, results)

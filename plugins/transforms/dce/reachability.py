@@ -1,0 +1,102 @@
+"""Erasing what nothing leads to: blocks, regions, private functions and idle allocations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from xdsl.ir import Operation, SSAValue
+
+from ....dataflow import TOP
+from ....ir.editor import Editor
+from ....ir.models import Action, Allocate, Effect, Free, Models
+from ....ir.nodes import blocks_of, ops_of, uses_of, walk
+from ....ir.rules.patterns import Rewriter
+from ....ir.semantics import Data
+from ....ir.symbols import Symbols, references_of, symbol_name
+from ...structure.blocks import erase_unreachable, has_free_blocks
+from ...structure.branches import take_known_jump
+from ...structure.regions import inline_known_path
+from ...workspace import Workspace
+
+
+def erase_unreferenced(work: Workspace) -> None:
+    """The part that needs no facts."""
+    rewriter = Rewriter(work.editor)
+    for op in list(walk(work.module)):
+        if op.parent is None and op is not work.module:
+            continue
+        if op.regions and has_free_blocks(op, work.models):
+            for region in op.regions:
+                erase_unreachable(region, rewriter)
+        elif len(op.results) == 1:
+            _erase_if_only_freed(op, work.editor)
+    work.editor.erase_all(_unreferenced_functions(work.module, work.models))
+
+
+def _action(op: Operation, effects: Effect, models: Models) -> Action | None:
+    model = models.of(op)
+    is_plain = model and model.action and models.effects(op, model) == effects
+    return model.action(op) if is_plain and model and model.action else None
+
+
+def _erase_if_only_freed(op: Operation, editor: Editor) -> None:
+    models, (buffer,) = editor.models, op.results
+    if buffer.first_use is not None and isinstance(_action(op, Effect.ALLOCATE, models), Allocate):
+        users = [use._operation for use in uses_of(buffer)]
+        if all(not x.results and _action(x, Effect.FREE, models) == Free(buffer) for x in users):
+            editor.erase_all((*users, op))
+
+
+def _unreferenced_functions(root: Operation, models: Models) -> list[Operation]:
+    """The hidden functions that are named only by one another."""
+    is_whole_program = root.parent is None and symbol_name(root) is None
+    hidden = ("private", "nested") if is_whole_program else ("private",)
+
+    def is_hidden(op: Operation) -> bool:
+        model = models.of(op) if op.regions and op is not root else None
+        if model is None or model.function is None or (table := op.parent_op()) is None:
+            return False
+        around = models.of(table)
+        return bool(around and around.symbol_table) and model.function(op).visibility in hidden
+
+    def named_by(op: Operation) -> Iterator[Operation]:
+        for path in references_of(op):
+            for length in range(len(path)):
+                yield from symbols.candidates(op, path[: length + 1])
+
+    unreferenced = dict.fromkeys(filter(is_hidden, walk(root)))
+    symbols, pending, deferred = Symbols(models), [root], set(unreferenced)
+    while pending and unreferenced:
+        op = pending.pop()
+        for target in named_by(op) if op.properties or op.attributes else ():
+            if target in unreferenced:
+                del unreferenced[target]
+                pending.append(target)
+        for region in op.regions:
+            inner = (each for block in blocks_of(region) for each in ops_of(block))
+            pending += [each for each in inner if not each.regions or each not in deferred]
+    return list(unreferenced)
+
+
+def take_only_ways(work: Workspace) -> None:
+    """Where reachability leaves a branch or a region op one way to go, go that way."""
+    facts, rewriter = work.facts("constant").snapshot(), Rewriter(work.editor)
+    graph, live, is_open = facts.reachability
+
+    def known(value: SSAValue) -> Data:
+        fact = facts[value] if value in facts else TOP  # noqa: SIM401
+        is_scalar = fact is not TOP and fact is not None and isinstance(fact.value, int)
+        return fact.value if is_scalar else None
+
+    for segment in graph.segments:
+        node = segment.exit
+        if not node or not node.model or not live[segment.number] or node.op.parent is None:
+            continue
+        if node.model.call or all(is_open[edge.number] for edge in segment.edges):
+            continue
+        if node.op._successors:
+            take_known_jump(node.op, rewriter, known)
+        elif not node.model.yields:
+            inline_known_path(node.op, rewriter, known)
+        elif (owner := node.op.parent_op()) and (model := work.models.of(owner)) and not model.loop:
+            inline_known_path(owner, rewriter, known)
