@@ -62,9 +62,11 @@ def main():
     if not arguments.no_llvm and not MLIR_OPT.exists():
         sys.exit(f"{MLIR_OPT} is missing: set LLVM_ROOT, or pass --no-llvm")
     tasks = [seeds[start : start + _SEEDS_A_TASK] for start in range(0, len(seeds), _SEEDS_A_TASK)]
+    count = 0
     with ProcessPoolExecutor(arguments.jobs) as pool:
-        count = sum(pool.map(partial(_run, arguments), tasks))
-    print(f"{len(seeds)} seeds, {count} failures")
+        for task, failures in zip(tasks, pool.map(partial(_run, arguments), tasks), strict=True):
+            count += failures
+            print(f"{task.stop - seeds.start} seeds, {count} failures", file=sys.stderr)
     return int(count > 0)
 
 
