@@ -48,9 +48,10 @@ def kildall_analyses() -> Iterable[Analysis[Any]]:
 def kildall_rules() -> Iterable[Any]:
     # Only `canonicalize` and `kildall prove` need these, and they are slow to import.
     from .dialects.edits import conditionals
+    from .rules import shipped
     from .structure import catalogue
 
-    return [*catalogue.PATTERNS, *conditionals.PATTERNS]
+    return [*shipped.RULES, *catalogue.PATTERNS, *conditionals.PATTERNS]
 
 
 @hookimpl

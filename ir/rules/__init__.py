@@ -1,5 +1,33 @@
 """Rewrite rules, each written once and then both run and proved, and the driver that runs them."""
 
+from .builders import Ops, op
+from .expressions import Bool, Const, Type, Value, computed, known, literal, select
 from .patterns import Pattern, Rewriter, pattern
+from .rewrites import Rewrite
+from .definitions import Rule, rule
+from .types import Types, booleans, common_integers, floats, integers, widths
 
-__all__ = ["Pattern", "Rewriter", "pattern"]
+__all__ = [
+    "Bool",
+    "Const",
+    "Ops",
+    "Pattern",
+    "Rewrite",
+    "Rewriter",
+    "Rule",
+    "Type",
+    "Types",
+    "Value",
+    "booleans",
+    "common_integers",
+    "computed",
+    "floats",
+    "integers",
+    "known",
+    "literal",
+    "op",
+    "pattern",
+    "rule",
+    "select",
+    "widths",
+]

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from xdsl.ir import Operation, SSAValue
 
+from ..algebra import Term
 from ..editor import Editor
 from ..materialize import Materializer
 from ..models import Models
 
 
 class Rewriter:
-    """What a pattern is handed. This one knows no facts; the canonicalizer's overrides both."""
+    """What a pattern is handed. This one has no facts; the canonicalizer's may."""
 
     def __init__(self, editor: Editor, materializer: Materializer | None = None) -> None:
         self.editor = editor
@@ -32,6 +33,17 @@ class Rewriter:
         None says nothing, and is all that is known of a value made since the facts were solved.
         """
         return None
+
+    def knows(self, condition: Term, values: Mapping[Term, SSAValue], *, at: Operation) -> bool:
+        """Whether `condition` holds where `at` runs, unless one of its variables is poison."""
+        if condition.operator == "and":
+            return all(self.knows(part, values, at=at) for part in condition.arguments)
+        for analysis in self.analyses():
+            facts = {x: self.fact(analysis.name, value, at=at) for x, value in values.items()}
+            facts = {x: fact for x, fact in facts.items() if fact is not None}
+            if facts and analysis.implies(facts, condition):
+                return True
+        return False
 
 
 class Pattern(ABC):
@@ -73,3 +85,9 @@ class _FunctionPattern(Pattern):
 def pattern(*roots: str) -> Callable[[_Rewrite], Pattern]:
     """Make a pattern of `function(op, rewriter) -> bool`, tried on the named ops, or on all."""
     return lambda function: _FunctionPattern(function, roots)
+
+
+def patterns_in(module: object) -> list[Pattern]:
+    """The rules and other patterns among a module's globals, in the order of their definitions."""
+    found = (each for each in vars(module).values() if isinstance(each, Pattern))
+    return list(dict.fromkeys(found))

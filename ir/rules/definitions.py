@@ -1,0 +1,135 @@
+"""Rules: rewrites that are written once, and then both run and proved.
+
+@rule(types=integers)
+def divide_by_power_of_two(x: Value, c: Const):
+    return Rewrite(arith.divsi(x, c), arith.shrui(x, c.log2()),
+                   when=c.is_power_of_two() & c.sgt(0) & known(x.sge(0)))
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import product
+from typing import Any
+
+from xdsl.ir import Attribute, Operation
+
+from ..errors import KildallError, Position, describe_exception
+from ..models import Models
+from ..nodes import op_name
+from .expressions import Bool, Const, Type, Value
+from .matching import Matcher, matchers_for
+from .patterns import Pattern, Rewriter
+from .rewrites import Rewrite
+from .types import Types, integers
+from .variants import lexicon_of
+
+_KINDS = {kind.__name__: kind for kind in (Value, Const, Bool, Type)}
+
+
+class Rule(Pattern):
+    """One or more rewrites, tried in order, and the types that each type variable may be."""
+
+    def __init__(
+        self,
+        name: str,
+        rewrites: Sequence[Rewrite],
+        domains: Mapping[Type, Types],
+        *,
+        summary: str = "",
+        position: Position | None = None,
+        unsupported: str | None = None,
+    ) -> None:
+        self.name, self.rewrites, self.domains = name, rewrites, domains
+        self.__doc__, self.position = summary, position
+        self.unsupported = unsupported
+        """Why a pattern that was imported has no rewrites."""
+        self.uses_facts = any(x.kind == "known" for each in rewrites for x in each.questions)
+        self._models: Models | None = None
+        self._matchers: dict[str, list[Matcher]] = {}
+
+    @property
+    def summary(self) -> str:
+        return (self.__doc__ or "").partition("\n")[0]
+
+    def __repr__(self) -> str:
+        return f"<rule {self.name}>"
+
+    def choices(self, rewrite: Rewrite) -> Iterator[dict[Type, Attribute]]:
+        """Every way to give types to the rewrite's type variables."""
+        variables = [type for type in self.domains if type in rewrite.type_variables]
+        for types in product(*(self.domains[variable] for variable in variables)):
+            yield dict(zip(variables, types, strict=True))
+
+    def roots(self, models: Models) -> Iterable[str]:
+        lexicon = lexicon_of(models)
+        return dict.fromkeys(
+            spelling.name
+            for rewrite in self.rewrites
+            for dialect in lexicon.dialects(rewrite.source)
+            for spelling in lexicon.spellings(rewrite.source, dialect)
+        )
+
+    def apply(self, op: Operation, rewriter: Rewriter) -> bool:
+        if rewriter.models is not self._models:
+            self._models, self._matchers = rewriter.models, {}
+        name = op_name(op)
+        matchers = self._matchers.get(name)
+        if matchers is None:
+            lexicon = lexicon_of(rewriter.models)
+            matchers = matchers_for(name, self.rewrites, self.domains, lexicon)
+            self._matchers[name] = matchers
+        for matcher in matchers:
+            found = matcher.find(op)
+            if found is not None and matcher.replace(*found, rewriter):
+                return True
+        return False
+
+
+def rule(types: Types = integers, **others: Types) -> Callable[[Callable[..., Any]], Rule]:
+    """Make a rule of a function that returns a `Rewrite`, or yields several.
+
+    Each parameter is annotated as a `Value`, a `Const`, a `Bool` or a `Type`. Values and constants
+    have one of `types`. A `Type` is one of those given under its name here, or else is their type.
+    """
+    if not all(isinstance(each, Types) for each in (types, *others.values())):
+        raise TypeError("write @rule(types=...) with sets of types, such as integers or widths(8)")
+
+    def make(function: Callable[..., Any]) -> Rule:
+        code = function.__code__
+        position = Position(code.co_filename, code.co_firstlineno, 1)
+        main, declared = Type("type"), {name: Type(name) for name in others}
+        try:
+            returned = function(*_arguments(function, main, declared))
+            rewrites = list(returned) if isinstance(returned, Iterable) else [returned]
+            if not rewrites or not all(isinstance(each, Rewrite) for each in rewrites):
+                raise TypeError("it must return a Rewrite")
+        except Exception as error:
+            problem = error.message if isinstance(error, KildallError) else _explain(error)
+            raise KildallError(f"rule '{function.__name__}': {problem}", position) from error
+        domains = {main: types} | {declared[name]: each for name, each in others.items()}
+        summary = inspect.cleandoc(function.__doc__ or "")
+        return Rule(function.__name__, rewrites, domains, summary=summary, position=position)
+
+    return make
+
+
+def _explain(error: Exception) -> str:
+    return str(error) if type(error) in (TypeError, ValueError) else describe_exception(error)
+
+
+def _arguments(function: Callable[..., Any], main: Type, declared: Mapping[str, Type]) -> list[Any]:
+    code = function.__code__
+    names = code.co_varnames[: code.co_argcount]
+    for name in declared.keys() - set(names):
+        raise TypeError(f"it declares types for '{name}', which is not a parameter")
+    arguments: list[Any] = []
+    for name in names:
+        annotation = function.__annotations__.get(name)
+        kind = _KINDS.get(getattr(annotation, "__name__", str(annotation)).rpartition(".")[2])
+        if kind is None:
+            raise TypeError(f"annotate '{name}' as one of: {', '.join(_KINDS)}")
+        type = declared.get(name, main)
+        arguments.append(type if kind is Type else kind(name, type))
+    return arguments

@@ -1,0 +1,25 @@
+"""The rules that we ship, by theme. At each op they are tried in this order."""
+
+from ...ir.rules.patterns import patterns_in
+from . import (
+    arithmetic,
+    bitwise,
+    casts,
+    comparisons,
+    floating_point,
+    selects,
+    spirv_peepholes,
+    tosa_selects,
+)
+
+THEMES = (
+    arithmetic,
+    bitwise,
+    comparisons,
+    selects,
+    casts,
+    floating_point,
+    spirv_peepholes,
+    tosa_selects,
+)
+RULES = [rule for theme in THEMES for rule in patterns_in(theme)]

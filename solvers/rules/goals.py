@@ -1,0 +1,199 @@
+"""One instance of a rule as terms: the conditions under which it is wrong, or fires at all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+
+from ...ir.algebra import (
+    BOOL,
+    FALSE,
+    TRUE,
+    Term,
+    all_of,
+    any_of,
+    apply,
+    int_sort,
+    select,
+    substitute,
+    subterms,
+    variable,
+)
+from ...ir.algebra.operators import COMMUTATIVE_OPERATORS
+from ...ir.rules.expressions import FLAGS, Literal, Node, Op, Value
+from ...ir.rules.instances import Instance
+from ...ir.rules.variants import Variant, meaning_of
+from ...ir.semantics import Formula, Lane, Outcome, select_lane
+
+
+class Goals:
+    """Each op of the source may be any of its variants: free variables choose among them."""
+
+    def __init__(self, instance: Instance) -> None:
+        self.instance, rewrite = instance, instance.rewrite
+        self.lanes: dict[Node, Lane] = {}
+        self.choices: dict[Op, list[tuple[Variant, Term]]] = {}
+        """The first variant whose condition holds is the one that the op is."""
+        self._flags: dict[Term, Term] = {}
+        for number, op in enumerate(rewrite.matched_ops):
+            self.choices[op] = _free_choice(instance.variants[op], number)
+        for question in rewrite.questions:
+            if question.kind in FLAGS:
+                answers = [
+                    (TRUE.like(question.kind in variant.flags), condition)
+                    for variant, condition in self.choices[question.subject]
+                ]
+                self._flags[instance.term(question)] = _first(answers)
+        for op in rewrite.built_ops:
+            conditions = substitute(instance.choices[op], self._flags)
+            self.choices[op] = list(zip(instance.variants[op], conditions, strict=True))
+        source_ub, self._source_open = self._run(rewrite.matched)
+        self.target_ub, target_open = self._run(rewrite.built)
+        # An op that the source has too, on the same operands, makes the same choice.
+        self._target_open = [each for each in target_open if each not in self._source_open]
+        (guard,) = substitute([instance.guard], self._flags)
+        self.fires = guard & self._assumptions() & ~source_ub
+        """Where the rule may fire, and the source has no undefined behaviour."""
+
+    def _run(self, nodes: dict[Node, None]) -> tuple[Term, list[tuple[Term, Lane]]]:
+        """Where the ops have UB, and where each leaves its result to the implementation."""
+        undefined: list[Term] = []
+        left_open: list[tuple[Term, Lane]] = []
+        for node in nodes:
+            if isinstance(node, Op):
+                outcome = self._apply(node)
+                self.lanes |= {node[index]: lane for index, lane in enumerate(outcome.results)}
+                undefined.append(outcome.ub)
+                if outcome.unspecified is not FALSE:
+                    left_open.append((outcome.unspecified, outcome.results[0]))
+            elif isinstance(node, Literal):
+                self.lanes[node] = Lane(*substitute([self.instance.constants[node]], self._flags))
+            elif node not in self.lanes:
+                value = self.instance.term(node)
+                poison = (
+                    variable(("poison", value.name), BOOL) if isinstance(node, Value) else FALSE
+                )
+                self.lanes[node] = Lane(value, poison)
+        return any_of(undefined), left_open
+
+    def _apply(self, op: Op) -> Outcome:
+        operands = [self.lanes[node] for node in op.inputs]
+        if not self.choices[op]:
+            return Outcome(operands, FALSE, FALSE, FALSE, FALSE)
+        *others, (merged, _) = [
+            (_outcome(variant.formula, operands), condition)
+            for variant, condition in self.choices[op]
+        ]
+        for outcome, condition in reversed(others):
+            pairs = zip(outcome.results, merged.results, strict=True)
+            merged = merged._replace(
+                results=[select_lane(condition, *pair) for pair in pairs],
+                ub=select(condition, outcome.ub, merged.ub),
+                unspecified=select(condition, outcome.unspecified, merged.unspecified),
+            )
+        return merged
+
+    def _assumptions(self) -> Term:
+        """A fact holds unless a value that it is about is poison, and no more is assumed."""
+        instance = self.instance
+        assumptions: list[Term] = []
+        for question, claim in instance.claims.items():
+            nodes = [x for x in question.subject.leaves(measured=False) if isinstance(x, Node)]
+            values = {instance.term(node): self.lanes[node].value for node in nodes}
+            (holds,) = substitute([claim], values | self._flags)
+            is_poison = any_of(self.lanes[node].poison for node in nodes)
+            assumptions.append(instance.term(question).implies(is_poison | holds))
+        return all_of(assumptions)
+
+    @cached_property
+    def _pairs(self) -> list[tuple[Lane, Lane]]:
+        source, targets = self.instance.rewrite.source, enumerate(self.instance.targets)
+        return [(self.lanes[source[i]], self.lanes[x]) for i, x in targets if x is not None]
+
+    @cached_property
+    def _differs(self) -> Term:
+        return self.target_ub | any_of(_is_worse(*pair) for pair in self._pairs)
+
+    @property
+    def wrong(self) -> Term:
+        """Where the target surely fails to refine the source."""
+        is_open = any_of(condition for condition, _ in self._source_open + self._target_open)
+        return self.fires & ~is_open & self._differs
+
+    @property
+    def doubtful(self) -> Term:
+        """Where it may fail to, depending on a result that an implementation is free to choose."""
+        is_open = any_of(condition for condition, _ in self._source_open)
+        matters = ~all_of(before.poison for before, _ in self._pairs)
+        chooses = any_of(condition for condition, _ in self._target_open)
+        return self.fires & ((is_open & self._differs) | (chooses & matters))
+
+    @property
+    def alive(self) -> Term:
+        """Where the rule fires on values that are not poison."""
+        inputs = (lane for node, lane in self.lanes.items() if isinstance(node, Value))
+        return substitute([self.fires], {lane.poison: FALSE for lane in inputs})[0]
+
+
+def _outcome(formula: Formula, operands: Sequence[Lane]) -> Outcome:
+    outcome = formula.apply(operands)
+    if formula.primitive == "bitcast" and operands[0].value.sort.is_float:
+        value = operands[0].value
+        # The bits of a NaN that arithmetic made depend on the machine.
+        if value.arguments and value.operator != "bitcast":
+            return outcome._replace(unspecified=value.is_nan())
+    return outcome
+
+
+def _free_choice(variants: Sequence[Variant], number: int) -> list[tuple[Variant, Term]]:
+    distinct = {(x.flags, meaning_of(x.formula)): x for x in reversed(variants)}
+    *others, last = sorted(distinct.values(), key=lambda x: (len(x.flags), sorted(x.flags)))
+    choices = [(x, variable(("is", number, index), BOOL)) for index, x in enumerate(others)]
+    # Negated, so that the model with every variable false has the plainest variant.
+    return [*((variant, ~choice) for variant, choice in choices), (last, TRUE)]
+
+
+def _first(options: Sequence[tuple[Term, Term]]) -> Term:
+    result = options[-1][0]
+    for value, condition in reversed(options[:-1]):
+        result = select(condition, value, result)
+    return result
+
+
+def _is_worse(before: Lane, after: Lane) -> Term:
+    x, y = before.value, after.value
+    if x is y:
+        same = TRUE
+    elif x.sort.is_float:
+        bits = (each.bitcast(int_sort(x.width)) for each in (x, y))
+        same = next(bits).eq(next(bits)) | (x.is_nan() & y.is_nan())
+    else:
+        same = x.eq(y)
+    return ~before.poison & (after.poison | ~same)
+
+
+def asymmetries(instance: Instance) -> Iterator[tuple[str, Term]]:
+    """For each op that the matcher commutes: its name, and where swapping changes what it gives."""
+    for op in filter(instance.commutes, instance.rewrite.matched_ops):
+        for variant in instance.variants[op]:
+            yield variant.name, _asymmetry(variant.formula)
+
+
+@lru_cache(maxsize=1 << 14)
+def _asymmetry(formula: Formula) -> Term:
+    before, after = formula.outcome, formula.apply(formula.inputs[::-1])
+    pairs = zip(before.results, after.results, strict=True)
+    differs = after.ub | any_of(_is_worse(*pair) for pair in pairs)
+    return in_order(~before.ub & ~before.unspecified & differs)
+
+
+def in_order(goal: Term) -> Term:
+    """`goal` with the operands of commutative operators in one order, so that more of it folds."""
+    rebuilt: dict[Term, Term] = {}
+    ranks: dict[Term, int] = {}
+    for term in subterms([goal]):
+        arguments = [rebuilt[argument] for argument in term.arguments]
+        if term.operator in COMMUTATIVE_OPERATORS:
+            arguments.sort(key=lambda argument: ranks.setdefault(argument, len(ranks)))
+        rebuilt[term] = apply(term.operator, term.sort, *arguments) if arguments else term
+    return rebuilt[goal]

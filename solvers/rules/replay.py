@@ -1,0 +1,101 @@
+"""Running both sides of a rule on a model, with the code that the interpreter runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ...ir.algebra import Term, compile_terms, subterms
+from ...ir.attributes import attribute_text
+from ...ir.rules.expressions import Literal, Node, Op, Result, Variable
+from ...ir.rules.variants import Variant
+from ...ir.semantics import UndefinedBehaviour, layout_of
+from .goals import Goals
+from .results import Counterexample
+
+
+class Replay:
+    def __init__(self, goals: Goals, model: Mapping[Term, int]) -> None:
+        self._goals, self._model, self._instance = goals, model, goals.instance
+        self.values: dict[Node, int | None] = {}
+        """The bits of each variable and constant, or None for poison; after `run`, of ops too."""
+        self.variants: dict[Op, Variant | None] = {}
+        for node, lane in goals.lanes.items():
+            if not isinstance(node, Result):
+                self.values[node] = None if self._bits(lane.poison) else self._bits(lane.value)
+        for op, choices in goals.choices.items():
+            self.variants[op] = next((x for x, when in choices if self._bits(when)), None)
+        self._numbers = {op: number for number, op in enumerate(goals.choices)}
+
+    def _bits(self, term: Term) -> int:
+        inputs = [each for each in subterms([term]) if each.operator == "variable"]
+        return compile_terms(inputs, [term])(*(self._model.get(x, 0) for x in inputs))[0]
+
+    def counterexample(self) -> Counterexample | None:
+        """None if the target refines the source after all."""
+        instance, rewrite = self._instance, self._instance.rewrite
+        source, is_defined = self._run(rewrite.matched_ops)
+        if not is_defined:
+            return None
+        target, is_defined = self._run(rewrite.built_ops)
+        reason = (
+            None if is_defined else "the target has undefined behaviour, and the source has none"
+        )
+        for index, node in enumerate(instance.targets):
+            if reason is None and node is not None:
+                reason = self._compare(rewrite.source[index], node)
+                if reason and not (isinstance(node, Result) and node.op in rewrite.built):
+                    name, value = self._name(node), self._show(node)
+                    target.append(value if name == value else f"{name} = {value}")
+        if reason is None:
+            return None
+        inputs = {
+            node.name: f"{self._show(node)} : {attribute_text(instance.types[node])}"
+            for node in rewrite.matched
+            if isinstance(node, Variable)
+        }
+        return Counterexample(reason, inputs, source, target)
+
+    def _compare(self, before: Node, after: Node) -> str | None:
+        if self.values[before] is None:
+            return None
+        shown = self._show(before), self._show(after)
+        if self.values[before] == self.values[after] or shown == ("nan", "nan"):
+            return None
+        return "the source gives {}, but the target gives {}".format(*shown)
+
+    def _run(self, ops: list[Op]) -> tuple[list[str], bool]:
+        lines: list[str] = []
+        for op in ops:
+            variant, operands = self.variants[op], [self.values[node] for node in op.inputs]
+            if variant is None:
+                self.values[op] = operands[0]
+                continue
+            call = f"%{self._numbers[op]} = {self._call(op, variant)}"
+            try:
+                results = variant.formula.run(*operands)
+            except UndefinedBehaviour as error:
+                return [*lines, f"{call} is undefined: {error}"], False
+            self.values |= {op[index]: bits for index, bits in enumerate(results)}
+            lines.append(f"{call} = {', '.join(self._show(op[i]) for i in range(len(results)))}")
+        return lines, True
+
+    def _call(self, op: Op, variant: Variant) -> str:
+        words = [self._name(node) for node in op.inputs] + sorted(variant.flags)
+        spellings = self._instance.lexicon.spellings_of(variant.name)
+        if any(spelling.properties for spelling in spellings):
+            words.insert(0, str(variant.formula.primitive))
+        return f"{variant.name}({', '.join(words)})"
+
+    def _name(self, node: Node) -> str:
+        if isinstance(node, Literal):
+            return self._show(node)
+        if isinstance(node, Variable):
+            return node.name
+        assert isinstance(node, Result)
+        if self.variants[node.op] is None:
+            return self._name(node.op.inputs[0])
+        several = len(self._instance.result_types[node.op]) > 1
+        return f"%{self._numbers[node.op]}" + (f"#{node.index}" if several else "")
+
+    def _show(self, node: Node) -> str:
+        return layout_of(self._goals.lanes[node].value.sort).show(self.values[node])
