@@ -9,7 +9,16 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from weakref import WeakKeyDictionary
 
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, SSAValues
+from xdsl.ir import (
+    Attribute,
+    Block,
+    BlockArgument,
+    Operation,
+    OpResult,
+    Region,
+    SSAValue,
+    SSAValues,
+)
 
 from .models import Models
 from .nodes import ops_of, walk
@@ -189,6 +198,17 @@ class Editor:
         for index, argument in enumerate(block._args):
             argument.index = index
         self.revision.count += 1
+
+    def add_values(self, owner: Operation | Block, types: Sequence[Attribute]) -> list[SSAValue]:
+        """Append results to an op or arguments to a block. The caller has them given values."""
+        self.revision.count += 1
+        if isinstance(owner, Block):
+            arguments = [BlockArgument(x, owner, i) for i, x in enumerate(types, len(owner._args))]
+            owner._args += tuple(arguments)
+            return [*arguments]
+        results = [OpResult(x, owner, i) for i, x in enumerate(types, len(owner.results))]
+        owner.results = SSAValues([*owner.results, *results])
+        return [*results]
 
     def erase_results(self, op: Operation, positions: Collection[int]) -> None:
         """Erase unused results. The caller stops the op's regions or callee giving them."""

@@ -48,6 +48,10 @@ class Edits:
     drop: Callable[[Editor, Operation, Collection[int], Collection[int]], None] | None = None
     """Removes the operands and the results at these positions. A call's operands are its
     arguments. A function removes these arguments and results from its type, and nothing else."""
+    carry: Callable[[Editor, Operation, Sequence[SSAValue]], None] | None = None
+    """For an op that may gain last results, which its yields give as their last operands, and
+    which each region that a yield enters takes as its last arguments. Once those are added, this
+    makes the op's own jumps to them pass these values."""
     inlines: bool = False
     """Where the way through its regions is known, the ops on that way may take its place."""
     frees_stack: bool = False

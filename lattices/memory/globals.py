@@ -1,4 +1,4 @@
-"""The globals that always hold their initial value: constant ones, and private ones never written."""
+"""Globals that always hold their initial value: constant ones, and private unwritten ones."""
 
 from __future__ import annotations
 

@@ -19,6 +19,7 @@ from ...lattices.memory.state import State, lookup
 from ...lattices.memory.writes import Writes
 from ..workspace import Workspace, transform
 from .equivalence import Merges
+from .promotion import Promotion
 
 
 @transform("forward-stores", requires=[Memory, Aliasing, Overwritten])
@@ -60,6 +61,7 @@ class _Sweep:
             value = content and self.value_of(content, op)
             if value is not None:
                 self.merges.replace(op, (value,))
+        Promotion(self.editor, self.aliases, self.merges).run(self.materializer)
         self.merges.apply()
         self.editor.erase_all(each.op for each in dead)
         for root in reversed(self.aliases.roots):

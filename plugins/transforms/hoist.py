@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator
 from ...dataflow.graph import EdgeKind, Node, Segment
 from ...dataflow.scopes import is_hub, region_op_after
 from ...ir.nodes import ops_of
-from ...lattices.memory.aliases import Aliasing
+from ...lattices.memory.aliases import Aliases, Aliasing
 from ..workspace import Workspace, transform
 from .equivalence import only_computes
 from .motion import Motion
@@ -26,8 +26,9 @@ def hoist(work: Workspace) -> None:
     revision, count = work.editor.revision, None
     while revision.count != count:
         count = revision.count
-        motion = Motion(work.editor, work.facts(Aliasing))
-        movable = list(_movable(motion))
+        aliases: Aliases = work.facts(Aliasing)
+        movable = list(_movable(aliases))
+        motion = Motion(work.editor, aliases, movable)
         _merge_copies(motion, [node for node in movable if not node.op.regions])
         motion.merges.apply()
         # Emptying comes before any op with regions has moved, and taken its segments along.
@@ -38,14 +39,14 @@ def hoist(work: Workspace) -> None:
                 _leave_loops(motion, node)
 
 
-def _movable(motion: Motion) -> Iterator[Node]:
+def _movable(aliases: Aliases) -> Iterator[Node]:
     """Each op after those that dominate it, and after those inside it."""
-    for segment in motion.scopes.order:
+    for segment in aliases.scopes.order:
         ended = segment.preceding and region_op_after(segment.preceding)
         for node in (*filter(None, [ended]), *(() if is_hub(segment) else segment.nodes)):
             is_steering = node.model is not None and (node.model.yields or node.model.returns)
-            is_finite = not motion.purities[node.op].may_not_terminate
-            if is_finite and not is_steering and only_computes(node, motion.purities):
+            is_finite = not aliases.purities[node.op].may_not_terminate
+            if is_finite and not is_steering and only_computes(node, aliases.purities):
                 yield node
 
 

@@ -6,7 +6,7 @@ of paths and of memory stays true, and each op's present place is kept here.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from xdsl.dialects.builtin import IndexType
@@ -24,12 +24,16 @@ from .equivalence import Merges
 
 
 class Motion:
-    def __init__(self, editor: Editor, aliases: Aliases) -> None:
+    def __init__(self, editor: Editor, aliases: Aliases, movable: Sequence[Node]) -> None:
         self.graph, self.scopes, self.purities = aliases.graph, aliases.scopes, aliases.purities
         self.loops = Loops(self.scopes)
         self.merges = Merges(editor)
         self._editor, self._aliases = editor, aliases
         self._moved: dict[int, Segment] = {}
+        readers = [node for node in movable if self.purities[node.op].effects]
+        writes = Writes(aliases, self.loops) if readers else None
+        self._written = {id(node): writes.latest(node) for node in readers} if writes else {}
+        """For each op that reads memory, the latest step that may have written it."""
         self._floors: dict[Segment, int] = {}
         """The least depth to which the ops of a segment may rise."""
         for segment in self.scopes.order:
@@ -41,10 +45,6 @@ class Motion:
     @cached_property
     def certainty(self) -> Certainty:
         return Certainty(self._aliases)
-
-    @cached_property
-    def _writes(self) -> Writes:
-        return Writes(self._aliases, self.loops)
 
     def place(self, node: Node) -> tuple[Segment, int]:
         """The segment and the step at which an op now begins."""
@@ -62,7 +62,7 @@ class Motion:
         return self.purities[node.op].is_speculatable
 
     def is_unwritten_since(self, node: Node, step: int) -> bool:
-        return not self.purities[node.op].effects or self._writes.latest(node) < step
+        return self._written.get(id(node), -1) < step
 
     def is_safe_at(self, node: Node, target: Segment) -> bool:
         """Whether running the op at the end of `target` could do no harm that it would not do."""

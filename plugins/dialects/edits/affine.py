@@ -5,7 +5,15 @@ and neither a carried value nor a nested op's result is a dimension to begin wit
 """
 
 from ....ir.models import Edits
+from .carrying import carry_as_operands, carry_through_empty_regions
 from .shared import carried_slots, drop_values, yielded_slots
 
-IF = Edits(slots=yielded_slots("affine.yield"), drop=drop_values, inlines=True)
-FOR = Edits(slots=carried_slots, drop=drop_values, inlines=True, frees_stack=True)
+IF = Edits(
+    slots=yielded_slots("affine.yield"),
+    drop=drop_values,
+    carry=carry_through_empty_regions,
+    inlines=True,
+)
+FOR = Edits(
+    slots=carried_slots, drop=drop_values, carry=carry_as_operands, inlines=True, frees_stack=True
+)

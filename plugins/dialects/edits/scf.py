@@ -10,6 +10,7 @@ from xdsl.ir import Operation, SSAValue
 from ....ir.editor import Editor
 from ....ir.models import Edits, Slot
 from ....ir.nodes import get_property
+from .carrying import carry_as_operands, carry_through_empty_regions
 from .cf import arith_select
 from .shared import carried_slots, drop_values, endings, yielded_slots
 
@@ -33,10 +34,17 @@ def _while_slots(op: Operation) -> Sequence[Slot]:
     ]
 
 
-SWITCH = Edits(slots=yielded_slots("scf.yield"), drop=drop_values, inlines=True)
+SWITCH = Edits(
+    slots=yielded_slots("scf.yield"),
+    drop=drop_values,
+    carry=carry_through_empty_regions,
+    inlines=True,
+)
 IF = replace(SWITCH, invert=_invert_if, select=arith_select)
-FOR = Edits(slots=carried_slots, drop=drop_values, inlines=True, frees_stack=True)
-WHILE = Edits(slots=_while_slots, drop=drop_values, inlines=True)
+FOR = Edits(
+    slots=carried_slots, drop=drop_values, carry=carry_as_operands, inlines=True, frees_stack=True
+)
+WHILE = Edits(slots=_while_slots, drop=drop_values, carry=carry_as_operands, inlines=True)
 _REGION = replace(SWITCH, branch="cf.br", free_blocks=True)
 _KEPT_REGION = Edits(free_blocks=True)
 
