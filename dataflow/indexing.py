@@ -61,7 +61,10 @@ class _Indexer:
         return graph
 
     def cells_of(self, values: Sequence[SSAValue]) -> tuple[int, ...]:
-        return tuple(map(self.cells.__getitem__, map(id, values)))
+        if len(values) == 1:
+            (value,) = values
+            return (self.cells[id(value)],)
+        return tuple(map(self.cells.__getitem__, map(id, values))) if values else ()
 
     def segment(self, block: Block | None, values: Sequence[SSAValue]) -> Segment:
         return Segment(self.new_segment_number(), block, values, self.cells_of(values))
@@ -99,12 +102,17 @@ class _Indexer:
                 yield self.run_of_ops(self.start_of(block), ops_of(block), around)
 
     def run_of_ops(self, segment: Segment, ops: list[Operation], around: _Surroundings) -> Nested:
-        model_of, cell = self.models.of, self.cells.__getitem__
+        model_of, cells = self.models.of, self.cells
         self.place(segment, around.routine)
         for op in ops:
             model = model_of(op)
-            operands = tuple(map(cell, map(id, op._operands)))
-            node = Node(op, model, operands, tuple(map(cell, map(id, op.results))), segment)
+            operands, results = op._operands, op.results
+            if len(operands) == 2 and len(results) == 1:
+                # The commonest op by far, and this is a third of its cost.
+                (x, y), (z,) = operands, results
+                node = Node(op, model, (cells[id(x)], cells[id(y)]), (cells[id(z)],), segment)
+            else:
+                node = Node(op, model, self.cells_of(operands), self.cells_of(results), segment)
             if op.regions and not (model and model.function):
                 yield self.op_with_regions(node, around)
             elif model is None or not (model.call and self.call(node, model)):
@@ -139,7 +147,7 @@ class _Indexer:
         return segment.exit is node
 
     def jumps(self, node: Node, control: Control, after: Segment | None) -> None:
-        segment = node.segment
+        segment, cells = node.segment, self.cells
         segment.exit = node
         if control.choice is not None:
             segment.inputs = self.cells_of(control.choice.inputs)
@@ -147,11 +155,11 @@ class _Indexer:
         elif len(control.jumps) > 1:
             segment.inputs = node.operands
         for target, values in control.jumps:
-            forwarded = [
-                self.computed(segment, value) if type(value) is Computed else self.cells[id(value)]
-                for value in values
-            ]
-            block = target._first_block if isinstance(target, Region) else target
+            forwarded: list[int] = []
+            for value in values:
+                is_computed = type(value) is Computed
+                forwarded.append(self.computed(segment, value) if is_computed else cells[id(value)])
+            block = target._first_block if type(target) is Region else target
             destination = after if block is None else self.start_of(block)
             assert destination is not None, "a branch has no op to leave"
             self.connect(EdgeKind.JUMP, segment, destination, forwarded)

@@ -23,8 +23,10 @@ def visibility_of(op: Operation) -> Literal["public", "nested", "private"]:
 
 def references_of(op: Operation) -> list[tuple[str, ...]]:
     """Every symbol that the op's properties and attributes name."""
-    attributes = (*op.properties.values(), *op.attributes.values())
-    return [path for attribute in attributes for path in symbol_references(attribute)]
+    paths: list[tuple[str, ...]] = []
+    for attribute in (*op.properties.values(), *op.attributes.values()):
+        paths += symbol_references(attribute)
+    return paths
 
 
 class Symbols:

@@ -16,12 +16,13 @@ from ..dataflow import TOP, Lattice, SparseForward
 from ..dataflow.forward import ForwardPropagation
 from ..dataflow.graph import Node, Segment
 from ..ir.algebra import TRUE, Term, any_of, constant, int_sort
+from ..ir.algebra.identities import notable_values
 from ..ir.attributes import attribute_text
 from ..ir.folding import fold
 from ..ir.materialize import origin_of
 from ..ir.models import OpModel
 from ..ir.models.literals import Literal, attribute_of, literal_of
-from ..ir.semantics import Layout, Unknown, Unsupported, layout_of
+from ..ir.semantics import Elementwise, Layout, Unknown, Unsupported, layout_of
 
 
 class Constant(NamedTuple):
@@ -93,13 +94,14 @@ class _Folder:
         self._models = run.graph.models
         self._join = run.join
         self._origin = cache(partial(origin_of, models=self._models))
+        self._constants: dict[tuple[OpModel, int, int], tuple[Any, object]] = {}
 
     def _fact(self, value: Literal, layout: Layout | None, model: OpModel) -> Any:
         if value is None:
             return POISON
         if isinstance(value, tuple) and None in value:
             return TOP
-        return Constant(value, layout, *self._origin(model))
+        return tuple.__new__(Constant, (value, layout, *self._origin(model)))
 
     def evaluate(self, node: Node, operands: list[Any]) -> Any:
         model = node.model
@@ -109,11 +111,35 @@ class _Folder:
             if model.constant:
                 return self._constant_op(node, model)
             return self._folded_by_hook(node, model, operands) if model.fold else TOP
-        unknown = operands.count(TOP)
         cells = node.operands
-        if unknown == len(cells) and unknown and len(set(cells)) == unknown:
+        if len(cells) == 2 and cells[0] != cells[1] and type(model.meaning) is Elementwise:
+            result = self._binary(node, model, *operands)
+            if result is not None:
+                return result
+        elif 0 < operands.count(TOP) == len(cells) == len(set(cells)):
             return TOP
+        return self._folded(node, model, operands)
+
+    def _binary(self, node: Node, model: OpModel, x: Any, y: Any) -> Any:
+        """A short cut through `_folded` for what most ops are, or None where it does not apply."""
+        if x is TOP or y is TOP:
+            other = y if x is TOP else x
+            if other is TOP:
+                return TOP
+            is_plain = type(other.value) is int
+            return (
+                TOP if is_plain and other.value not in notable_values(other.layout.sort) else None
+            )
+        if type(x.value) is not int or type(y.value) is not int or len(node.results) != 1:
+            return None
         semantics = node.semantics(self._models)
+        if not (semantics and semantics.formula and semantics.is_scalar) or semantics.narrow:
+            return None
+        results = semantics.formula.fold(x.value, y.value)
+        return self._fact(results[0], semantics.signature.results[0], model) if results else TOP
+
+    def _folded(self, node: Node, model: OpModel, operands: list[Any]) -> Any:
+        cells, semantics = node.operands, node.semantics(self._models)
         if semantics is None:
             return TOP
         if semantics.formula and semantics.formula.primitive == "select":
@@ -153,11 +179,17 @@ class _Folder:
         return arm if arm.is_distinct else self._fact(arm.value, layout, model)
 
     def _constant_op(self, node: Node, model: OpModel) -> Any:
+        assert model.constant is not None
+        (result,), models = node.op.results, self._models
         try:
-            value = self._models.constant(node.op, model)
+            value, type = model.constant(node.op), result._type
+            key = (model, id(value), id(type))
+            if key not in self._constants:
+                fact = self._fact(literal_of(models, value, type), models.layout(type), model)
+                self._constants[key] = fact, value
         except Unsupported:
             return TOP
-        return self._fact(value, self._models.layout(node.op.results[0]._type), model)
+        return self._constants[key][0]
 
     def _folded_by_hook(self, node: Node, model: OpModel, operands: Sequence[Any]) -> Any:
         assert model.fold is not None

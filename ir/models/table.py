@@ -44,8 +44,8 @@ class Models:
         """The width that the user gave, if any."""
         self.index_sort = int_sort(index_width or 64)
         self.factory = OpFactory(d.xdsl for d in self.dialects.values() if d.xdsl is not None)
-        self._known_properties = {name: frozenset(op.properties) for name, op in self.ops.items()}
-        self._fallbacks: dict[type[Operation], OpModel | None] = {}
+        # xDSL gives even an unregistered op a class for its name alone.
+        self._by_class: dict[type[Operation], tuple[OpModel | None, frozenset[str]]] = {}
         # Hashing an attribute is slow, so answers are remembered by identity first. Each key is
         # kept with the objects that it names, so that their identities are not reused.
         self._memos: dict[Hashable, Any] = {}
@@ -61,14 +61,13 @@ class Models:
 
     def of(self, op: Operation) -> OpModel | None:
         """The op's model, or None if the op may do anything."""
-        name = op_name(op)
-        model = self.ops.get(name)
-        if model is None:
-            if type(op) not in self._fallbacks:
-                self._fallbacks[type(op)] = fallback_model(self, type(op))
-            model = self._fallbacks[type(op)]
-            return model if model and op.properties.keys() <= set(model.properties) else None
-        return model if self._known_properties[name].issuperset(op.properties) else None
+        try:
+            model, known = self._by_class[op.__class__]
+        except KeyError:
+            model = self.ops.get(op_name(op)) or fallback_model(self, op.__class__)
+            known = frozenset(model.properties if model else ())
+            self._by_class[op.__class__] = model, known
+        return model if known.issuperset(op.properties) else None
 
     def layout(self, type: Attribute) -> Layout | None:
         """The lanes of a type, or None if nothing can be computed with it."""
@@ -150,17 +149,18 @@ class Models:
         """What the op computes, or None if it has no meaning at its types and properties."""
         if model.meaning is None:
             return None
-        parts: list[Any] = [value._type for value in op._operands + op.results]
+        parts: list[object] = [model, len(op.results)]
+        for value in op._operands + op.results:
+            parts.append(id(value._type))
         for name in model.properties:
-            parts.append(get_property(op, name))
-        key = (model, *map(id, parts))
+            parts.append(id(get_property(op, name)))
+        key = tuple(parts)
         found = self._memos.get(key, _MISSING)
         if found is _MISSING:
-            count, total = len(op._operands), len(op._operands) + len(op.results)
-            named = zip(model.properties, parts[total:], strict=True)
+            named = ((name, get_property(op, name)) for name in model.properties)
             properties = {name: value for name, value in named if value is not None}
-            found = self.semantics_at(model, parts[:count], parts[count:total], properties)
-            self._remember(key, found, parts)
+            signature = (op.operand_types, op.result_types, properties)
+            found = self._remember(key, self.semantics_at(model, *signature), signature)
         return found
 
     def semantics_at(
@@ -185,8 +185,7 @@ class Models:
     def formula(self, expression: Expression) -> Formula | None:
         """The traced `expression`, or None if it has no meaning at its types."""
         function, inputs, arguments = expression
-        types = [value._type for value in inputs]
-        key = (function, arguments, *map(self.layout, types))
+        key = (function, arguments, *[self.layout(value._type) for value in inputs])
         found = self._memos.get(key, _MISSING)
         if found is not _MISSING:
             return found
@@ -196,7 +195,7 @@ class Models:
                 raise Unsupported("an input that is not a scalar")
             return Formula(lambda at, *terms: function(at, *arguments, *terms), signature)
 
-        return self._remember(key, self._trace(trace, types, (), {}))
+        return self._remember(key, self._trace(trace, [value._type for value in inputs], (), {}))
 
     def _trace(
         self,
