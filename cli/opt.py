@@ -26,6 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PASS,...",
         help="the passes to run (default: default); `kildall plugins` lists them",
     )
+    parser.add_argument(
+        "--patterns",
+        action="append",
+        metavar="FILE",
+        help="rules for `canonicalize`, in Python or PDL; they are run without being proved",
+    )
     add_output_argument(parser)
     parser.add_argument(
         "--split-input-file", action="store_true", help="treat each `// -----` part on its own"
@@ -60,6 +66,10 @@ class _Timer:
 
 
 def run(arguments: argparse.Namespace, registry: Registry) -> int:
+    if arguments.patterns:
+        from .rule_files import with_patterns
+
+        registry = with_patterns(arguments, registry)
     passes = transforms_named(",".join(arguments.passes or ["default"]), registry)
     data = read_bytes(arguments.file)
     parts: list[tuple[str | bytes, int]] = [(data, 1)]

@@ -55,7 +55,14 @@ class Registry:
 
     @cached_property
     def rules(self) -> Mapping[str, Any]:
-        return self._collect("rule", "rules", _as_rule)
+        """In the order in which they are tried: the plugins' own come before the built-in ones."""
+        found = self._collect("rule", "rules", _as_rule).items()
+        providers = self._providers["rule"]
+        return MappingProxyType(dict(sorted(found, key=lambda x: providers[x[0]] == BUILTIN)))
+
+    def name_of(self, plugin: object) -> str | None:
+        """The name under which a module or an object is loaded, if it is."""
+        return self._manager.get_name(plugin)
 
     def providers(self, kind: str) -> Mapping[str, str]:
         """For each "dialect", "analysis", "rule" or "pass", by name, the plugin that gave it."""

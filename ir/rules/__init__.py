@@ -1,10 +1,10 @@
 """Rewrite rules, each written once and then both run and proved, and the driver that runs them."""
 
 from .builders import Ops, op
+from .definitions import Rule, rule
 from .expressions import Bool, Const, Type, Value, computed, known, literal, select
 from .patterns import Pattern, Rewriter, pattern
 from .rewrites import Rewrite
-from .definitions import Rule, rule
 from .types import Types, booleans, common_integers, floats, integers, widths
 
 __all__ = [

@@ -40,11 +40,14 @@ class Rule(Pattern):
         summary: str = "",
         position: Position | None = None,
         unsupported: str | None = None,
+        note: str = "",
     ) -> None:
         self.name, self.rewrites, self.domains = name, rewrites, domains
         self.__doc__, self.position = summary, position
         self.unsupported = unsupported
         """Why a pattern that was imported has no rewrites."""
+        self.note = note
+        """What a reader of its proof should also know."""
         self.uses_facts = any(x.kind == "known" for each in rewrites for x in each.questions)
         self._models: Models | None = None
         self._matchers: dict[str, list[Matcher]] = {}

@@ -220,13 +220,6 @@ class Replacement:
                 editor.erase(op)
         return True
 
-    def _split(self, variant: Variant) -> tuple[dict[str, Attribute], dict[str, Attribute]]:
-        """The variant's properties, and its discardable attributes."""
-        flags = self._instance.lexicon.vocabulary(variant.name).flags
-        keys = {flag.key for flag in flags if flag.is_discardable}
-        items = variant.properties.items()
-        return {k: v for k, v in items if k not in keys}, {k: v for k, v in items if k in keys}
-
     def _create(
         self,
         node: Op,
@@ -236,7 +229,7 @@ class Replacement:
         root: Operation,
         rewriter: Rewriter,
     ) -> Operation:
-        properties, attributes = self._split(variant)
+        properties, attributes = self._instance.lexicon.split(variant)
         attributes |= node.attributes
         return rewriter.editor.create(
             variant.name, operands, types, properties, attributes=attributes, before=root
@@ -245,7 +238,7 @@ class Replacement:
     def _modify(
         self, root: Operation, variant: Variant, operands: Sequence[SSAValue], rewriter: Rewriter
     ) -> None:
-        root.attributes.update(self._split(variant)[1])
+        root.attributes.update(self._instance.lexicon.split(variant)[1])
         keys = rewriter.models.ops[variant.name].properties
         properties = {key: variant.properties.get(key) for key in keys}
         rewriter.editor.modify(root, operands=operands, properties=properties)

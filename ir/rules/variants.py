@@ -59,6 +59,12 @@ class Lexicon:
         """That of the dialect of the op `name`."""
         return self.vocabularies.get(dialect_of(name), _NO_VOCABULARY)
 
+    def split(self, variant: Variant) -> tuple[dict[str, Attribute], dict[str, Attribute]]:
+        """The variant's properties, and its discardable attributes."""
+        keys = {flag.key for flag in self.vocabulary(variant.name).flags if flag.is_discardable}
+        items = variant.properties.items()
+        return {k: v for k, v in items if k not in keys}, {k: v for k, v in items if k in keys}
+
     def spellings_of(self, name: str) -> Sequence[Spelling]:
         return self._by_name.get(name, ())
 

@@ -84,7 +84,7 @@ def divide_by_itself(x: Value):
 
 
 @rule(types=machine_integers)
-def divide_by_power_of_two(x: Value, c: Const):
+def division_by_power_of_two(x: Value, c: Const):
     """An unsigned or a flooring division by a power of two is a shift, and a remainder a mask."""
     is_power = c.is_power_of_two()
     yield Rewrite(op.udiv(x, c), op.lshr(x, c.log2()), when=is_power)
@@ -93,8 +93,8 @@ def divide_by_power_of_two(x: Value, c: Const):
 
 
 @rule(types=machine_integers)
-def divide_natural_by_power_of_two(x: Value, c: Const):
-    """So are the signed ones, if the dividend is known not to be negative."""
+def signed_division_by_power_of_two(x: Value, c: Const):
+    """So is a signed division or remainder, if the dividend is known not to be negative."""
     when = c.is_power_of_two() & c.sgt(0) & known(x.sge(0))
     yield Rewrite(op.sdiv(x, c), op.lshr(x, c.log2()), when=when)
     yield Rewrite(op.srem(x, c), op.and_(x, c - 1), when=when)

@@ -14,6 +14,7 @@ from ...ir.attributes.numbers import bit_width
 from ...ir.errors import KildallError, describe_exception
 from ...ir.models import Models
 from ...ir.rules import Rule, Type, Types
+from ...ir.rules.expressions import Variable
 from ...ir.rules.instances import IllTypedTarget, Instance
 from ...ir.rules.rewrites import Rewrite
 from ...ir.rules.variants import lexicon_of
@@ -138,9 +139,8 @@ class _Proof:
         if not self._fires:
             reason = "its guard never holds, or its source always has undefined behaviour"
             return RuleProof(name, Verdict.VACUOUS, reason=reason)
-        return RuleProof(
-            name, Verdict.PROVED, self._types(self._proved), dialects=_dialects(self._proved)
-        )
+        types, dialects = self._types(self._proved), _dialects(self._proved)
+        return RuleProof(name, Verdict.PROVED, types, self._rule.note, dialects)
 
     def _check(self, instance: Instance) -> RuleProof | None:
         variants = (variant for each in instance.variants.values() for variant in each)
@@ -194,8 +194,16 @@ class _Proof:
                 groups.append(f"({variable.name}: {text})" if groups else text)
         if groups:
             return " ".join(groups)
-        fixed = (x.types[node] for x in instances for node in x.rewrite.matched)
+        fixed = (
+            node.whole_type or instance.types[node]
+            for instance in instances
+            for node in _inputs(instance) or [instance.rewrite.source]
+        )
         return _with_index_widths(Types(*map(attribute_text, fixed)), instances)
+
+
+def _inputs(instance: Instance) -> list[Variable]:
+    return [node for node in instance.rewrite.matched if isinstance(node, Variable)]
 
 
 def _key(instance: Instance) -> tuple[Attribute, ...]:

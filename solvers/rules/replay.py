@@ -24,7 +24,10 @@ class Replay:
                 self.values[node] = None if self._bits(lane.poison) else self._bits(lane.value)
         for op, choices in goals.choices.items():
             self.variants[op] = next((x for x, when in choices if self._bits(when)), None)
-        self._numbers = {op: number for number, op in enumerate(goals.choices)}
+        names = [node.name for node in goals.lanes if isinstance(node, Variable)]
+        # A PDL pattern's own values may be numbered too.
+        sigil = "$" if any(name[1:].isdigit() for name in names if name[0] == "%") else "%"
+        self._labels = {op: f"{sigil}{number}" for number, op in enumerate(goals.choices)}
 
     def _bits(self, term: Term) -> int:
         inputs = [each for each in subterms([term]) if each.operator == "variable"]
@@ -70,7 +73,7 @@ class Replay:
             if variant is None:
                 self.values[op] = operands[0]
                 continue
-            call = f"%{self._numbers[op]} = {self._call(op, variant)}"
+            call = f"{self._labels[op]} = {self._call(op, variant)}"
             try:
                 results = variant.formula.run(*operands)
             except UndefinedBehaviour as error:
@@ -95,7 +98,7 @@ class Replay:
         if self.variants[node.op] is None:
             return self._name(node.op.inputs[0])
         several = len(self._instance.result_types[node.op]) > 1
-        return f"%{self._numbers[node.op]}" + (f"#{node.index}" if several else "")
+        return self._labels[node.op] + (f"#{node.index}" if several else "")
 
     def _show(self, node: Node) -> str:
         return layout_of(self._goals.lanes[node].value.sort).show(self.values[node])

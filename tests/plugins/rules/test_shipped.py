@@ -1,0 +1,120 @@
+"""The rules that we ship. `kildall prove` proves them at every type; here a few types suffice."""
+
+import pytest
+
+from kildall.plugins import optimize, parse, to_text
+from kildall.plugins.rules import Rule, Types
+from kildall.plugins.rules.shipped import RULES
+from kildall.plugins.testing import assert_proved, assert_refines, check_matcher
+from support import CASES, file_check, mlir_opt, needs_llvm
+
+PROVED = [rule for rule in RULES if isinstance(rule, Rule)]
+each_rule = pytest.mark.parametrize("rule", PROVED, ids=[rule.name for rule in PROVED])
+
+QUICK = Types("i1", "i8", "f16")
+WIDER = {
+    "extend_twice": Types("i1", "i8", "i16"),
+    "index_cast_there_and_back": Types("i8", "index"),
+    "convert_extended_float": Types("f16", "f32"),
+}
+
+
+@each_rule
+def test_a_rule_is_proved_at_small_types(rule):
+    assert_proved(rule, only=WIDER.get(rule.name, QUICK))
+
+
+@pytest.fixture(scope="module")
+def changes():
+    """What each rule does to its samples. `check_matcher` runs both sides of each change."""
+    return {rule.name: check_matcher(rule) for rule in PROVED}
+
+
+def test_each_matcher_fires_and_keeps_the_meaning(changes):
+    assert all(before != after for pairs in changes.values() for before, after in pairs)
+
+
+@needs_llvm
+def test_mlir_accepts_whatever_a_rule_builds(changes):
+    # Samples are scalars unless the op's meaning needs more, and TOSA's verifier wants tensors.
+    texts = [after for pairs in changes.values() for _, after in pairs if "tosa." not in after]
+    mlir_opt("\n// -----\n".join(dict.fromkeys(texts)), "--split-input-file")
+
+
+def canonical(text):
+    module = parse(text)
+    optimize(module, "canonicalize")
+    return to_text(module)
+
+
+@needs_llvm
+@pytest.mark.parametrize("name", ["tosa-select", "spirv-peepholes"])
+def test_the_cases_pass(name):
+    path = CASES / "transforms" / f"{name}.mlir"
+    file_check(canonical(path.read_text()), path)
+
+
+def test_tosa_selects_go_unless_they_broadcast_or_choose_by_element():
+    text = canonical((CASES / "transforms" / "tosa-select.mlir").read_text())
+    kept = [part.partition("(")[0] for part in text.split("@")[1:] if "tosa.select" in part]
+    assert kept == ["negated_predicate", "mixed_predicate_stays", "broadcast_stays"]
+    assert "tosa.select %p, %y, %x" in text
+
+
+def test_spirv_chains_merge():
+    text = canonical((CASES / "transforms" / "spirv-peepholes.mlir").read_text())
+    assert "spirv.AccessChain %grid[%i, %j]" in text
+    assert [text.count(op) for op in ("AccessChain", "Bitcast", "LogicalNot")] == [1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    "first, middle, last",
+    [
+        ("vector<2xi32>", "i64", "f64"),
+        ("i64", "vector<2xf32>", "i64"),
+        ("vector<4xi8>", "vector<2xi16>", "i32"),
+        ("vector<2xi16>", "vector<4xi8>", "vector<2xi16>"),
+        ("vector<2xi16>", "i32", "vector<4xi8>"),
+    ],
+)
+def test_merged_bitcasts_refine(first, middle, last):
+    assert_refines(
+        "canonicalize",
+        f"""func.func @f(%x: {first}) -> {last} {{
+          %a = spirv.Bitcast %x : {first} to {middle}
+          %b = spirv.Bitcast %a : {middle} to {last}
+          return %b : {last}
+        }}""",
+    )
+
+
+def test_merged_access_chains_refine():
+    row = "!spirv.ptr<!spirv.array<3 x i32>, Function>"
+    grid = "!spirv.ptr<!spirv.array<2 x !spirv.array<3 x i32>>, Function>"
+    cell = "!spirv.ptr<i32, Function>"
+    assert_refines(
+        "canonicalize",
+        f"""func.func @f(%i: i32, %j: i32, %k: i32, %v: i32) -> i32 {{
+          %grid = spirv.Variable : {grid}
+          %stored = spirv.AccessChain %grid[%k, %j] : {grid}, i32, i32 -> {cell}
+          spirv.Store "Function" %stored, %v : i32
+          %row = spirv.AccessChain %grid[%i] : {grid}, i32 -> {row}
+          %cell = spirv.AccessChain %row[%j] : {row}, i32 -> {cell}
+          %r = spirv.Load "Function" %cell : i32
+          return %r : i32
+        }}""",
+    )
+
+
+@pytest.mark.parametrize("operands", ["%p, %x, %x", "%true, %x, %y", "%p, %poison, %x"])
+def test_selects_of_types_beyond_the_rules_refine(operands):
+    after = assert_refines(
+        "canonicalize",
+        f"""func.func @f(%p: i1, %x: i128, %y: i128) -> i128 {{
+          %true = arith.constant true
+          %poison = ub.poison : i128
+          %r = arith.select {operands} : i128
+          return %r : i128
+        }}""",
+    )
+    assert "return %x" in to_text(after)
