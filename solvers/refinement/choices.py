@@ -13,8 +13,9 @@ from collections.abc import Hashable, Sequence
 from ...ir.algebra import FALSE, Term, all_of, any_of, select
 from ...ir.algebra.operators import FLOAT_OPERATORS
 from ...ir.semantics import COMMUTATIVE, Lane, Lanes, Outcome, Semantics
+from ..smt.sweeping import same_bits
 from .limits import check_lanes
-from .values import paired_lanes, same_bits, select_value
+from .values import paired_lanes, select_value
 from .world import World
 
 _KEEP_NAN = ("fneg", "fabs", "select")

@@ -56,6 +56,16 @@ def check_function(
     return replace(result, notes=(*result.notes, *check.notes(result.verdict)))
 
 
+def _check_meanings(side: Side) -> None:
+    """Raise `NoMeaning` if any op that the function may run has none."""
+    program, routine = side
+    for definition in program.reached_from([routine.op]):
+        for op in walk(definition):
+            if op is not definition and (node := program.graph.node_of.get(id(op))):
+                with blaming(op):
+                    check_meaning(program, node)
+
+
 class _Check:
     def __init__(self, name: str, source: Side, target: Side, options: Options) -> None:
         self._name, self._source, self._target, self._options = name, source, target, options
@@ -86,12 +96,7 @@ class _Check:
         return answer
 
     def identical(self) -> FunctionVerdict:
-        program, routine = self._source
-        for definition in program.reached_from([routine.op]):
-            for op in walk(definition):
-                if op is not definition and (node := program.graph.node_of.get(id(op))):
-                    with blaming(op):
-                        check_meaning(program, node)
+        _check_meanings(self._source)
         self._deadline = min(self._deadline, time.monotonic() + _SECONDS_TO_POLISH)
         try:
             if self._is_vacuous(self._encode(1)):
@@ -117,6 +122,9 @@ class _Check:
                 cleared = bound
         except (TooLarge, _Undecided) as error:
             if not cleared:
+                # More time or a smaller input would not help then, and the user should know.
+                _check_meanings(self._source)
+                _check_meanings(self._target)
                 raise
             return self._bounded(cleared, f"; at a higher bound {error}")
         return self._bounded(cleared, "; raise --unroll to look further")

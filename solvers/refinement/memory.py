@@ -151,6 +151,7 @@ class Memory:
             candidates.append((hits, lane))
         else:
             lane = self._initial(block, place)
+        self._world.budget.spend(len(candidates))
         for hits, written in reversed(candidates):
             lane = select_lane(hits, written, lane)
         return lane

@@ -9,6 +9,7 @@ from xdsl.ir import Operation
 
 from ...ir.algebra import FALSE, TRUE, Sort, Term, all_of, any_of, constant, int_sort, select
 from ...ir.semantics import Lane, Lanes, Layout, Unsupported, select_lane
+from ..smt.sweeping import same_bits
 from .limits import check_lanes
 
 ADDRESS = int_sort(64)
@@ -156,11 +157,6 @@ def _select_pointer(condition: Term, if_true: Pointer, if_false: Pointer) -> Poi
         merged = x._replace(offset=select(condition, x.offset, y.offset), shape=shape)
         choices.append((select(condition, x_holds, y_holds), merged))
     return Pointer(choices)
-
-
-def same_bits(x: Term, y: Term) -> Term:
-    bits = int_sort(x.width)
-    return x.bitcast(bits).eq(y.bitcast(bits))
 
 
 def lane_refines(source: Lane, target: Lane) -> Term:

@@ -44,8 +44,6 @@ class Question(NamedTuple):
     place: Place = _NO_PLACE
 
     def repeats(self, earlier: Question) -> Term:
-        if self.clock is not earlier.clock and None not in (self.clock.bits, earlier.clock.bits):
-            return FALSE
         same = self.place.coincides(earlier.place)
         if same is FALSE:
             return same
@@ -81,6 +79,9 @@ class World:
         """Inputs that a counterexample reads better without: poison, and calls that never end."""
         self._arguments: list[Window] = []
         self._answers: dict[tuple[Hashable, Question], Value] = {}
+        self._by_clock: dict[Hashable, dict[int | None, list[Question]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         self._variables = 0
 
     def variable(self, sort: Sort) -> Term:
@@ -150,10 +151,14 @@ class World:
             self.budget.spend(1)
             table = self.tables[subject]
             answer = fresh()
-            earlier = list(table.items())
+            now, by_clock = question.clock.bits, self._by_clock[subject]
+            earlier = list(table if now is None or by_clock[None] else by_clock[now])
+            by_clock[now].append(question)
             table[question] = answer
-            for asked, value in reversed(earlier):
-                answer = select_value(question.repeats(asked), value, answer)
+            for asked in reversed(earlier):
+                if (repeats := question.repeats(asked)) is not FALSE:
+                    self.budget.spend(1)
+                    answer = select_value(repeats, table[asked], answer)
             self._answers[subject, question] = answer
         return self._answers[subject, question]
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...ir.algebra import FALSE, TRUE, Term, all_of, substitute
+from ...ir.algebra import BOOL, FALSE, TRUE, Term, all_of, substitute
+from .bitvectors import is_costly
 
 _MAX_WIDTH = 128
 _MAX_ALTERNATIVES = 64
@@ -14,6 +15,7 @@ def split(terms: Sequence[Term]) -> list[Term] | None:
     """Goals of which one is satisfiable just when the last of `terms` is, if there is a way."""
     goal = terms[-1]
     cases = _by_power_of_two(goal, terms) or _by_shift(goal, terms) or _by_alternative(goal)
+    cases = cases or _by_condition(goal, terms)
     return cases and [case for case in cases if case is not FALSE]
 
 
@@ -55,6 +57,15 @@ def _by_shift(goal: Term, terms: Sequence[Term]) -> list[Term] | None:
         *(_where_equal(goal, amount, case) for case in range(last + 1)),
         rest & amount.ugt(last),
     ]
+
+
+def _by_condition(goal: Term, terms: Sequence[Term]) -> list[Term] | None:
+    """A choice between products, or under one, hides that two polynomials are equal."""
+    if not any(is_costly(term) and not term.sort.is_float for term in terms):
+        return None
+    choices = (term for term in terms if term.operator == "select" and term.sort is not BOOL)
+    condition = next((choice.arguments[0] for choice in choices), None)
+    return None if condition is None else [_where_equal(goal, condition, case) for case in (0, 1)]
 
 
 def _operands(root: Term, operator: str) -> list[Term]:

@@ -13,13 +13,18 @@ from .cases import split
 from .integers import encode_integers
 from .samples import Evaluator, is_small
 from .script import Script
+from .sweeping import sweep
 
 _FIRST_EFFORT = 60_000
 _GROWTH = 5
 _EFFORT_PER_SECOND = 200_000
 """Far below what Z3 does: time ends an attempt only where Z3 fails to count its work."""
-_MAX_SPLITS = 3
+_MAX_SPLITS = 8
 _MAX_INTEGER_WIDTH = 1024
+_SWEEP_FIRST = 1000
+"""A goal with more terms is swept at once, and a smaller one only if it proves hard."""
+_MAX_TERMS = 150_000
+"""Preparing a larger goal, which no timeout interrupts, would take many seconds."""
 
 
 class Answer(NamedTuple):
@@ -47,10 +52,18 @@ def find_model(
     `dump` is given the goal as an SMT-LIB script.
     """
     deadline = time.monotonic() + timeout
-    search = _Search(goal, deadline)
+    search = original = _Search(goal, deadline)
     if dump:
         dump(f"{search.script('bits').text()}\n(check-sat)\n")
-    effort, answer = _FIRST_EFFORT, None
+    if len(search.terms) > _MAX_TERMS:
+        return Answer(reason=f"the query has more than {_MAX_TERMS} terms")
+    effort = _FIRST_EFFORT
+    answer = None
+    if len(search.terms) <= _SWEEP_FIRST:
+        answer = search.attempt(effort)
+    if answer is None and time.monotonic() < deadline:
+        search = search.swept()
+        effort *= _GROWTH if search is original else 1
     while answer is None:
         if not search.strategies:
             return Answer(reason="no encoding that the solver can decide is exact")
@@ -58,7 +71,12 @@ def find_model(
             return Answer(reason="the solver ran out of time")
         answer = search.attempt(effort)
         effort *= _GROWTH
-    return Answer(search.shrink(answer.model)) if answer.model and shrink else answer
+    if answer.model is None:
+        return answer
+    model = original.evaluator.complete(answer.model)
+    if model is None:
+        return Answer(reason="internal error: the solver's model does not satisfy the query")
+    return Answer(original.shrink(model) if model and shrink else model)
 
 
 class _Search:
@@ -66,32 +84,44 @@ class _Search:
 
     def __init__(self, goal: Term, deadline: float, splits: int = 0) -> None:
         self._goal, self._deadline, self._splits = goal, deadline, splits
-        self._terms = subterms([goal])
+        self.terms = subterms([goal])
         self._scripts: dict[str, Script] = {}
         self._cases: list[_Search] | None = None
         self.strategies = self._plan()
 
     def _plan(self) -> list[str]:
-        costly = [term for term in self._terms if is_costly(term)]
+        costly = [term for term in self.terms if is_costly(term)]
         if not costly:
             return ["bits", "samples", "cases"]
-        widest = max(term.width for term in self._terms)
+        widest = max(term.width for term in self.terms)
         if all(term.sort.is_float for term in costly) or widest > _MAX_INTEGER_WIDTH:
             return ["samples", "opaque", "bits", "cases"]
         return ["samples", "integers", "bits", "cases", "opaque"]
 
     @cached_property
-    def _evaluator(self) -> Evaluator:
-        return Evaluator(self._terms)
+    def evaluator(self) -> Evaluator:
+        return Evaluator(self.terms)
 
     def script(self, strategy: str) -> Script:
         if strategy not in self._scripts:
             self._scripts[strategy] = (
-                encode_integers(self._terms)
+                encode_integers(self.terms)
                 if strategy == "integers"
-                else encode_bits(self._terms, opaque=strategy == "opaque")
+                else encode_bits(self.terms, opaque=strategy == "opaque")
             )
         return self._scripts[strategy]
+
+    def swept(self) -> _Search:
+        """A search for an equal goal, in which equal subterms are one. It may be this one."""
+        now = time.monotonic()
+        deadline = now + (self._deadline - now) / 3
+
+        def never(condition: Term) -> bool:
+            answer = _Search(condition, deadline, _MAX_SPLITS).attempt(_GROWTH * _FIRST_EFFORT)
+            return answer is not None and answer.is_unsatisfiable
+
+        goal = sweep(self.terms, never, deadline)
+        return self if goal is self._goal else _Search(goal, self._deadline)
 
     def attempt(self, effort: int) -> Answer | None:
         if self._goal is TRUE or self._goal is FALSE:
@@ -101,7 +131,7 @@ class _Search:
                 break
             if strategy == "samples":
                 self.strategies.remove(strategy)
-                model = self._evaluator.sample()
+                model = self.evaluator.sample()
                 answer = Answer(model) if model else None
             elif strategy == "cases":
                 answer = self._by_cases(effort)
@@ -122,20 +152,21 @@ class _Search:
         if found is False:
             return Answer()
         if isinstance(found, dict):
-            if (model := self._evaluator.complete(found)) is not None:
+            if (model := self.evaluator.complete(found)) is not None:
                 return Answer(model)
             self.strategies.remove(strategy)
         return None
 
     def _by_cases(self, effort: int) -> Answer | None:
         if self._cases is None:
-            goals = split(self._terms) if self._splits < _MAX_SPLITS else None
+            goals = split(self.terms) if self._splits < _MAX_SPLITS else None
             if goals is None:
                 self.strategies.remove("cases")
                 return None
             self._cases = [_Search(goal, self._deadline, self._splits + 1) for goal in goals]
         while self._cases:
-            answer = self._cases[0].attempt(effort)
+            # Each level of cases gets less, so that the goal itself keeps most of the time.
+            answer = self._cases[0].attempt(max(effort // 2, _FIRST_EFFORT))
             if answer is None:
                 # Stop at the first hard case, or a round would cost as much as all of them.
                 self._cases.append(self._cases.pop(0))
@@ -143,13 +174,13 @@ class _Search:
                     self.strategies.remove("cases")
                 return None
             if answer.model is not None:
-                model = self._evaluator.complete(answer.model)
+                model = self.evaluator.complete(answer.model)
                 return None if model is None else Answer(model)
             del self._cases[0]
         return Answer()
 
     def shrink(self, model: Mapping[Term, int]) -> Mapping[Term, int]:
-        evaluator = self._evaluator
+        evaluator = self.evaluator
         model = evaluator.shrink(model, self._deadline)
         # Values that depend on each other shrink only together.
         small = all_of(map(is_small, evaluator.variables))

@@ -1,5 +1,6 @@
 """Z3's side of the algebra against Python's, and the portfolio on hard arithmetic."""
 
+import math
 import random
 import subprocess
 import sys
@@ -29,11 +30,11 @@ from kildall.ir.algebra import (
 from kildall.ir.algebra.operators import FLOAT_OPERATORS, INTEGER_OPERATORS
 from kildall.ir.semantics import Lane, Lanes
 from kildall.solvers import find_model
-from kildall.solvers.refinement.values import same_bits
 from kildall.solvers.smt.backend import check
 from kildall.solvers.smt.bitvectors import encode_bits
 from kildall.solvers.smt.cases import split
 from kildall.solvers.smt.integers import encode_integers
+from kildall.solvers.smt.sweeping import same_bits, sweep
 from support.op_catalogue import CATALOGUE
 from support.ops import UB, boundary_values, outcome
 
@@ -149,6 +150,8 @@ def test_the_other_encodings_agree_with_bit_blasting():
         assert not (found and is_exact) or satisfiable
         if (cases := split(subterms([goal]))) is not None:
             assert any(solve(case)[0] is not False for case in cases) == satisfiable
+        swept = sweep(subterms([goal]), lambda term: solve(term)[0] is False, math.inf)
+        assert swept is goal or solve(swept.ne(goal))[0] is False
         proofs += found is False
     assert 15 < proofs < 140
 
@@ -195,6 +198,13 @@ def test_a_model_is_small_even_where_values_depend_on_each_other():
     x, y = variable("x", int_sort(64)), variable("y", int_sort(64))
     model = find_model((x * 3 + y).eq(17) & y.ugt(5)).model
     assert all(abs(x.sort.signed(model[each])) < 10 for each in (x, y))
+
+
+def test_a_long_computation_with_local_rewrites_is_proved():
+    x = y = seed = variable("x", int_sort(64))
+    for _ in range(200):
+        x, y = (x + x) * x ^ seed, y.shl(1) * y ^ seed
+    assert find_model(x.ne(y)).is_unsatisfiable
 
 
 def test_constant_goals():
