@@ -111,9 +111,8 @@ class Bench:
     def growth(self):
         works = self.arguments.work or ["default", *Registry().analyses]
         print(f"Time and peak memory at {LARGE:,} ops over those at {SMALL:,}.\n")
-        print(
-            f"| Shape | {' | '.join(works)} | Seconds of {works[0]} |\n|{' --- |' * (len(works) + 2)}"
-        )
+        print(f"| Shape | {' | '.join(works)} | Seconds of {works[0]} |")
+        print("|" + " --- |" * (len(works) + 2))
         for name in self.arguments.shape or shapes.SHAPES:
             small, large = (self.file(shapes.SHAPES[name], size)[0] for size in (SMALL, LARGE))
             pairs = [(measure(small, work), measure(large, work)) for work in works]

@@ -131,7 +131,10 @@ def call_chain(ops):
 
 
 def many_callers(ops):
-    callee = "func.func private @g(%a: i32, %b: i32) -> i32 {\n%r = arith.muli %a, %b : i32\nreturn %r : i32\n}"
+    callee = """func.func private @g(%a: i32, %b: i32) -> i32 {
+      %r = arith.muli %a, %b : i32
+      return %r : i32
+    }"""
     callers = [
         f"""func.func @f{n}(%x: i32) -> i32 {{
           %k = arith.constant {n} : i32
@@ -152,11 +155,12 @@ def wide_switch(ops):
         for n in numbers
     )
     switch = f"cf.switch %x : i32, [default: ^out(%y : i32){cases}]"
-    return f"func.func @f(%x: i32, %y: i32) -> i32 {{\n{switch}\n{blocks}^out(%r: i32):\nreturn %r : i32\n}}"
+    body = f"{switch}\n{blocks}^out(%r: i32):\nreturn %r : i32"
+    return f"func.func @f(%x: i32, %y: i32) -> i32 {{\n{body}\n}}"
 
 
 def guarded_stores(ops):
-    """Each buffer is stored to under its own `scf.if`, all on one condition, and read at the end."""
+    """Each buffer is stored to under its own `scf.if`, all on one condition, and then read."""
     numbers = range(ops // 7)
     lines = [
         f"%m{n} = memref.alloca() : memref<i32>\nmemref.store %x, %m{n}[] : memref<i32>"
@@ -176,7 +180,8 @@ def nested_loops(ops):
     for number in range(ops // (4 * depth)):
         opening = [
             f"%r{d} = scf.for %i{d} = %zero to %n step %one iter_args(%c{d} = %s{d}) -> i32 {{\n"
-            f"%t{d} = arith.index_cast %i{d} : index to i32\n%s{d + 1} = arith.addi %c{d}, %t{d} : i32"
+            f"%t{d} = arith.index_cast %i{d} : index to i32\n"
+            f"%s{d + 1} = arith.addi %c{d}, %t{d} : i32"
             for d in range(depth)
         ]
         closing = [

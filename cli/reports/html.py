@@ -69,7 +69,8 @@ class _Page:
             if isinstance(entry.subject, str):
                 note = f'<span class="fact">{body}</span>'
             else:
-                note = f'<button class="fact" data-value="{self.number(entry.subject)}">{body}</button>'
+                number = self.number(entry.subject)
+                note = f'<button class="fact" data-value="{number}">{body}</button>'
             self.notes[entry.position.line].append(note)
 
     def row(self, number: int, line: str) -> str:

@@ -49,7 +49,8 @@ class _Causes(ABC):
 
     def show(self, cell: int) -> str:
         fact = self.facts[cell]
-        return "without a fact" if fact is None else self.analysis.show(fact)
+        text = "without a fact" if fact is None else self.analysis.show(fact)
+        return "unknown" if text == "?" else text
 
     def name(self, cell: int) -> str:
         value, step = self.graph.values[cell], self.graph.definers[cell]
@@ -175,7 +176,7 @@ class ForwardCauses(_Causes):
             if is_open[edge.number] and edge.values:
                 sources.append((edge.values[position], edge))
         suspects = [
-            (source, f"it receives {self.name(source)} from {line_words(self._sender(edge))}")
+            (source, self._arrival(source, edge))
             for source, edge in sources
             if self.facts[source] == self.facts[cell]
         ]
@@ -190,6 +191,11 @@ class ForwardCauses(_Causes):
         )
         verb = "is widened from" if cell in self.results.run.widened else "joins"
         return _Blame(f"it {verb} {joined}", suspects, len(suspects) < len(sources))
+
+    def _arrival(self, source: int, edge: Edge) -> str:
+        if edge.kind is EdgeKind.RETURN:
+            return f"it is {self.name(source)}"
+        return f"it receives {self.name(source)} from {line_words(self._sender(edge))}"
 
     @cached_property
     def _positions(self) -> dict[int, int]:

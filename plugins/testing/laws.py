@@ -153,7 +153,7 @@ class _Monotonicity:
             if x is not None and (y is None or self.join(x, y) != y):
                 first, second = (", ".join(map(self.analysis.show, facts)) for facts in arguments)
                 raise AssertionError(
-                    f"{position_of(node.op)}: the transfer for '{op_name(node.op)}' is not monotone: "
-                    f"({first}) gives {self.analysis.show(x)}, but the larger ({second}) gives "
-                    f"{'no fact' if y is None else self.analysis.show(y)}"
+                    f"{position_of(node.op)}: the transfer for '{op_name(node.op)}' is not "
+                    f"monotone: ({first}) gives {self.analysis.show(x)}, but the larger "
+                    f"({second}) gives {'no fact' if y is None else self.analysis.show(y)}"
                 )

@@ -89,8 +89,8 @@ def test_html_is_self_contained_and_keeps_names_as_text(kildall):
 def test_explain_finds_a_value_by_name_or_place(kildall, value):
     lines = kildall("explain", "-", value, stdin=PROGRAM).output.splitlines()
     assert lines[::2] == [
-        "<stdin>:10:3: %sum is ?: 'arith.addi' computes it from %x",
-        "<stdin>:1:14: %x is ?: @f is public, so its callers are not all known",
+        "<stdin>:10:3: %sum is unknown: 'arith.addi' computes it from %x",
+        "<stdin>:1:14: %x is unknown: @f is public, so its callers are not all known",
     ]
 
 

@@ -79,7 +79,8 @@ BAD = {
     ),
     "not dominating": (
         function(
-            "cf.cond_br %p, ^a, ^b\n^a:\n%y = arith.addi %x, %x : i32\ncf.br ^b\n^b:\nreturn %y : i32"
+            "cf.cond_br %p, ^a, ^b\n^a:\n%y = arith.addi %x, %x : i32\ncf.br ^b\n"
+            "^b:\nreturn %y : i32"
         ),
         "7:1.*%y, whose definition does not dominate",
     ),
@@ -101,8 +102,8 @@ BAD = {
     ),
     "segments": (
         function(
-            '"cf.cond_br"(%p, %x)[^a, ^a] <{operandSegmentSizes = array<i32: 1, 1, 1>}> : (i1, i32) -> ()\n'
-            "^a(%y: i32):\nreturn %y : i32"
+            '"cf.cond_br"(%p, %x)[^a, ^a] <{operandSegmentSizes = array<i32: 1, 1, 1>}>'
+            " : (i1, i32) -> ()\n^a(%y: i32):\nreturn %y : i32"
         ),
         "2:1.*do not split",
     ),

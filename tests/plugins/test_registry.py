@@ -3,7 +3,12 @@
 import pytest
 
 HEAD = "from kildall.plugins import hookimpl, transform\nfrom kildall.ir.models import *\n"
-PASS = "@transform('{name}')\ndef run(work):\n    {body}\n@hookimpl\ndef kildall_transforms(): return [run]\n"
+PASS = """@transform('{name}')
+def run(work):
+    {body}
+@hookimpl
+def kildall_transforms(): return [run]
+"""
 
 
 @pytest.mark.parametrize(

@@ -228,9 +228,7 @@ def upstream_chunks():
         for number, chunk in enumerate(path.read_text().split("// -----")):
             # A function on its own, if the part has no calls between its functions.
             is_plain = path.name != "sccp-callgraph.mlir" and number == 0
-            head, *functions = (
-                re.split(r"(?m)^(?=func\.func @)", chunk) if is_plain else ("", chunk)
-            )
+            _, *functions = re.split(r"(?m)^(?=func\.func @)", chunk) if is_plain else ("", chunk)
             declarations = "".join(re.findall(r"(?m)^func\.func private @ext.*\n", chunk))
             for function in functions:
                 name = re.search(r"func\.func.* @(\w+)", function)[1]
