@@ -48,7 +48,7 @@ def test_a_miscompile_is_caught_and_reduced():
         miscompiled = interpret(read(text.replace("arith.extsi", "arith.extui")))
         return not isinstance(expected, str) and miscompiled != expected
 
-    text = next(filter(goes_wrong, (generate(seed, size=3) for seed in range(50))))
+    text = next(filter(goes_wrong, sorted((generate(seed, size=2) for seed in range(50)), key=len)))
     names = [op_name(op) for op in walk(read(reduce(text, goes_wrong)))]
     assert "arith.extsi" in names
     assert len(names) < len(list(walk(read(text)))) / 3
