@@ -165,7 +165,7 @@ class Propagation(ABC):
     def cell_of(self, value: SSAValue) -> int:
         return self.graph.cells[id(value)]
 
-    def finished(self, analysis: AnalysisRef) -> Facts:
+    def finished(self, analysis: AnalysisRef) -> Any:
         return self.solver.required(analysis, self.analysis)
 
     def unknown(self, type: Attribute | None) -> Any:

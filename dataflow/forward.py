@@ -139,7 +139,7 @@ class ForwardPropagation(Propagation):
             if type(result) is list or result is None or len(node.results) > 1:
                 self._define(node, result)
                 continue
-            cell = node.results[0]
+            (cell,) = node.results  # pyright: ignore[reportAssignmentType]
             if facts[cell] is None and cell not in readers:
                 facts[cell] = result
             else:

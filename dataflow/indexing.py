@@ -159,7 +159,7 @@ class _Indexer:
             for value in values:
                 is_computed = type(value) is Computed
                 forwarded.append(self.computed(segment, value) if is_computed else cells[id(value)])
-            block = target._first_block if type(target) is Region else target
+            block = target._first_block if isinstance(target, Region) else target
             destination = after if block is None else self.start_of(block)
             assert destination is not None, "a branch has no op to leave"
             self.connect(EdgeKind.JUMP, segment, destination, forwarded)

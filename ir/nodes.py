@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr, StringAttr, UnregisteredOp
@@ -23,7 +23,7 @@ UNREGISTERED = UnregisteredOp.name
 NAME_KEY = "op_name__"
 """The attribute in which xDSL keeps the name of an op that has no class."""
 
-_NO_VALUES: SSAValues = SSAValues()
+_NO_VALUES: SSAValues[Any] = SSAValues()
 
 
 def op_name(op: Operation) -> str:

@@ -29,18 +29,22 @@ _hookspec = pluggy.HookspecMarker(PROJECT)
 @_hookspec
 def kildall_dialects() -> Iterable[Dialect]:
     """Op models, and how constants are materialized, for each dialect."""
+    return ()
 
 
 @_hookspec
 def kildall_analyses() -> Iterable[Analysis[Any] | type[Analysis[Any]]]:
     """Analyses, which `kildall analyze` and transforms then ask for by name."""
+    return ()
 
 
 @_hookspec
 def kildall_rules() -> Iterable[Any]:
     """Rules, which `canonicalize` runs and `kildall prove` proves, and xDSL rewrite patterns."""
+    return ()
 
 
 @_hookspec
 def kildall_transforms() -> Iterable[Transform]:
     """Transforms, which become passes of `kildall opt`."""
+    return ()

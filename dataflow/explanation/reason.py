@@ -24,7 +24,7 @@ class Reason:
 
     def chain(self) -> list[Reason]:
         """This reason, its cause, and so on to the end."""
-        reasons = [self]
+        reasons: list[Reason] = [self]
         while reasons[-1].cause is not None:
             reasons.append(reasons[-1].cause)
         return reasons

@@ -227,7 +227,7 @@ class BackwardCauses(_Causes):
                     use = f"it steers {op_words(found.exit.op)} at {line_words(found.exit.op)}", ()
                 else:
                     use = "it is returned to callers that are not all known", ()
-                demands.setdefault(cell, []).append((fact, *use))
+                demands.setdefault(cell, []).append((fact, use[0], use[1]))
         return demands
 
     def blame(self, cell: int) -> _Blame:
