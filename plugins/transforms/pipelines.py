@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+import logging
+from contextlib import nullcontext
+
 from ..workspace import Transform, Workspace
+from .settling import Settling
+
+MAX_ROUNDS = 50
 
 _ORDER = (
     "sccp",
@@ -20,12 +26,22 @@ def _to_fixed_point(work: Workspace) -> None:
     """Run every built-in transform until none changes anything."""
     names = [name for name in _ORDER if name in work.registry.transforms]
     pending = set(names)
-    while pending:
-        for name in names:
-            if name in pending:
-                pending.discard(name)
-                if work.run(name):
-                    pending.update(names)
+    with Settling(work.editor) as settling:
+        for _ in range(MAX_ROUNDS):
+            changed: list[str] = []
+            for name in names:
+                if name in pending:
+                    pending.remove(name)
+                    if work.run(name):
+                        changed.append(name)
+                        pending.update(names)
+            if not pending:
+                return
+            # Whoever watches each pass, as validation does, must see the whole module.
+            if work.watch is nullcontext:
+                settling.end_round()
+    message = "warning: `default` stopped after %d rounds, with %s still making changes"
+    logging.getLogger("kildall").warning(message, MAX_ROUNDS, " and ".join(changed))
 
 
 def _nothing(work: Workspace) -> None:

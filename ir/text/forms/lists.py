@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import IntegerType, VectorType, i32, i64
@@ -112,6 +113,8 @@ def switch_form(
             for number, block, values in zip(numbers, blocks, groups, strict=True)
         ]
         text, edge = f" {writer.typed_values(selector)}, ", _write_edge(writer, default, passed)
+        # MLIR 22 cannot read a result number, as in `%r#0`, among the default's operands.
+        require(not re.search(r"%[^ ,]+#", edge))
         if default_first:
             text += f"{edge} "
         else:

@@ -174,3 +174,14 @@ def test_corpus_programs_come_back_unchanged():
     for sources, tool in (generic, None), (texts, str(MLIR_OPT)):
         written = [write(read(text, mlir_opt=tool)) for text in sources]
         assert as_mlir_reads(marker.join(written), flag).splitlines() == expected.splitlines()
+
+
+@needs_llvm
+def test_a_result_number_among_a_switchs_default_operands_is_written_so_that_mlir_reads_it():
+    text = """func.func @f(%x: i32) -> i32 {
+      %r:2 = arith.mului_extended %x, %x : i32
+      cf.switch %x : i32, [default: ^a(%r#0 : i32), 1: ^a(%r#1 : i32)]
+    ^a(%y: i32):
+      return %y : i32
+    }"""
+    assert "cf.switch" in mlir_opt(write(read(text)))
