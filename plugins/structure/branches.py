@@ -7,6 +7,7 @@ from typing import Any
 
 from xdsl.ir import Block, Operation
 
+from ...ir.algebra import TRUE
 from ...ir.models import Assert, Effect, Jump, Models
 from ...ir.nodes import NAME_KEY, op_name, uses_of
 from ...ir.rules.patterns import Rewriter
@@ -63,6 +64,26 @@ def merge_identical_successors(op: Operation, rewriter: Rewriter) -> None:
         always_jump(op, jumps[0], rewriter)
     elif len(kept) < len(jumps) and keep_cases and (properties := keep_cases(op, kept)) is not None:
         set_jumps(op, [jumps[index] for index in kept], rewriter.editor, properties)
+
+
+def _is_never_entered(block: Block, models: Models) -> bool:
+    op = block._first_op
+    model = op and not op._successors and not op.regions and models.of(op)
+    if not op or not model or not model.control or models.effects(op, model):
+        return False
+    jumps, choice = model.control(op)
+    formula = None if jumps or choice is None else models.formula(choice)
+    return formula is not None and formula.outcome.ub is TRUE
+
+
+@on_branches
+def avoid_unreachable_successor(op: Operation, rewriter: Rewriter) -> None:
+    """Of two ways, one that is UB at once is not taken."""
+    models = rewriter.models
+    for position, block in enumerate(op._successors if len(op._successors) == 2 else ()):
+        if _is_never_entered(block, models) and is_free(op, models):
+            always_jump(op, control_of(op, models).jumps[1 - position], rewriter)
+            return
 
 
 @on_branches

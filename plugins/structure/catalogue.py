@@ -9,6 +9,7 @@ PATTERNS = [
     branches.erase_unreachable_blocks,
     regions.splice_region,
     branches.merge_identical_successors,
+    branches.avoid_unreachable_successor,
     branches.merge_blocks,
     branches.bypass_empty_blocks,
     branches.invert_negated_condition,

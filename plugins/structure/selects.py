@@ -40,7 +40,7 @@ def _select(
             assert name is not None
             made = rewriter.editor.create(name, (condition, a, b), (a._type,), before=op)
             (chosen[a, b],) = made.results
-    return [chosen.get((a, b), a) for a, b in pairs]
+    return [a if a is b else chosen[a, b] for a, b in pairs]
 
 
 @on_branches

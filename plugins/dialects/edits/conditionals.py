@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from xdsl.ir import Block, Operation, SSAValue
 
 from ....ir.editor import Editor
 from ....ir.nodes import NAME_KEY, op_name, ops_of, uses_of
 from ....ir.rules.patterns import Rewriter, pattern
+from ...structure.choices import negated
 from .shared import endings
 
 
@@ -29,18 +32,10 @@ def drop_empty_else(op: Operation, rewriter: Rewriter) -> bool:
 
 @pattern("scf.if")
 def combine_ifs(op: Operation, rewriter: Rewriter) -> bool:
-    """Neighbouring `scf.if`s on one condition become one."""
-    run: list[Operation] = []
-    member: Operation | None = op
-    while (
-        member is not None
-        and op_name(member) == "scf.if"
-        and member._operands == op._operands
-        and member.attributes.keys() <= {NAME_KEY}
-        and _is_plain(member, rewriter)
-    ):
-        run.append(member)
-        member = member._next_op
+    """Neighbouring `scf.if`s on one condition, or on its negation, become one."""
+    if op._next_op is None or op_name(op._next_op) != "scf.if":
+        return False
+    run = _neighbours(op, rewriter)
     if len(run) < 2:
         return False
     editor, results = rewriter.editor, [result for member in run for result in member.results]
@@ -54,13 +49,33 @@ def combine_ifs(op: Operation, rewriter: Rewriter) -> bool:
     return True
 
 
-def _join_arms(editor: Editor, run: list[Operation], side: int) -> Block | None:
+def _neighbours(op: Operation, rewriter: Rewriter) -> dict[Operation, bool]:
+    """`op` and the like `if`s after it, each with whether its condition is the opposite."""
+    models, condition = rewriter.models, op._operands[0]
+    run: dict[Operation, bool] = {}
+    member: Operation | None = op
+    while member and op_name(member) == "scf.if" and member.attributes.keys() <= {NAME_KEY}:
+        own = member._operands[0]
+        is_related = (
+            own is condition
+            or negated(own, models) is condition
+            or negated(condition, models) is own
+        )
+        if not is_related or not _is_plain(member, rewriter):
+            break
+        run[member] = own is not condition
+        member = member._next_op
+    return run
+
+
+def _join_arms(editor: Editor, run: dict[Operation, bool], side: int) -> Block | None:
     """Gather one arm of each `if` in that of the first."""
-    arms = [block for member in run if (block := member.regions[side].first_block)]
+    regions = [member.regions[side ^ is_opposite] for member, is_opposite in run.items()]
+    arms = [region.block for region in regions if region.first_block is not None]
     if not arms:
         return None
     first, *others = arms
-    editor.move_blocks([first], run[0].regions[side])
+    editor.move_blocks([first], regions[0])
     last = first.last_op
     assert last is not None
     yielded = list(last._operands)
@@ -74,7 +89,7 @@ def _join_arms(editor: Editor, run: list[Operation], side: int) -> Block | None:
 
 
 def _use_own_values(
-    editor: Editor, combined: Operation, arms: list[Block], results: list[SSAValue]
+    editor: Editor, combined: Operation, arms: list[Block], results: Sequence[SSAValue]
 ) -> None:
     """Inside an arm, a result of an earlier `if` is what that arm yields for it."""
     users: dict[Block | None, dict[Operation, None]] = {}

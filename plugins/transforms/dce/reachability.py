@@ -85,8 +85,7 @@ def take_only_ways(work: Workspace) -> None:
 
     def known(value: SSAValue) -> Data:
         fact = facts[value] if value in facts else TOP  # noqa: SIM401
-        is_scalar = fact is not TOP and fact is not None and isinstance(fact.value, int)
-        return fact.value if is_scalar else None
+        return None if fact is None else facts.analysis.as_constant(fact)
 
     for segment in graph.segments:
         node = segment.exit
