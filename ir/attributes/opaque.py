@@ -71,6 +71,8 @@ _NESTED_PREFIX = re.compile(rf"({STRING})|(?<=.)!(\w+\.)")
 
 def normalised(text: str) -> str:
     """`text` without the differences of spelling that cannot matter."""
+    if text.startswith("loc("):
+        return text  # Files hold many long locations, and nothing rests on their being equal.
     text = _SPACING.sub(lambda match: match[1] or (" " if match[2] else ""), text)
     if not text.startswith("!"):
         return text

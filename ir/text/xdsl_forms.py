@@ -15,8 +15,10 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import ParseError
-from xdsl.utils.mlir_lexer import MLIRTokenKind
+from xdsl.utils.lexer import Input, Span
+from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken, MLIRTokenKind
 
+from ..attributes.scanner import STRING, token
 from ..errors import KildallError
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_string = token(STRING)
 _KEYWORD = re.compile(r"//[^\n]*|[%^][\w$.-]+|\d\w*|([A-Za-z_][\w$.]*)")
 _ATTRIBUTE_WORD = re.compile(
     "unit|true|false|dense|dense_resource|sparse|loc|distinct|affine_map|affine_set|strided|array"
@@ -40,12 +43,21 @@ def is_stock(cls: type[Operation]) -> bool:
     return cls.__module__.startswith("xdsl.dialects.")
 
 
+class _Lexer(MLIRLexer):
+    def _lex_string_literal(self, start_pos: int) -> MLIRToken:
+        # xDSL's own pattern takes exponential time to reject a string that is not closed.
+        if not _string(self.input.content, start_pos):
+            message = "this string is not closed on its line, or holds an unknown escape"
+            raise ParseError(Span(start_pos, start_pos + 1, self.input), message)
+        return super()._lex_string_literal(start_pos)
+
+
 class _Bridge(Parser):
     """xDSL's parser, started where our reader stands."""
 
     def __init__(self, reader: Reader) -> None:
         super().__init__(reader._dialects[0].context, "")
-        self.lexer.input = type(self.lexer.input)(reader.text, reader.source.filename)
+        self._parser_state.lexer = _Lexer(Input(reader.text, reader.source.filename))
         self._reader = reader
         self._resume_from(reader.offset)
         self._unclaimed = reader.offset

@@ -130,5 +130,10 @@ def test_damaged_text(sample, generic):
     assert {check(each) for each in mutants(text, range(40))} == {False, True}
 
 
+def test_an_open_string_is_refused_before_xdsls_lexer_meets_it():
+    with pytest.raises(KildallError, match=r"1:21: .* string is not closed"):
+        read('printf.print_format "' + "never closed " * 20)
+
+
 def test_every_truncation():
     assert {check(ATTRIBUTES[:end]) for end in range(len(ATTRIBUTES))} == {False, True}
