@@ -23,6 +23,7 @@ from .transforms.forward_stores import forward_stores
 from .transforms.hoist import hoist
 from .transforms.pipelines import default, none
 from .transforms.sccp import sccp
+from .transforms.simplify_ranges import simplify_ranges
 from .workspace import Transform
 
 
@@ -63,6 +64,7 @@ def kildall_transforms() -> Iterable[Transform]:
         hoist,
         canonicalize,
         dce,
+        simplify_ranges,
         evaluate,
         default,
         none,
