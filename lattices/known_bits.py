@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..dataflow import TOP, AlgebraicForward, Site, transfer
 from ..ir.algebra import Sort, Term, constant, select
 
-_EXACT_PRODUCT_BITS = 6
+_EXACT_PRODUCT_BITS = 8
 """How many low bits of a product may be worked out. More would put wide proofs out of reach."""
 
 
@@ -215,24 +215,24 @@ class KnownBits(AlgebraicForward[Bits]):
     @transfer("sub")
     def subtract(self, a: Bits, b: Bits, *, site: Site) -> Bits:
         total = _sum(a, _inverted(b), 1)
-        if "nsw" in site.flags:
-            total = _meet(total, _sign(_join(a, _inverted(b))))
-        return _meet(total, _at_most(~a.zeros)) if "nuw" in site.flags else total
+        return _meet(total, _sign(_join(a, _inverted(b)))) if "nsw" in site.flags else total
 
     @transfer("mul")
     def multiply(self, a: Bits, b: Bits, *, site: Site) -> Bits:
         width = a.ones.width
-        # Trailing zeros add up, and so do lengths.
-        zeros = (_trailing(a.zeros) + 1) * (_trailing(b.zeros) + 1) - 1
         greatest = (~a.zeros).zext(2 * width) * (~b.zeros).zext(2 * width)
         limit = greatest.umin(a.ones.sort.mask).trunc(width)
         if "nsw" in site.flags:
             is_nonnegative = _is_nonnegative(a) & _is_nonnegative(b)
             limit = select(is_nonnegative, limit.umin(limit.sort.mask >> 1), limit)
+        zeros = _trailing(a.zeros) | _trailing(b.zeros) | ~smeared(limit)
         low = min(width, _EXACT_PRODUCT_BITS)
-        product = (a.ones.trunc(low) * b.ones.trunc(low)).zext(width)
-        known = _trailing(((a.zeros | a.ones) & (b.zeros | b.ones)).trunc(low)).zext(width)
-        return Bits(zeros | ~smeared(limit) | (~product & known), product & known)
+        x, y = (Bits(each.zeros.trunc(low), each.ones.trunc(low)) for each in (a, b))
+        # Trailing zeros add up, and the low bits of the operands decide those of the product.
+        known = _trailing((x.zeros | x.ones) & (y.zeros | y.ones))
+        known |= (_trailing(x.zeros) + 1) * (_trailing(y.zeros) + 1) - 1
+        product = x.ones * y.ones
+        return Bits(zeros | (~product & known).zext(width), (product & known).zext(width))
 
     @transfer("udiv")
     def unsigned_quotient(self, a: Bits, b: Bits) -> Bits:
