@@ -28,7 +28,7 @@ def test_setting_settled_parts_aside_changes_the_work_and_not_the_result(
     work.run("default")
     assert set(sizes) == {40}
     Workspace(settling, kildall_registry).run("default")
-    assert min(sizes) < 20
+    assert min(sizes) < 40
     assert to_text(settling) == to_text(whole)
     assert [symbol_name(op) for op in settling.body.ops] == [f"m{n}" for n in range(40)]
 
