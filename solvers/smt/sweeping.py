@@ -75,7 +75,7 @@ def _tops_differ(x: Term, y: Term) -> Term:
     leaves = ({x, y} | {argument for term in inner for argument in term.arguments}) - inner
     general: dict[Term, Term] = {}
     order = subterms([x, y], leaves)
-    for term in (*(argument for term in order for argument in term.arguments), x, y):
+    for term in (*(argument for user in order for argument in user.arguments), x, y):
         if term in leaves and term not in general:
             general[term] = variable(len(general), term.sort) if term.bits is None else term
     for term in order:

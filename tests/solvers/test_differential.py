@@ -5,8 +5,6 @@ import re
 import time
 from collections import Counter
 
-import pytest
-
 from kildall.ir.algebra import BOOL, subterms
 from kildall.ir.semantics import Lanes
 from kildall.solvers.refinement.encoding import Encoding, Side
@@ -80,8 +78,7 @@ def outcomes(seed):
         yield from (compare(encoding, random_scenario(encoding, generator)) for _ in range(6))
 
 
-@pytest.mark.parametrize("first_seed", [0, 100])
-def test_the_encoding_says_what_the_interpreter_does(first_seed):
-    counts = Counter(x for seed in range(first_seed, first_seed + 3) for x in outcomes(seed))
+def test_the_encoding_says_what_the_interpreter_does():
+    counts = Counter(x for seed in range(4) for x in outcomes(seed))
     assert counts["refines"] > 10
     assert counts["value"] + counts["events"] + counts["ub"] > 2

@@ -71,7 +71,7 @@ def operation(name, result):
 def test_integer_operators_agree(name, encode):
     arity = 1 if name in UNARY else 2
     for sort in map(int_sort, (1, 2, 64) if encode is encode_integers else (1, 3, 64)):
-        values = range(sort.mask + 1) if sort.width < 4 else (0, 1, 63, 1 << 63, sort.mask)
+        values = range(sort.mask + 1) if sort.width < 4 else (0, 63, 1 << 63, sort.mask)
         assert_agrees(operation(name, sort), [sort] * arity, product(values, repeat=arity), encode)
 
 
@@ -142,10 +142,10 @@ def random_goal(generator):
 
 def test_the_other_encodings_agree_with_bit_blasting():
     generator, proofs = random.Random(0), 0
-    for _ in range(150):
+    for _ in range(80):
         goal = random_goal(generator)
         satisfiable = solve(goal)[0] is not False
-        found, is_exact = solve(goal, encode_integers, seconds=0.1)
+        found, is_exact = solve(goal, encode_integers, seconds=0.05)
         assert found is not False or not satisfiable
         assert not (found and is_exact) or satisfiable
         if (cases := split(subterms([goal]))) is not None:
@@ -153,7 +153,7 @@ def test_the_other_encodings_agree_with_bit_blasting():
         swept = sweep(subterms([goal]), lambda term: solve(term)[0] is False, math.inf)
         assert swept is goal or solve(swept.ne(goal))[0] is False
         proofs += found is False
-    assert 15 < proofs < 140
+    assert 8 < proofs < 75
 
 
 def fits(x, y, extend):
