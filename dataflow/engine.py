@@ -31,6 +31,9 @@ _GROWTHS_ALONG_AN_EDGE = 2
 _GROWTHS_AT_AN_OP = 16
 """The same for an op's result, which is on a cycle with no edge in a graph region, or between
 analyses. It is higher because results also follow each widening upstream."""
+_GROWTHS_IN_ALL = 64
+"""The same over all edges. A function's callers, or the states of a state machine, may each add
+one value, and everything downstream would be visited again for each."""
 _NARROWING_PASSES = 4
 _LEAST_BUDGET = 10_000
 
@@ -61,6 +64,7 @@ class Propagation(ABC):
         self._heap: list[int] = []
         self._queued = bytearray(len(graph.steps))
         self._growths: Counter[tuple[int, int]] = Counter()
+        self._total_growths: dict[int, int] = {}
         self._changes_left = _LEAST_BUDGET + analysis.budget * cell_count
         self._unknowns: dict[int, tuple[Attribute | None, Any]] = {}
         lattice = analysis.lattice
@@ -130,7 +134,9 @@ class Propagation(ABC):
                 return
             source = (cell, edge.number if edge else -1)
             growths = self._growths[source] = self._growths.get(source, 0) + 1
-            if growths > (_GROWTHS_ALONG_AN_EDGE if edge else _GROWTHS_AT_AN_OP):
+            total = self._total_growths[cell] = self._total_growths.get(cell, 0) + 1
+            limit = _GROWTHS_ALONG_AN_EDGE if edge else _GROWTHS_AT_AN_OP
+            if growths > limit or total > _GROWTHS_IN_ALL:
                 joined, fact = fact, self._widen(old, fact)
                 if fact is not joined:
                     self.widened.add(cell)

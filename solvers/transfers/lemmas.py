@@ -16,7 +16,7 @@ from ...ir.algebra import Term, all_of, select, substitute, subterms, variable
 _DIVISIONS = {"udiv": False, "urem": False, "sdiv": True, "srem": True}
 """Whether each is signed."""
 _OPAQUE = frozenset((*_DIVISIONS, "mul", "shl", "lshr", "ashr"))
-_NARROW = 8
+_NARROW = 4
 """Up to this width the circuits are cheaper than the lemmas."""
 
 
@@ -64,7 +64,7 @@ def _signed_remainder(x: Term, y: Term) -> Term:
         & y.sgt(0).implies(rest.slt(y) & rest.sgt(-y))
         & y.slt(0).implies(rest.sgt(y) & rest.sle(~y))
         & is_plain.implies(x.sdiv(y).eq(x.udiv(y)))
-        & is_plain.implies(rest.eq(x.urem(y)))
+        & (is_plain & x.sdiv(y).eq(x.udiv(y))).implies(rest.eq(x.urem(y)))
     )
 
 
@@ -182,7 +182,8 @@ def _both_ways(
 
 def _is_opaque(term: Term) -> bool:
     is_varying = term.operator in _OPAQUE and all(x.bits is None for x in term.arguments)
-    return is_varying and term.width > _NARROW
+    # The product of two bytes stays, for what is known of low bits.
+    return is_varying and term.width > (8 if term.operator == "mul" else _NARROW)
 
 
 def abstract(

@@ -18,13 +18,14 @@ _OVERFLOW, _EXACT = ("nsw", "nuw"), ("exact",)
 _FLAGS = {
     **dict.fromkeys(("add", "sub", "mul", "shl", "trunc"), _OVERFLOW),
     **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), _EXACT),
-    **{"or": ("disjoint",), "zext": ("nneg",), "uitofp": ("nneg",)},
+    **dict.fromkeys(("zext", "uitofp"), ("nneg",)),
+    "or": ("disjoint",),
 }
 _USUAL_WIDTHS = (1, 8, 16, 32, 64)
 
 
 class Obligation(NamedTuple):
-    """If `operands` are in their facts and `premise` holds, `results` are in those of `function`."""
+    """Given `operands` in their facts and `premise`, `results` are in the facts of `function`."""
 
     label: str
     """The case, such as "add nsw at i8"."""

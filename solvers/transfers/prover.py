@@ -22,21 +22,11 @@ DEFAULT_TIMEOUT = 60.0
 _EVERY_WIDTH = range(1, 65)
 _USUAL_WIDTHS = (1, 2, 3, 4, 8, 16, 32, 64)
 _COSTLY = frozenset(
-    (
-        "assume",
-        "counter",
-        "mul",
-        "uadd_extended",
-        "smul_extended",
-        "umul_extended",
-        "shl",
-        "lshr",
-        "ashr",
-        "trunc",
-    )
-    + ("udiv", "urem", "ceil_udiv", "sdiv", "srem", "ceil_sdiv", "floor_sdiv")
+    {"assume", "counter", "trunc", "shl", "lshr", "ashr"}
+    | {"mul", "smul_extended", "umul_extended", "uadd_extended"}
+    | {"udiv", "urem", "ceil_udiv", "sdiv", "srem", "ceil_sdiv", "floor_sdiv"}
 )
-"""These take seconds at one width, so by default they are proved at the usual widths alone."""
+"""These take up to seconds at each width, so by default they are proved at the usual widths alone."""
 _FIRST_WIDTH = 4
 """Counterexamples read best at this width."""
 
