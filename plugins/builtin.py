@@ -48,11 +48,11 @@ def kildall_analyses() -> Iterable[Analysis[Any]]:
 @hookimpl
 def kildall_rules() -> Iterable[Any]:
     # Only `canonicalize` and `kildall prove` need these, and they are slow to import.
-    from .dialects.edits import conditionals
+    from .dialects.edits import calls, conditionals
     from .rules import shipped
     from .structure import catalogue
 
-    return [*shipped.RULES, *catalogue.PATTERNS, *conditionals.PATTERNS]
+    return [*shipped.RULES, *catalogue.PATTERNS, *conditionals.PATTERNS, *calls.PATTERNS]
 
 
 @hookimpl

@@ -8,7 +8,7 @@ from typing import Any
 from xdsl.ir import Block, Operation
 
 from ...ir.algebra import TRUE
-from ...ir.models import Assert, Effect, Jump, Models
+from ...ir.models import Jump, Models
 from ...ir.nodes import NAME_KEY, op_name, uses_of
 from ...ir.rules.patterns import Rewriter
 from .blocks import always_jump, erase_unreachable, has_free_blocks, retarget, set_jumps
@@ -168,12 +168,3 @@ def invert_negated_condition(op: Operation, rewriter: Rewriter) -> None:
     source = None if condition is None else negated(condition, models)
     if invert and source is not None:
         invert(rewriter.editor, op, source)
-
-
-@on(lambda model: model.action and model.effects is Effect.OBSERVABLE)
-def erase_true_assertion(op: Operation, rewriter: Rewriter) -> None:
-    """An assertion of a true constant goes."""
-    model = rewriter.models.of(op)
-    action = model and model.action and model.action(op)
-    if isinstance(action, Assert) and rewriter.models.constant_bits(action.condition) == 1:
-        rewriter.editor.erase_all([] if op.results else [op])

@@ -1,11 +1,12 @@
 """The structural patterns, in the order in which they are tried."""
 
-from . import branches, parameters, regions, selects
+from . import actions, branches, parameters, regions, selects
 
 PATTERNS = [
     regions.inline_region,
     branches.fold_constant_branch,
-    branches.erase_true_assertion,
+    actions.erase_true_assertion,
+    actions.forward_extent,
     branches.erase_unreachable_blocks,
     regions.splice_region,
     branches.merge_identical_successors,
