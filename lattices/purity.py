@@ -87,7 +87,7 @@ class _Summaries:
             return effects
         if model.returns:
             return self.models.effects(op, model)
-        match model.action(op) if model.action and not effects & Effect.OBSERVABLE else None:
+        match None if effects & Effect.OBSERVABLE else self.models.action(op):
             case Allocate(on_stack=True):
                 return effects & ~Effect.ALLOCATE
             case Load(buffer=buffer) | Store(buffer=buffer) | Free(buffer=buffer):
@@ -102,8 +102,7 @@ class _Summaries:
         for _ in range(_MAX_VIEWS):
             if not isinstance(buffer, OpResult):
                 break
-            model = self.models.of(buffer.op)
-            action = model.action(buffer.op) if model and model.action else None
+            action = self.models.action(buffer.op)
             if not isinstance(action, View):
                 return isinstance(action, Allocate)
             buffer = action.buffer

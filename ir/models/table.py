@@ -26,7 +26,7 @@ from .declarations import Dialect, OpModel
 from .edits import NO_EDITS, Edits
 from .fallback import fallback_model
 from .literals import Literal, literal_of
-from .memory import Buffer, Effect
+from .memory import Action, Buffer, Effect
 from .properties import Malformed
 
 MAX_INTEGER_WIDTH = 1 << 16
@@ -113,6 +113,11 @@ class Models:
         computes = model.meaning or model.constant
         steers = model.control or model.yields or model.returns or model.call or model.function
         return Effect.NONE if computes or steers else Effect.ANY
+
+    def action(self, op: Operation) -> Action | None:
+        """The op's exact part in memory or output, if it has one."""
+        model = self.of(op)
+        return model.action(op) if model and model.action else None
 
     def edits(self, op: Operation) -> Edits:
         """The structural edits that the op allows."""

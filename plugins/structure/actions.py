@@ -4,22 +4,17 @@ from __future__ import annotations
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from ...ir.models import Action, Allocate, Assert, Effect, Extent, Models, View
+from ...ir.models import Allocate, Assert, Effect, Extent, Models, View
 from ...ir.rules.patterns import Rewriter
 from .kinds import on
 
 _MAX_CASTS = 8
 
 
-def _action(op: Operation, models: Models) -> Action | None:
-    model = models.of(op)
-    return model.action(op) if model and model.action else None
-
-
 @on(lambda model: model.action and model.effects is Effect.OBSERVABLE and model.results == 0)
 def erase_true_assertion(op: Operation, rewriter: Rewriter) -> None:
     """An assertion of a true constant goes."""
-    action = _action(op, rewriter.models)
+    action = rewriter.models.action(op)
     if isinstance(action, Assert) and rewriter.models.constant_bits(action.condition) == 1:
         rewriter.editor.erase(op)
 
@@ -31,7 +26,7 @@ def _extent(buffer: SSAValue, dimension: int, models: Models) -> SSAValue | int 
         shape = (described and described.shape) or ()
         if dimension < len(shape) and shape[dimension] >= 0:
             return shape[dimension]
-        action = _action(buffer.op, models) if isinstance(buffer, OpResult) else None
+        action = models.action(buffer.op) if isinstance(buffer, OpResult) else None
         if isinstance(action, Allocate) and dimension < len(shape):
             position = sum(extent < 0 for extent in shape[:dimension])
             return action.sizes[position] if position < len(action.sizes) else None
@@ -44,7 +39,7 @@ def _extent(buffer: SSAValue, dimension: int, models: Models) -> SSAValue | int 
 @on(lambda model: model.action and model.effects is Effect.NONE and model.operands == 2)
 def forward_extent(op: Operation, rewriter: Rewriter) -> None:
     """The extent of a buffer is the size that it was allocated with."""
-    models, action = rewriter.models, _action(op, rewriter.models)
+    models, action = rewriter.models, rewriter.models.action(op)
     dimension = models.constant_bits(action.dimension) if isinstance(action, Extent) else None
     if not isinstance(action, Extent) or not isinstance(dimension, int):
         return

@@ -69,7 +69,7 @@ def _allocates_on_stack(blocks: Sequence[Block], models: Models) -> bool:
             model = models.of(op)
             effects = models.effects(op, model)
             if model and effects & Effect.ALLOCATE and not effects & Effect.FREE:
-                action = model.action and model.action(op)
+                action = models.action(op)
                 if not isinstance(action, Allocate) or action.on_stack:
                     return True
             if op.regions and not models.edits(op).frees_stack:

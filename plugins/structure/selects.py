@@ -90,10 +90,7 @@ def if_to_select(op: Operation, rewriter: Rewriter) -> None:
 
 def _stored(op: Operation, models: Models) -> SSAValue | None:
     """The value that `op` stores, if it is an ordinary store."""
-    model = models.of(op)
-    action = (
-        model and model.action and models.effects(op, model) == Effect.WRITE and model.action(op)
-    )
+    action = models.action(op) if models.effects(op, models.of(op)) == Effect.WRITE else None
     return action.value if isinstance(action, Store) and not op.results else None
 
 

@@ -34,9 +34,8 @@ def erase_unreferenced(work: Workspace) -> None:
 
 
 def _action(op: Operation, effects: Effect, models: Models) -> Action | None:
-    model = models.of(op)
-    is_plain = model and model.action and models.effects(op, model) == effects
-    return model.action(op) if is_plain and model and model.action else None
+    """The op's action, if it has just these effects."""
+    return models.action(op) if models.effects(op, models.of(op)) == effects else None
 
 
 def _erase_if_only_freed(op: Operation, editor: Editor) -> None:
