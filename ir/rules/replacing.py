@@ -1,4 +1,4 @@
-"""Checking that matched ops are an instance that is proved, and putting its target in their place."""
+"""Checking that matched ops are an instance that is proved, and building its target."""
 
 from __future__ import annotations
 

@@ -32,8 +32,8 @@ def cancel_add_and_sub(x: Value, y: Value):
     yield Rewrite(op.sub(x, op.add(x, y)), op.sub(0, y))
 
 
-@rule(types=integers)
-def add_constants(x: Value, a: Const, b: Const):
+@rule(types=machine_integers)
+def add_constants_keeping_flags(x: Value, a: Const, b: Const):
     """`(x + a) + b` is `x + (a + b)`. It keeps the flags of both, `nsw` only if `a + b` fits."""
     inner = op.add(x, a)
     outer = op.add(inner, b)
@@ -43,8 +43,9 @@ def add_constants(x: Value, a: Const, b: Const):
 
 
 @rule(types=integers)
-def subtract_constants(x: Value, a: Const, b: Const):
-    """An addition and a subtraction of constants, or two subtractions, become one op."""
+def add_and_subtract_constants(x: Value, a: Const, b: Const):
+    """Two additions or subtractions of constants become one, without flags."""
+    yield Rewrite(op.add(op.add(x, a), b), op.add(x, a + b))
     yield Rewrite(op.add(op.sub(x, a), b), op.add(x, b - a))
     yield Rewrite(op.add(op.sub(a, x), b), op.sub(a + b, x))
     yield Rewrite(op.sub(op.add(x, a), b), op.add(x, a - b))
@@ -61,7 +62,7 @@ def multiply_constants(x: Value, a: Const, b: Const):
     return Rewrite(op.mul(op.mul(x, a), b), op.mul(x, a * b))
 
 
-@rule(types=integers)
+@rule(types=machine_integers)
 def add_negation(x: Value, y: Value):
     """`x + -y` is `x - y`, and `x - -y` is `x + y`, where `-y` is `0 - y` or `y * -1`."""
     for negation in (op.sub(0, y), op.mul(y, -1)):
@@ -108,20 +109,20 @@ def remainder_of_small_value(x: Value, c: Const):
 
 
 @rule(types=integers)
-def neutral_extremum(x: Value, y: Value):
-    """A minimum or maximum with a limit of the type, or with what it already includes, goes."""
+def neutral_extremum(x: Value):
+    """A minimum or maximum of `x` with itself, or with the far limit of its type, is `x`."""
     limits = {"smin": greatest(x), "smax": least(x), "umin": -1, "umax": 0}
     for name, limit in limits.items():
-        inner = op[name](x, y)
         yield Rewrite(op[name](x, limit), x)
         yield Rewrite(op[name](x, x), x)
-        yield Rewrite(op[name](inner, y), inner)
 
 
 @rule(types=machine_integers)
-def extremum_of_constants(x: Value, a: Const, b: Const):
-    """`min(min(x, a), b)` is `min(x, min(a, b))`, and likewise for `max`."""
+def nested_extremum(x: Value, y: Value, a: Const, b: Const):
+    """`min(min(x, y), y)` is `min(x, y)`, and constants combine. Likewise for `max`."""
     for name in ("smin", "smax", "umin", "umax"):
+        inner = op[name](x, y)
+        yield Rewrite(op[name](inner, y), inner)
         yield Rewrite(op[name](op[name](x, a), b), op[name](x, getattr(a, name)(b)))
 
 

@@ -1,6 +1,6 @@
 """Bitwise ops and shifts."""
 
-from . import Const, Rewrite, Value, integers, known, op, rule
+from . import Const, Rewrite, Value, integers, known, op, rule, widths
 from .common import machine_integers
 
 
@@ -38,7 +38,7 @@ def combine_masks(x: Value, a: Const, b: Const):
         yield Rewrite(op[name](op[name](x, a), b), op[name](x, mask))
 
 
-@rule(types=machine_integers)
+@rule(types=widths(8, 16, 32))
 def combine_shifts(x: Value, a: Const, b: Const):
     """Two shifts of one kind by constants are one, if together they stay within the width."""
     is_within = a.ult(x.width) & b.ult(x.width - a)

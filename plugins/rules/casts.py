@@ -92,7 +92,7 @@ def convert_extended_float(x: Value, middle: Type, last: Type):
     return Rewrite(source, op.fconvert(x, to=last), when=x.width < middle.width)
 
 
-@rule(types=common_integers, wide=common_integers, real=floats)
+@rule(types=widths(1, 8, 16), wide=widths(32), real=floats)
 def extended_integer_to_float(x: Value, wide: Type, real: Type):
     """An integer need not be extended before it becomes a float."""
     casts = (
@@ -102,11 +102,11 @@ def extended_integer_to_float(x: Value, wide: Type, real: Type):
     )
     for extend, before, after in casts:
         source = op[before](op[extend](x, to=wide), to=real)
-        yield Rewrite(source, op[after](x, to=real), when=x.width < wide.width)
+        yield Rewrite(source, op[after](x, to=real))
 
 
-@rule(types=widths(8, 16, 32), narrow=floats)
-def integer_to_float_through_f64(x: Value, narrow: Type):
-    """An integer that `f64` holds exactly is rounded only once on its way to a narrower float."""
+@rule(types=widths(8, 16, 32))
+def integer_to_f32_through_f64(x: Value):
+    """An integer that `f64` holds exactly is rounded only once on its way to `f32`."""
     for name in ("sitofp", "uitofp"):
-        yield Rewrite(op.fconvert(op[name](x, to="f64"), to=narrow), op[name](x, to=narrow))
+        yield Rewrite(op.fconvert(op[name](x, to="f64"), to="f32"), op[name](x, to="f32"))

@@ -3,7 +3,7 @@
 from math import inf
 
 from ...ir.semantics import FLOAT_PREDICATES
-from . import Const, Rewrite, Value, floats, op, rule
+from . import Const, Rewrite, Types, Value, floats, op, rule
 from .common import inverse
 
 COMPARISONS = FLOAT_PREDICATES[1:-1]
@@ -17,9 +17,14 @@ def neutral_float(x: Value):
 
 
 @rule(types=floats)
+def negate_twice(x: Value):
+    """`--x` is `x`."""
+    return Rewrite(op.fneg(op.fneg(x)), x)
+
+
+@rule(types=Types("f16", "f32"))
 def cancel_negations(x: Value, y: Value):
-    """`--x` is `x`, `-x * -y` is `x * y`, and `-x / -y` is `x / y`."""
-    yield Rewrite(op.fneg(op.fneg(x)), x)
+    """`-x * -y` is `x * y`, and `-x / -y` is `x / y`."""
     for name in ("fmul", "fdiv"):
         yield Rewrite(op[name](op.fneg(x), op.fneg(y)), op[name](x, y))
 

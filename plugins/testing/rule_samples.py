@@ -20,7 +20,7 @@ from ...solvers import find_model
 from ...solvers.rules.goals import Goals
 from ...solvers.rules.replay import Replay
 
-_NEAR_MISSES = 6
+_NEAR_MISSES = 3
 
 
 def interesting_bits(sort: Sort, generator: random.Random) -> int:

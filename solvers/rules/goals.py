@@ -47,25 +47,23 @@ class Goals:
         for op in rewrite.built_ops:
             conditions = substitute(instance.choices[op], self._flags)
             self.choices[op] = list(zip(instance.variants[op], conditions, strict=True))
-        source_ub, self._source_open = self._run(rewrite.matched)
-        self.target_ub, target_open = self._run(rewrite.built)
-        # An op that the source has too, on the same operands, makes the same choice.
-        self._target_open = [each for each in target_open if each not in self._source_open]
+        self._open: dict[Op, tuple[Term, Sequence[Lane]]] = {}
+        """Where each op leaves its results to the implementation, and the algebra's own choice."""
+        source_ub = self._run(rewrite.matched)
+        self.target_ub = self._run(rewrite.built)
         (guard,) = substitute([instance.guard], self._flags)
         self.fires = guard & self._assumptions() & ~source_ub
         """Where the rule may fire, and the source has no undefined behaviour."""
 
-    def _run(self, nodes: dict[Node, None]) -> tuple[Term, list[tuple[Term, Lane]]]:
-        """Where the ops have UB, and where each leaves its result to the implementation."""
+    def _run(self, nodes: dict[Node, None]) -> Term:
+        """Give each value its lane, and say where the ops have undefined behaviour."""
         undefined: list[Term] = []
-        left_open: list[tuple[Term, Lane]] = []
         for node in nodes:
             if isinstance(node, Op):
                 outcome = self._apply(node)
-                self.lanes |= {node[index]: lane for index, lane in enumerate(outcome.results)}
+                results = self._any_choice(node, outcome)
+                self.lanes |= {node[index]: lane for index, lane in enumerate(results)}
                 undefined.append(outcome.ub)
-                if outcome.unspecified is not FALSE:
-                    left_open.append((outcome.unspecified, outcome.results[0]))
             elif isinstance(node, Literal):
                 self.lanes[node] = Lane(*substitute([self.instance.constants[node]], self._flags))
             elif node not in self.lanes:
@@ -74,7 +72,26 @@ class Goals:
                     variable(("poison", value.name), BOOL) if isinstance(node, Value) else FALSE
                 )
                 self.lanes[node] = Lane(value, poison)
-        return any_of(undefined), left_open
+        return any_of(undefined)
+
+    def _any_choice(self, op: Op, outcome: Outcome) -> Sequence[Lane]:
+        """Results left to the implementation may be anything. Only the root's are ours to choose,
+        since it goes, and an op of the target that computes the same takes its place."""
+        if outcome.unspecified is FALSE:
+            return outcome.results
+        root = self.instance.rewrite.source
+        self._open[op] = outcome.unspecified, list(outcome.results)
+        is_final = any(node is op for node in self.instance.targets)
+        if op is root or (is_final and self._open[op] == self._open.get(root)):
+            return outcome.results
+        chosen = (
+            variable(("chosen", len(self._open), index), lane.value.sort)
+            for index, lane in enumerate(outcome.results)
+        )
+        return [
+            Lane(select(outcome.unspecified, free, lane.value), lane.poison)
+            for free, lane in zip(chosen, outcome.results, strict=True)
+        ]
 
     def _apply(self, op: Op) -> Outcome:
         operands = [self.lanes[node] for node in op.inputs]
@@ -114,19 +131,19 @@ class Goals:
     def _differs(self) -> Term:
         return self.target_ub | any_of(_is_worse(*pair) for pair in self._pairs)
 
+    @cached_property
+    def _is_open(self) -> Term:
+        return any_of(condition for condition, _ in self._open.values())
+
     @property
     def wrong(self) -> Term:
         """Where the target surely fails to refine the source."""
-        is_open = any_of(condition for condition, _ in self._source_open + self._target_open)
-        return self.fires & ~is_open & self._differs
+        return self.fires & ~self._is_open & self._differs
 
     @property
     def doubtful(self) -> Term:
         """Where it may fail to, depending on a result that an implementation is free to choose."""
-        is_open = any_of(condition for condition, _ in self._source_open)
-        matters = ~all_of(before.poison for before, _ in self._pairs)
-        chooses = any_of(condition for condition, _ in self._target_open)
-        return self.fires & ((is_open & self._differs) | (chooses & matters))
+        return self.fires & self._is_open & self._differs
 
     @property
     def alive(self) -> Term:

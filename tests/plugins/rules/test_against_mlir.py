@@ -4,21 +4,23 @@ import re
 import subprocess
 
 from kildall.ir import get_property, op_name, walk
-from kildall.plugins import optimize, parse
+from kildall.plugins import optimize, parse, to_text
 from kildall.plugins.registry import default_registry
 from support import CORPUS, MLIR_OPT, needs_corpus, needs_llvm
 
 
-def functions_after(text, *flags):
-    """Each function that mlir-opt reads, by its position in the file."""
-    # MLIR 22 rejects a few functions, so each goes in a part of its own.
-    parts = re.findall(r"^func\.func.*?^}", text, re.MULTILINE | re.DOTALL)
-    marked = [f"module @m{number} {{\n{part}\n}}" for number, part in enumerate(parts)]
+def run_each(parts, *flags):
+    """What mlir-opt prints for each part, by its number, leaving out those that it fails on."""
     command = [MLIR_OPT, "--split-input-file", "--allow-unregistered-dialect", *flags]
-    source = "\n// -----\n".join(marked)
-    printed = subprocess.run(command, input=source, capture_output=True, text=True).stdout
-    chunks = [chunk for chunk in printed.split("// -----") if chunk.strip()]
-    return {re.search(r"module @(m\d+)", chunk)[1]: parse(chunk) for chunk in chunks}
+    command.append("--mlir-print-op-generic")
+    source = "\n// -----\n".join(f"module @m{key} {{\n{part}\n}}" for key, part in parts)
+    done = subprocess.run(command, input=source, capture_output=True, text=True)
+    if done.returncode < 0:
+        # MLIR 22 crashes on a few, and takes the others with it.
+        halves = parts[: len(parts) // 2], parts[len(parts) // 2 :]
+        return run_each(halves[0], *flags) | run_each(halves[1], *flags) if halves[0] else {}
+    chunks = [chunk for chunk in done.stdout.split("// -----") if chunk.strip()]
+    return {int(re.search(r'sym_name = "m(\d+)"', chunk)[1]): chunk for chunk in chunks}
 
 
 def is_modelled(module):
@@ -26,8 +28,8 @@ def is_modelled(module):
     return all(models.of(op) for op in walk(module))
 
 
-def size(module):
-    return sum(1 for _ in walk(module))
+def size(generic):
+    return len(re.findall(r'"\w+\.[\w.]+"\(', generic))
 
 
 def name_of(module):
@@ -39,11 +41,15 @@ def name_of(module):
 @needs_corpus
 def test_we_leave_no_more_ops_on_most_functions():
     text = (CORPUS / "upstream/Dialect/Arith/canonicalize.mlir").read_text()
-    ours = {key: module for key, module in functions_after(text).items() if is_modelled(module)}
-    theirs = functions_after(text, "--canonicalize")
-    for module in ours.values():
+    parts = list(enumerate(re.findall(r"^func\.func.*?^}", text, re.MULTILINE | re.DOTALL)))
+    theirs = run_each(parts, "--canonicalize")
+    ours = {key: parse(chunk) for key, chunk in run_each(parts).items() if key in theirs}
+    ours = {key: module for key, module in ours.items() if is_modelled(module)}
+    behind = []
+    for key, module in ours.items():
         optimize(module, "canonicalize")
-    behind = [name_of(module) for key, module in ours.items() if size(module) > size(theirs[key])]
+        if size(to_text(module, generic=True)) > size(theirs[key]):
+            behind.append(name_of(module))
     print(f"{len(ours) - len(behind)} of {len(ours)}; more ops are left in: {' '.join(behind)}")
     assert len(ours) > 250
     assert len(behind) <= 0.15 * len(ours)

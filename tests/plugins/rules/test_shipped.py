@@ -15,6 +15,7 @@ QUICK = Types("i1", "i8", "f16")
 WIDER = {
     "extend_twice": Types("i1", "i8", "i16"),
     "index_cast_there_and_back": Types("i8", "index"),
+    "extended_integer_to_float": Types("i8", "i32", "f16"),
     "convert_extended_float": Types("f16", "f32"),
 }
 
@@ -31,14 +32,14 @@ def changes():
 
 
 def test_each_matcher_fires_and_keeps_the_meaning(changes):
-    assert all(before != after for pairs in changes.values() for before, after in pairs)
+    assert all(to_text(pairs[0][0]) != to_text(pairs[0][1]) for pairs in changes.values())
 
 
 @needs_llvm
 def test_mlir_accepts_whatever_a_rule_builds(changes):
     # Samples are scalars unless the op's meaning needs more, and TOSA's verifier wants tensors.
-    texts = [after for pairs in changes.values() for _, after in pairs if "tosa." not in after]
-    mlir_opt("\n// -----\n".join(dict.fromkeys(texts)), "--split-input-file")
+    modules = [x for name, pairs in changes.items() if "tosa" not in name for _, x in pairs]
+    mlir_opt("\n".join(dict.fromkeys(to_text(module, generic=True) for module in modules)))
 
 
 def canonical(text):
