@@ -8,20 +8,19 @@ proved.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property, lru_cache, wraps
-from typing import Any
+from functools import cached_property, lru_cache, partial, wraps
+from typing import Any, NoReturn
 
 from ..ir.algebra import TRUE, Sort, Term, compile_terms, constant, variable
 from ..ir.semantics import PRIMITIVES
 from .analysis import EVERY_OP, Site
+from .domains import CompiledLattice, Domain, remember
 from .forward import SparseForward
 from .lattice import TOP, Fact, Lattice
-from .terms import primitive_formula
+from .terms import NOWHERE, primitive_formula
 from .transfers import one_each
 
 _Function = Callable[..., Any]
-_remember = lru_cache(maxsize=1024)
-"""Programs apply one function to the same facts again and again."""
 
 
 class AlgebraicForward(SparseForward[Fact]):
@@ -68,7 +67,7 @@ class AlgebraicForward(SparseForward[Fact]):
 
     @cached_property
     def lattice(self) -> Lattice[Any]:  # pyright: ignore[reportIncompatibleVariableOverride]
-        return _CompiledLattice(self)
+        return CompiledLattice(self)
 
     @cached_property
     def domain(self) -> Callable[[Sort], Domain]:
@@ -105,11 +104,11 @@ class AlgebraicForward(SparseForward[Fact]):
         if signature not in self._compiled:
             if site.sort is None or any(x.is_float for x in (site.sort, *site.operand_sorts)):
                 return None
-            self._compiled[signature] = _remember(self._bind_primitive(key, site, site.sort))
+            self._compiled[signature] = remember(self._bind_primitive(key, site, site.sort))
         return self._compiled[signature]
 
     def _bind_primitive(self, key: str, site: Site, sort: Sort) -> _Function:
-        method = self.traced(key, site)
+        method = self.traced(key, _signature_of(site))
         assert method is not None
         if key == "constant":
             domain, bits = self.domain(sort), variable("bits", sort)
@@ -144,7 +143,7 @@ class AlgebraicForward(SparseForward[Fact]):
                 for each in (op._operands, op.results)
             )
         sorts = [sort for sort in (*operands, *results) if sort and not sort.is_float]
-        method = self.traced(key, site)
+        method = self.traced(key, _TracedSite(site))
         if method is None or len(sorts) < len(operands) + len(results):
             return None
         count = len(operands)
@@ -156,7 +155,7 @@ class AlgebraicForward(SparseForward[Fact]):
         self, key: Hashable, method: _Function, operands: Sequence[Sort], results: Sequence[Sort]
     ) -> _Function:
         if key not in self._compiled:
-            self._compiled[key] = _remember(self._compile(method, operands, results))
+            self._compiled[key] = remember(self._compile(method, operands, results))
         return self._compiled[key]
 
     def _compile(
@@ -195,96 +194,22 @@ class AlgebraicForward(SparseForward[Fact]):
         return run
 
 
+def _signature_of(site: Site) -> Site:
+    """One trace serves many ops, so it must not see any one of them."""
+    assert site.sort is not None
+    return NOWHERE.narrowed(site.operand_sorts, site.sort, site.flags)
+
+
+class _TracedSite(Site):
+    def __init__(self, site: Site) -> None:
+        super().__init__(site._run, site._node, site._step, site.operand_sorts, site.sort)
+
+    def fact(self, analysis: Any, value: Any) -> NoReturn:
+        raise TypeError("a function in the algebra is traced once, so it cannot follow a fact")
+
+
 def _unwrapped(facts: list[Any]) -> Any:
     return facts[0] if len(facts) == 1 else facts
-
-
-class Domain:
-    """The facts of one analysis about one sort, as terms and as bit patterns."""
-
-    def __init__(self, analysis: AlgebraicForward[Any], sort: Sort) -> None:
-        self._analysis, self._sort = analysis, sort
-        self._model = analysis.everything(sort)
-        if getattr(self._model, "_fields", ("",))[-1] != "sort":
-            raise TypeError("a fact must be a NamedTuple whose last field is `sort: Any = None`")
-        self.everything = self._evaluated(self._model)
-        nothing = analysis.nothing(sort)
-        self.nothing = nothing and self._evaluated(nothing)
-
-    def _evaluated(self, fact: Any) -> Any:
-        return self.fact([term.bits for term in self.terms(fact)])
-
-    def fact(self, fields: Sequence[Any]) -> Any:
-        return tuple.__new__(type(self._model), (*fields, self._sort))
-
-    def terms(self, fact: Any) -> list[Term]:
-        """The fields of a fact as terms, whether they are terms or numbers."""
-        if fact is TOP:
-            return list(self._model[:-1])
-        if not isinstance(fact, type(self._model)):
-            raise TypeError(f"expected a {type(self._model).__name__}, not {fact!r}")
-        return [model.like(x) for model, x in zip(self._model[:-1], fact[:-1], strict=True)]
-
-    def variables(self, name: Hashable) -> Any:
-        """A fact that stands for all."""
-        fields = zip(self._model._fields, self._model[:-1], strict=False)
-        return self.fact([variable((name, field), model.sort) for field, model in fields])
-
-    def _on_bits(self, function: _Function, count: int) -> _Function:
-        facts = [self.variables(index) for index in range(count)]
-        return compile_terms([x for fact in facts for x in fact[:-1]], function(*facts))
-
-    @cached_property
-    def tighten(self) -> _Function:
-        compute = self._on_bits(lambda fact: self.terms(self._analysis.tighten(fact)), 1)
-        return _remember(lambda fact: self.fact(compute(*fact[:-1])))
-
-    @cached_property
-    def join(self) -> _Function:
-        compute = self._on_bits(lambda a, b: self.terms(self._analysis.join(a, b)), 2)
-        return lambda a, b: self.fact(compute(*a[:-1], *b[:-1]))
-
-    @cached_property
-    def as_constant(self) -> _Function:
-        if not self._analysis.overrides("only_value"):
-            return lambda fact: None
-        compute = self._on_bits(self._analysis.only_value, 1)
-
-        def as_constant(fact: Any) -> int | None:
-            is_known, bits = compute(*fact[:-1])
-            return bits if is_known else None
-
-        return _remember(as_constant)
-
-    @cached_property
-    def contains(self) -> _Function:
-        fact, x = self.variables(0), variable("x", self._sort)
-        return compile_terms([*fact[:-1], x], [self._analysis.contains(fact, x)])
-
-
-class _CompiledLattice(Lattice[Any]):
-    top = TOP
-
-    def __init__(self, analysis: AlgebraicForward[Any]) -> None:
-        self._analysis = analysis
-
-    def join(self, a: Any, b: Any) -> Any:
-        if a is TOP or b is TOP or a.sort is not b.sort:
-            return TOP
-        return a if a == b else self._analysis.domain(a.sort).join(a, b)
-
-    def widen(self, old: Any, new: Any) -> Any:
-        widened = new if new is TOP else self._analysis.widen(old, new)
-        if widened is new:
-            return new
-        domain = self._analysis.domain(new.sort)
-        return self.join(new, domain.tighten(domain.fact(widened[:-1])))
-
-    def show(self, fact: Any) -> str:
-        if fact is TOP or fact == self._analysis.domain(fact.sort).everything:
-            return "?"
-        is_poison = fact == self._analysis.domain(fact.sort).nothing
-        return "poison" if is_poison else self._analysis.describe(fact)
 
 
 # The engine and tests call these three with bit patterns, and the prover with terms.
@@ -313,7 +238,7 @@ def _adapt_assume(method: _Function) -> _Function:
         sorts = site.operand_sorts
         fact = self._shared(
             ("assume", predicate, site.sort),
-            lambda x, y: method(self, predicate, x, y, site=site),
+            lambda x, y: method(self, predicate, x, y, site=_signature_of(site)),
             sorts,
             sorts[:1],
         )(x, y)
@@ -328,7 +253,8 @@ def _adapt_counter(method: _Function) -> _Function:
             return method(self, *bounds, site=site)
         sorts = site.operand_sorts
         key = ("counter", site.flags, site.sort)
-        return self._shared(key, lambda *x: method(self, *x, site=site), sorts, sorts[:1])(*bounds)
+        traced = partial(method, self, site=_signature_of(site))
+        return self._shared(key, traced, sorts, sorts[:1])(*bounds)
 
     return counter
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..ir.algebra import TRUE, Sort, Term, int_sort, subterms
-from ..ir.semantics import Formula, Lane, Signature, layout_of
-from .analysis import EVERY_OP, Site
+from ..ir.semantics import Formula, Lane, Signature, Unsupported, layout_of
+from .analysis import EVERY_OP, Analysis, Site
 from .lattice import TOP
 
 if TYPE_CHECKING:
@@ -16,7 +16,13 @@ if TYPE_CHECKING:
 
 _PARTIAL = frozenset(("udiv", "urem", "sdiv", "srem", "shl", "lshr", "ashr"))
 
-NOWHERE = Site(None, None, -1)  # pyright: ignore[reportArgumentType]
+
+class _Absent:
+    def __getattr__(self, name: str) -> NoReturn:
+        raise Unsupported("it reads more of its site than the sorts and flags")
+
+
+NOWHERE = Site(_Absent(), _Absent(), -1)  # pyright: ignore[reportArgumentType]
 """A site with no op, to be `narrowed` to the sorts and flags of a primitive."""
 
 
@@ -39,6 +45,11 @@ def _through_condition(
     analysis: SparseForward[Any], inputs: tuple[Term, ...], condition: Term
 ) -> Callable[..., list[Any]]:
     return through(analysis, inputs, [condition], NOWHERE)
+
+
+def hides_top(analysis: Analysis[Any]) -> bool:
+    """Whether the lattice has no top of its own, so that its functions must not see `TOP`."""
+    return analysis.lattice.top is None and not analysis.overrides("unknown")
 
 
 def constant_fact(analysis: SparseForward[Any], bits: int, sort: Sort, site: Site) -> Any:
@@ -78,7 +89,7 @@ def through(
 
     `is_defined` promises that the outputs matter only where every division and shift is defined.
     """
-    hides_top = analysis.lattice.top is None and not analysis.overrides("unknown")
+    is_top_hidden = hides_top(analysis)
     positions = {term: index for index, term in enumerate(inputs)}
     plan: list[tuple[Callable[..., Any] | None, list[int], Any]] = []
     for term in subterms(outputs, positions):
@@ -101,7 +112,7 @@ def through(
         facts = list(given)
         for transfer, arguments, default in plan:
             operands = [facts[position] for position in arguments]
-            is_hidden = hides_top and any(fact is TOP for fact in operands)
+            is_hidden = is_top_hidden and any(fact is TOP for fact in operands)
             fact = transfer(*operands) if transfer and not is_hidden else None
             fact = fact[0] if type(fact) is list else fact
             facts.append(default if fact is None else fact)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache, reduce
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -39,7 +39,7 @@ class TransferEvaluator:
         self._run = run
         self._models = run.graph.models
         self._bound: dict[int, _Transfer] = {}
-        self._shared: dict[Formula, Any] = {}
+        self._shared: dict[Hashable, Any] = {}
         self._reads_sites = analysis.reads_sites
         self._decides = analysis.overrides("as_constant")
         self._knows_primitives = any(key in PRIMITIVES for key in analysis.transfers)
@@ -171,9 +171,10 @@ class TransferEvaluator:
         inputs = [lane.value for lane in formula.inputs]
         if self._reads_sites:
             return through(self._analysis, inputs, outputs, site)
-        if formula not in self._shared:
-            self._shared[formula] = through(self._analysis, inputs, outputs, site)
-        return self._shared[formula]
+        key = (formula, *outputs)
+        if key not in self._shared:
+            self._shared[key] = through(self._analysis, inputs, outputs, site)
+        return self._shared[key]
 
 
 def one_each(result: Any, count: int) -> list[Any]:

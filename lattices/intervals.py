@@ -63,8 +63,9 @@ class Interval(NamedTuple):
     def wrapped(self, width: int, is_signed: bool) -> Interval:
         """The low `width` bits of these numbers, read as signed or not."""
         narrow = self.resized(width)._replace(is_signed=is_signed)
-        is_short = (self.high - self.low).ule(narrow.low.sort.mask)
-        return narrow.where(is_short & ~narrow.less(narrow.high, narrow.low), narrow.limits)
+        # Both ends must wrap equally often.
+        whole, part = self.resized(self.low.width + 1), narrow.resized(self.low.width + 1)
+        return narrow.where((whole.low - part.low).eq(whole.high - part.high), narrow.limits)
 
     def limits_of(self, width: int) -> Interval:
         """The numbers that fit in `width` bits."""

@@ -109,6 +109,11 @@ def _shifted(a: Bits, amount: Bits, operator: str) -> Bits:
     return a
 
 
+def _shifted_by_zeros(a: Bits, b: Bits) -> Term:
+    """A mask as long as the known low bits of `a` and the trailing zeros of `b` together."""
+    return (_trailing(a.zeros | a.ones) + 1) * (_trailing(b.zeros) + 1) - 1
+
+
 def _low_bits_of_remainder(a: Bits, b: Bits) -> Bits:
     """Taking away a multiple of 2^n leaves the low n bits alone."""
     return _masked(a, _trailing(b.zeros))
@@ -228,9 +233,8 @@ class KnownBits(AlgebraicForward[Bits]):
         zeros = _trailing(a.zeros) | _trailing(b.zeros) | ~smeared(limit)
         low = min(width, _EXACT_PRODUCT_BITS)
         x, y = (Bits(each.zeros.trunc(low), each.ones.trunc(low)) for each in (a, b))
-        # Trailing zeros add up, and the low bits of the operands decide those of the product.
-        known = _trailing((x.zeros | x.ones) & (y.zeros | y.ones))
-        known |= (_trailing(x.zeros) + 1) * (_trailing(y.zeros) + 1) - 1
+        # Each operand's lowest unknown bit first matters above the other's trailing zeros.
+        known = _shifted_by_zeros(x, y) & _shifted_by_zeros(y, x)
         product = x.ones * y.ones
         return Bits(zeros | (~product & known).zext(width), (product & known).zext(width))
 

@@ -13,7 +13,7 @@ from math import prod
 from typing import Any
 
 from ...dataflow import TOP, SparseForward
-from ...dataflow.terms import NOWHERE, constant_fact
+from ...dataflow.terms import NOWHERE, constant_fact, hides_top
 from ...dataflow.transfers import one_each
 from ...ir.algebra import (
     TRUE,
@@ -55,7 +55,7 @@ def _notable(sort: Sort) -> Iterable[int]:
 class EnumeratingChecker:
     def __init__(self, analysis: SparseForward[Any], timeout: float) -> None:
         self._analysis, self._timeout = analysis, timeout
-        self._hides_top = analysis.lattice.top is None and not analysis.overrides("unknown")
+        self._hides_top = hides_top(analysis)
         self._facts: dict[Sort, list[Any]] = {}
         self._members: dict[tuple[int, Sort], tuple[Any, list[int]]] = {}
 

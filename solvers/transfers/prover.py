@@ -26,7 +26,7 @@ _COSTLY = frozenset(
     | {"mul", "smul_extended", "umul_extended", "uadd_extended"}
     | {"udiv", "urem", "ceil_udiv", "sdiv", "srem", "ceil_sdiv", "floor_sdiv"}
 )
-"""These take up to seconds at each width, so by default they are proved at the usual widths alone."""
+"""These may take seconds at each width, so by default they get the usual widths alone."""
 _FIRST_WIDTH = 4
 """Counterexamples read best at this width."""
 
@@ -62,8 +62,10 @@ def prove_transfers(
     """
     tasks: list[_Task] = []
     for analysis in analyses:
-        is_checkable = isinstance(analysis, SparseForward) and not _why_not_checkable(analysis)
-        tasks += (_Task(analysis, x) for x in (function_names(analysis) if is_checkable else [""]))
+        if isinstance(analysis, SparseForward) and not _why_not_checkable(analysis):
+            tasks += (_Task(analysis, name) for name in function_names(analysis))
+        else:
+            tasks.append(_Task(analysis, ""))
 
     def prove(task: _Task) -> TransferProof:
         try:
@@ -96,11 +98,11 @@ def _prove(
         return TransferProof(analysis.name, name, verdict, shown, is_enumerated, details)
 
     for width in sorted(set(widths), key=lambda width: (width != _FIRST_WIDTH, width)):
-        if is_about_ops(name):
-            cases = list(op_obligations(analysis, name, width, models))
-        else:
-            cases = list(obligations(analysis, name, width))
         try:
+            if is_about_ops(name):
+                cases = list(op_obligations(analysis, name, width, models))
+            else:
+                cases = list(obligations(analysis, name, width))
             for outcome in map(checker.check, cases):
                 if outcome.counterexample:
                     return result(Verdict.REFUTED, *outcome.counterexample)

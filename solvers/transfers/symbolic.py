@@ -50,6 +50,9 @@ def _turns(goal: Term) -> Iterator[tuple[Script, int]]:
     terms = subterms([goal])
     vast = {x.operator for x in terms if is_costly(x) and x.width > _WIDEST_COSTLY_CIRCUIT}
     is_arithmetic = bool(vast - {"mul"}) or not any(map(_is_about_bits, terms))
+    # Only a truncation that drops a carry or two is simple as arithmetic.
+    cuts = (x.arguments[0].width - x.width for x in terms if x.operator == "trunc")
+    is_arithmetic &= bool(vast) or max(cuts, default=0) <= 2
     # A chain of comparisons is trivial as arithmetic, and slow as a wide circuit. Z3's time on
     # arithmetic depends much on the order of the premises, so it starts afresh in several.
     if is_arithmetic:

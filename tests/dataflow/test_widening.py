@@ -36,7 +36,7 @@ def state_machine(count):
 
 def nested_loops(depth):
     opening = "".join(
-        f"%r{n} = scf.for %i{n} = %a0 to %n step %one iter_args(%a{n + 1} = %a{n}) -> i32 : i32 {{\n"
+        f"%r{n} = scf.for %i{n} = %a0 to %n step %n iter_args(%a{n + 1} = %a{n}) -> i32 : i32 {{\n"
         for n in range(depth // 4)
     )
     closing = "".join(f"scf.yield %r{n} : i32\n}}\n" for n in range(depth // 4, 0, -1))

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from kildall.dataflow import holds
+from kildall.dataflow import AnalysisError, holds, transfer
 from kildall.ir.algebra import int_sort, variable
 from kildall.ir.nodes import op_name, walk
 from kildall.lattices import Range
+from kildall.lattices.range import Ranges
 from kildall.plugins import analyze
 from kildall.plugins.testing import check_execution, check_laws, check_wants
 from support import CASES
@@ -76,3 +77,21 @@ def test_operators_are_total_though_primitives_are_not(name):
     # Both are false for some `x`, but only where the primitive would be undefined.
     assert not holds(analysis, x.like(6).udiv(x).ult(8), {x: fact})
     assert not holds(analysis, x.like(-1).lshr(x + 7).ne(0), {x: fact})
+
+
+@pytest.mark.parametrize(
+    ("key", "read_site", "message"),
+    [
+        ("and", lambda site: site.op, "more of its site than the sorts and flags"),
+        ("arith.andi", lambda site: site.fact("constant", site.op.operands[0]), "traced once"),
+    ],
+)
+def test_a_trace_cannot_read_what_it_would_not_see_change(key, read_site, message):
+    class Curious(Ranges):
+        @transfer(key)
+        def bitwise_and(self, a, b, *, site):
+            read_site(site)
+            return a
+
+    with pytest.raises(AnalysisError, match=message):
+        fact_of_last_op(Curious, MASKED)
