@@ -11,17 +11,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xdsl.ir import Block, Operation, SSAValue
 
+from ..ir.dominance import reverse_postorder
 from .analysis import EVERY_OP, Analysis, Site
 from .engine import Propagation
 from .graph import Edge, EdgeKind, Node, Segment
 from .lattice import TOP, Fact
 from .results import Facts, Label
 from .scopes import is_hub
+from .turns import Turns
 
 if TYPE_CHECKING:
     from .solver import Solver
 
 _FEW_EDGES = 4
+_Arrivals = dict[Segment, tuple[Edge, list[Any]]]
+"""States that are yet to be joined, with the edge that the first came along."""
 
 
 def join_all(join: Callable[[Any, Any], Any], states: list[Any]) -> Any:
@@ -87,13 +91,19 @@ class DensePropagation(Propagation):
         self.direction = direction
         self.reachability = solver.reachability()
         self._by_number = sorted(graph.segments, key=lambda segment: segment.number)
-        self._order = [s for s in graph.segments if self.reachability.live[s.number]][::direction]
+        self._order = [s for s in graph.segments if self.reachability.live[s.number]]
+        if direction < 0:
+            # The text backwards would put a loop's body before the header that feeds it.
+            ends = [segment for segment in self._order if not self.edges(segment, 1)]
+            self._order = reverse_postorder(ends + self._order[::-1], self._latest_sources_first)
         self._bound: dict[int, Callable[[Any], Any]] = {}
         self._crosses = analysis.overrides("cross")
         self._boundaries: dict[int, Any] = {}
         self._unseeded = iter(self._order)
-        self._waiting: dict[int, list[Any]] = {}
-        """The states that have reached a segment with many ways in, since its last visit."""
+        self._turns = Turns(self._order, self._sources)
+        self._crowds: _Arrivals = {}
+        """What has reached each segment with many ways in, since its last visit."""
+        self._next_turn: dict[int, _Arrivals] = {}
 
     def cell_of(self, value: SSAValue) -> int:
         raise TypeError("a dense analysis has states, not facts about values")
@@ -104,8 +114,14 @@ class DensePropagation(Propagation):
     def edges(self, segment: Segment, direction: int) -> list[tuple[Edge, Segment]]:
         """The open local edges at one end of a segment, each with the segment at its other end."""
         edges = segment.edges if direction > 0 else segment.incoming
-        usable = [e for e in edges if e.is_local and self.reachability.open[e.number]]
+        usable = [e for e in edges if self.reachability.open[e.number] and e.is_local]
         return [(edge, edge.target if direction > 0 else edge.source) for edge in usable]
+
+    def _sources(self, segment: Segment) -> list[Segment]:
+        return [source for _, source in self.edges(segment, -self.direction)]
+
+    def _latest_sources_first(self, segment: Segment) -> list[Segment]:
+        return sorted((source for _, source in self.edges(segment, -1)), key=lambda s: -s.start)
 
     def start(self) -> None:
         for segment in self._order:
@@ -131,12 +147,6 @@ class DensePropagation(Propagation):
                 return
 
     def _arrive(self, segment: Segment, state: Any, edge: Edge | None) -> None:
-        ways_in = segment.incoming if self.direction > 0 else segment.edges
-        is_onward = (segment.start - self.step) * self.direction > 0
-        if edge is not None and is_onward and len(ways_in) > _FEW_EDGES:
-            self._waiting.setdefault(segment.number, []).append(state)
-            self.schedule(segment.start)
-            return
         if self.facts[segment.number] is None:
             self.schedule(segment.start)
         self.merge(segment.number, state, edge)
@@ -144,17 +154,46 @@ class DensePropagation(Propagation):
     def dependents(self, cell: int) -> Iterable[int]:
         return (self._by_number[cell].start,)
 
-    def visit(self, step: int) -> None:
+    def schedule(self, step: int) -> None:
         segment = self.graph.steps[step]
         assert isinstance(segment, Segment)
-        if waiting := self._waiting.pop(segment.number, None):
-            self.merge(segment.number, join_all(self.join, waiting))
+        if segment in self._turns.times:
+            super().schedule(self._ticket(self._turns.times[segment]))
+
+    def _ticket(self, time: int) -> int:
+        """What the engine is given in place of a step, so that it follows our order."""
+        return time if self.direction > 0 else len(self.graph.steps) - 1 - time
+
+    def visit(self, step: int) -> None:
+        time = self._ticket(step)
+        segment = self._turns.order[time // 2]
+        self.step = segment.start
+        if time % 2:
+            self._turns.begin(time)
+            for waiting, (edge, states) in self._next_turn.pop(time).items():
+                self._arrive(waiting, join_all(self.join, states), edge)
+            return
+        self._turns.visit(segment)
+        if segment in self._crowds:
+            edge, states = self._crowds.pop(segment)
+            self.merge(segment.number, join_all(self.join, states), edge)
         state = self.replay(segment)[-1]
         for edge, neighbour in () if state is None else self.edges(segment, self.direction):
             crossed = self._cross(state, edge, segment)
             if crossed is not None:
-                self.step = step
-                self._arrive(neighbour, crossed, edge)
+                self._send(segment, neighbour, crossed, edge)
+
+    def _send(self, source: Segment, segment: Segment, state: Any, edge: Edge) -> None:
+        is_crowded = len(segment.incoming if self.direction > 0 else segment.edges) > _FEW_EDGES
+        if self._turns.must_wait(source, segment, is_crowded=is_crowded):
+            turn = self._turns.turns[segment]
+            self._next_turn.setdefault(turn, {}).setdefault(segment, (edge, []))[1].append(state)
+            super().schedule(self._ticket(turn))
+        elif is_crowded:
+            self._crowds.setdefault(segment, (edge, []))[1].append(state)
+            self.schedule(segment.start)
+        else:
+            self._arrive(segment, state, edge)
 
     def replay(self, segment: Segment) -> list[Any]:
         """The states of a segment, in the order in which the analysis meets them."""

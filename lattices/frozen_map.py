@@ -7,6 +7,7 @@ merging or comparing two versions costs as much as they differ, not as much as t
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from operator import is_
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
@@ -14,6 +15,7 @@ Value = TypeVar("Value")
 
 _BITS = 4
 _WIDTH = 1 << _BITS
+_MAX_MEMOS = 1 << 14
 
 
 class _Leaf(NamedTuple):
@@ -23,6 +25,8 @@ class _Leaf(NamedTuple):
 
 
 _Trie: TypeAlias = "_Leaf | list[_Trie] | None"
+_Memo: TypeAlias = "dict[tuple[int, int], tuple[_Trie, _Trie, _Trie]]"
+"""By the identities of two tries, what they merge to; and the two, to keep those identities."""
 
 
 def _code(key: Hashable) -> int:
@@ -59,7 +63,7 @@ def _put(trie: _Trie, code: int, shift: int, key: Any, value: Any) -> _Trie:
 
 
 def _merge(
-    a: _Trie, b: _Trie, shift: int, combine: Callable[[Any, Any], Any], union: bool
+    a: _Trie, b: _Trie, shift: int, combine: Callable[[Any, Any], Any], union: bool, memo: _Memo
 ) -> _Trie:
     if a is b:
         return a
@@ -72,15 +76,20 @@ def _merge(
         if entries == a.entries or entries == b.entries:
             return a if entries == a.entries else b
         return _Leaf(a.code, entries) if entries else None
+    if known := memo.get((id(a), id(b))):
+        return known[0]
     left, right = _children(a, shift), _children(b, shift)
     children = [
-        x if x is y else _merge(x, y, shift + _BITS, combine, union)
+        x if x is y else _merge(x, y, shift + _BITS, combine, union, memo)
         for x, y in zip(left, right, strict=True)
     ]
-    for original, parts in ((a, left), (b, right)):
-        if all(x is y for x, y in zip(children, parts, strict=True)):
-            return original
-    return _branch(children)
+    is_a = all(map(is_, children, left))
+    trie = a if is_a else b if all(map(is_, children, right)) else _branch(children)
+    if isinstance(a, list) and isinstance(b, list):
+        if len(memo) > _MAX_MEMOS:
+            memo.clear()
+        memo[id(a), id(b)] = trie, a, b
+    return trie
 
 
 class FrozenMap(Mapping[Key, Value]):
@@ -123,12 +132,15 @@ class FrozenMap(Mapping[Key, Value]):
         combine: Callable[[Value, Value], Value | None],
         *,
         union: bool,
+        memo: dict[Any, Any] | None = None,
     ) -> FrozenMap[Key, Value]:
         """Combine the values of common keys; None drops one. Other keys stay only in a `union`.
 
         `combine` must give back a value that it gets twice, as it is not asked about shared parts.
+        Merges of one kind may share a `memo`, at first empty. Each then costs only as much as its
+        maps differ from those of a recent one, as they do on a second pass through a long loop.
         """
-        trie = _merge(self._trie, other._trie, 0, combine, union)
+        trie = _merge(self._trie, other._trie, 0, combine, union, {} if memo is None else memo)
         return other if trie is other._trie and trie is not self._trie else self._with(trie)
 
     def __getitem__(self, key: Key) -> Value:

@@ -11,19 +11,19 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 
-from ...dataflow import TOP, DenseForward, Lattice, Site, transfer
+from ...dataflow import TOP, DenseForward, Site, Solver, transfer
+from ...dataflow.dense import DensePropagation
 from ...ir.models import Allocate, Copy, Effect, Store
 from ..combinators import show_item, show_set
 from ..constant import Constant, ConstantLattice
 from .aliases import Aliases, Aliasing
 from .state import (
-    EMPTY,
+    Intersection,
     Known,
     State,
     cells_of,
     forget_rivals,
     forget_shared,
-    intersect,
     known_of,
     record,
     with_known,
@@ -49,22 +49,18 @@ def _common(a: Content, b: Content) -> Content | None:
     return both if both.value or both.constant else None
 
 
-class MemoryLattice(Lattice[Any]):
-    top = EMPTY
-
-    def join(self, a: State, b: State) -> State:
-        return intersect(a, b, _common)
-
-    def show(self, fact: State) -> str:
-        return show_set(f"{cell}: {content}" for cell, content in cells_of(fact))
-
-
 class Memory(DenseForward[Any]):
     """What each cell of memory surely holds."""
 
     name = "memory"
-    lattice = MemoryLattice()
+    lattice = Intersection(_common)
     requires = (Aliasing,)
+
+    def propagation(self, solver: Solver) -> DensePropagation:
+        run = super().propagation(solver)
+        # The class's own lattice would keep this module's states alive.
+        run.join = Intersection(_common).join
+        return run
 
     def about(self, state: State, value: SSAValue) -> str:
         known = [

@@ -8,29 +8,22 @@ from typing import Any
 
 from xdsl.ir import Operation, SSAValue
 
-from ...dataflow import DenseBackward, Lattice, Passage, Site, transfer
+from ...dataflow import DenseBackward, Passage, Site, transfer
 from ...ir.models import Allocate, Effect, Free
 from .aliases import Aliases
 from .cells import Cell, Family, Root
 from .state import (
     EMPTY,
+    Intersection,
     Known,
     State,
     forget_rivals,
     forget_shared,
-    intersect,
     known_of,
     lookup,
     record,
     with_known,
 )
-
-
-class _Lattice(Lattice[Any]):
-    top = EMPTY
-
-    def join(self, a: State, b: State) -> State:
-        return intersect(a, b, lambda x, y: x)
 
 
 def is_dead(state: State, cell: Cell) -> bool:
@@ -46,9 +39,9 @@ class Overwritten(DenseBackward[Any]):
     """Make one for each state of the IR, from its aliases."""
 
     name = "overwritten"
-    lattice = _Lattice()
 
     def __init__(self, aliases: Aliases) -> None:
+        self.lattice = Intersection(lambda a, b: a)
         self._aliases = aliases
         self._ending: dict[int, State] = {}
         """For each function, by its op's `id`, the buffers that nothing can read after it."""

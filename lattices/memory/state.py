@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
+from ...dataflow import Lattice
+from ..combinators import show_set
 from ..frozen_map import FrozenMap
 from .cells import SHARED_ZONES, Cell, Family, Root
 
@@ -59,14 +61,31 @@ def forget_shared(state: State) -> State:
     return state
 
 
-def intersect(a: State, b: State, combine: Callable[[Any, Any], Any]) -> State:
-    def of_root(x: Known, y: Known) -> Known | None:
-        if x.family.type is None or y.family.type is None:
-            return y if x.family.type is None else x
-        entries = x.family is y.family and x.entries.merge(y.entries, combine, union=False)
-        return (x if entries is x.entries else Known(x.family, entries)) if entries else None
+class Intersection(Lattice[Any]):
+    """What is known on both of two paths. It remembers recent joins, so make one for each run."""
 
-    return a.merge(b, lambda x, y: x.merge(y, of_root, union=False) or None, union=False)
+    top = EMPTY
+
+    def __init__(self, combine: Callable[[Any, Any], Any]) -> None:
+        self._combine = combine
+        self._memo: dict[Any, Any] = {}
+
+    def join(self, a: State, b: State) -> State:
+        return a.merge(b, self._of_zone, union=False, memo=self._memo)
+
+    def _of_zone(self, a: FrozenMap[Root, Known], b: FrozenMap[Root, Known]) -> Any:
+        return a.merge(b, self._of_root, union=False, memo=self._memo) or None
+
+    def _of_root(self, a: Known, b: Known) -> Known | None:
+        if a.family.type is None or b.family.type is None:
+            return b if a.family.type is None else a
+        if a.family is not b.family:
+            return None
+        entries = a.entries.merge(b.entries, self._combine, union=False, memo=self._memo)
+        return (a if entries is a.entries else Known(a.family, entries)) if entries else None
+
+    def show(self, fact: State) -> str:
+        return show_set(f"{cell}: {known}" for cell, known in cells_of(fact))
 
 
 def cells_of(state: State) -> Iterator[tuple[Cell, Any]]:

@@ -93,7 +93,9 @@ class Writes:
         if (cell := access.writes) is None:
             return ()
         root = cell.root
-        return (_ANYTHING, None), (root.zone, root), (root, cell.family), (cell, None)
+        writes = [(_ANYTHING, None), (root, cell.family), (cell, None)]
+        is_alone = root.is_contained and not root.is_shared
+        return writes if is_alone else [*writes, (root.zone, root)]
 
     @staticmethod
     def _repeated(
