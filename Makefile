@@ -20,7 +20,8 @@ bench: .venv/.test
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-# Installs the project with the extra of that name.
+# Installs the project with the extra of that name. As pip does for a wheel, it compiles the source.
 .venv/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	$(BIN)/python -m compileall -q cli dataflow ir lattices plugins solvers
 	touch $@

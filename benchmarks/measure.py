@@ -8,6 +8,7 @@ import resource
 import sys
 import time
 
+from kildall.cli.process import collect_garbage_rarely
 from kildall.plugins import Registry, Workspace, read
 
 
@@ -17,7 +18,7 @@ def main(path, name):
     module = read(path, registry=registry)
     # As the command line does.
     gc.freeze()
-    gc.set_threshold(1_000_000)
+    collect_garbage_rarely()
     gc.enable()
     start = time.process_time()
     if name == "default":

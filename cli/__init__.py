@@ -1,5 +1,5 @@
 """The `kildall` command."""
 
-from .main import main
+from .process import main
 
 __all__ = ["main"]

@@ -1,5 +1,5 @@
 import sys
 
-from .main import main
+from .process import main
 
 sys.exit(main())

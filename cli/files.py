@@ -42,7 +42,6 @@ def load(
     finally:
         if arguments.owns_process:
             gc.freeze()
-            gc.set_threshold(1_000_000)
             gc.enable()
 
 

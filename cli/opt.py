@@ -14,7 +14,7 @@ from ..plugins import Registry, Transform, Workspace, to_text
 from ..plugins.api import transforms_named
 from .files import add_output_argument, load, read_bytes, write_output
 from .limits import add_validation_limits
-from .main import BAD_INPUT, Refuted
+from .commands import BAD_INPUT, Refuted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -24,7 +24,7 @@ from ..solvers.refinement import (
 from ..solvers.verdicts import Verdict, exit_code, tally
 from .files import load, write_output
 from .limits import add_validation_limits
-from .main import Refuted
+from .commands import Refuted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

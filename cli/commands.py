@@ -25,7 +25,6 @@ _COMMANDS = {
 
 BAD_INPUT = 2
 _INTERNAL_ERROR = 70
-_INTERRUPTED = 130
 _CLOSED_PIPE = 141
 
 
@@ -68,17 +67,14 @@ def _add_common_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--traceback", action="store_true", help="show where an error was raised")
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command line `argv`, by default the process's own, and return the exit code."""
-    words = list(sys.argv[1:] if argv is None else argv)
+def run_command(argv: Sequence[str], *, owns_process: bool) -> int:
+    words = list(argv)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        code = _run(words, owns_process=argv is None)
+        code = _run(words, owns_process=owns_process)
         sys.stdout.flush()
-    except KeyboardInterrupt:
-        return _INTERRUPTED
     except BrokenPipeError:
         _discard_output()
         return _CLOSED_PIPE

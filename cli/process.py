@@ -1,0 +1,33 @@
+"""The start and the end of the process. This imports little, so that it takes effect first.
+
+Nearly all that a command allocates, from imported classes to the IR, lives until it exits. With
+Python's defaults, looking through that for garbage takes a third of a run.
+"""
+
+from __future__ import annotations
+
+import gc
+import sys
+from collections.abc import Sequence
+
+_INTERRUPTED = 130
+
+
+def collect_garbage_rarely() -> None:
+    gc.set_threshold(500_000, 1, 1)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line `argv`, by default the process's own, and return the exit code."""
+    owns_process = argv is None
+    if owns_process:
+        collect_garbage_rarely()
+    try:
+        from .commands import run_command
+
+        return run_command(sys.argv[1:] if argv is None else argv, owns_process=owns_process)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    finally:
+        if owns_process:
+            gc.freeze()
