@@ -7,7 +7,6 @@ import gc
 import os
 import shutil
 import sys
-import uuid
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
@@ -59,7 +58,7 @@ def write_output(path: str, text: str) -> None:
         target.write_text(text, encoding="utf-8")
         return
     target = target.resolve()
-    scratch = target.with_name(f".kildall-{uuid.uuid4().hex}")
+    scratch = target.with_name(f".kildall-{os.urandom(8).hex()}")
     try:
         with scratch.open("x", encoding="utf-8", newline="") as file:
             file.write(text)

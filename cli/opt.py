@@ -12,9 +12,9 @@ from ..ir.errors import KildallError
 from ..ir.text import split_chunks
 from ..plugins import Registry, Transform, Workspace, to_text
 from ..plugins.api import transforms_named
+from .commands import BAD_INPUT, Refuted
 from .files import add_output_argument, load, read_bytes, write_output
 from .limits import add_validation_limits
-from .commands import BAD_INPUT, Refuted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,13 +56,16 @@ class _Timer:
 
     def __init__(self) -> None:
         self.seconds: dict[tuple[int, str], float] = {}
+        self._counted = 0.0
 
     @contextmanager
     def stage(self, position: int, name: str) -> Iterator[None]:
-        start = time.perf_counter()
+        """A stage's time leaves out that of the stages inside it."""
+        start = time.perf_counter() - self._counted
         yield
-        key = (position, name)
-        self.seconds[key] = self.seconds.get(key, 0) + time.perf_counter() - start
+        own = time.perf_counter() - self._counted - start
+        self._counted += own
+        self.seconds[position, name] = self.seconds.get((position, name), 0) + own
 
 
 def run(arguments: argparse.Namespace, registry: Registry) -> int:
@@ -82,7 +85,7 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
     if arguments.validate:
         from .validate import PassChecker
 
-        checker = PassChecker(arguments)
+        checker = PassChecker(arguments, lambda: timer.stage(len(passes) + 1, "validate"))
     watch = checker.watch if checker else None
     for source, first_line in parts:
         try:

@@ -7,7 +7,7 @@ import json
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 
 from ..ir.errors import KildallError
@@ -22,9 +22,9 @@ from ..solvers.refinement import (
     validate_pairs,
 )
 from ..solvers.verdicts import Verdict, exit_code, tally
+from .commands import Refuted
 from .files import load, write_output
 from .limits import add_validation_limits
-from .commands import Refuted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -86,12 +86,14 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
 class PassChecker:
     """Checks each pass of the workspaces that it watches, and reports on standard error."""
 
-    def __init__(self, arguments: argparse.Namespace) -> None:
-        self._options = _options(arguments)
+    def __init__(
+        self, arguments: argparse.Namespace, timed: Callable[[], AbstractContextManager[object]]
+    ) -> None:
+        self._options, self._timed = _options(arguments), timed
         self._verdicts: list[Verdict] = []
 
     def watch(self, work: Workspace) -> None:
-        validate_each_pass(work, self._options, self._report)
+        validate_each_pass(work, self._options, self._report, self._timed)
 
     def _report(self, name: str, validation: Validation) -> None:
         verdicts = [function.verdict for function in validation.functions]

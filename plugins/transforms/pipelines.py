@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import logging
+import sys
 from contextlib import nullcontext
 
 from ..workspace import Transform, Workspace
@@ -40,8 +40,8 @@ def _to_fixed_point(work: Workspace) -> None:
             # Whoever watches each pass, as validation does, must see the whole module.
             if work.watch is nullcontext:
                 settling.end_round()
-    message = "warning: `default` stopped after %d rounds, with %s still making changes"
-    logging.getLogger("kildall").warning(message, MAX_ROUNDS, " and ".join(changed))
+    busy = f"with {' and '.join(changed)} still making changes"
+    print(f"kildall: warning: `default` stopped after {MAX_ROUNDS} rounds, {busy}", file=sys.stderr)
 
 
 def _nothing(work: Workspace) -> None:

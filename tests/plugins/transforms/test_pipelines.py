@@ -33,8 +33,8 @@ def test_setting_settled_parts_aside_changes_the_work_and_not_the_result(
     assert [symbol_name(op) for op in settling.body.ops] == [f"m{n}" for n in range(40)]
 
 
-def test_a_pipeline_that_does_not_settle_stops_and_says_so(kildall, monkeypatch, caplog):
+def test_a_pipeline_that_does_not_settle_stops_and_says_so(kildall, monkeypatch):
     monkeypatch.setattr(pipelines, "MAX_ROUNDS", 1)
     done = kildall("opt", stdin=trap_modules())
     assert (done.code, done.output.count("module @m")) == (0, 40)
-    assert "stopped after 1 rounds, with sccp and" in caplog.text
+    assert "stopped after 1 rounds, with sccp and" in done.errors
