@@ -114,7 +114,9 @@ class DensePropagation(Propagation):
     def edges(self, segment: Segment, direction: int) -> list[tuple[Edge, Segment]]:
         """The open local edges at one end of a segment, each with the segment at its other end."""
         edges = segment.edges if direction > 0 else segment.incoming
-        usable = [e for e in edges if self.reachability.open[e.number] and e.is_local]
+        # The edge over a call is open even if the callee never returns.
+        _, live, is_open = self.reachability
+        usable = [e for e in edges if is_open[e.number] and live[e.target.number] and e.is_local]
         return [(edge, edge.target if direction > 0 else edge.source) for edge in usable]
 
     def _sources(self, segment: Segment) -> list[Segment]:

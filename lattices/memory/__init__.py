@@ -4,5 +4,6 @@ All of it is read from the op models' actions and effects, so it serves every di
 """
 
 from .contents import Content, Memory
+from .state import cells_of
 
-__all__ = ["Content", "Memory"]
+__all__ = ["Content", "Memory", "cells_of"]

@@ -88,6 +88,6 @@ class FixedGlobals:
             op, access = node.op, accesses.get(id(node.op))
             paths = references_of(op)
             if access is not None and isinstance(access.action, AddressOf):
-                paths.remove(access.action.symbol)
+                paths = [path for path in paths if path != access.action.symbol]
             named.update(id(each) for path in paths for each in symbols.candidates(op, path))
         return named

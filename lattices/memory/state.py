@@ -89,7 +89,7 @@ class Intersection(Lattice[Any]):
 
 
 def cells_of(state: State) -> Iterator[tuple[Cell, Any]]:
-    """In no useful order."""
+    """Each cell that a state knows, with what is known of it, in no useful order."""
     for zone in state.values():
         for family, entries in zone.values():
             yield from ((Cell(family, offsets), fact) for offsets, fact in entries.items())

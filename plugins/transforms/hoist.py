@@ -83,8 +83,9 @@ class _Copies:
             while True:
                 while kept and (kept[-1] is node or is_merged(kept[-1].op)):
                     kept.pop()
-                survivor = (kept and self.unite(kept[-1], node)) or self.lift_from_arms(node)
-                if not survivor:
+                survivor = self.unite(kept[-1], node) if kept else None
+                survivor = survivor or self.lift_from_arms(node)
+                if survivor is None:
                     break
                 node = survivor
             kept.append(node)

@@ -1,0 +1,127 @@
+"""What `forward-stores` leaves. Each case gives a body, and the loads and stores that are left."""
+
+import pytest
+
+from support import mlir_opt, needs_llvm
+from support.snippets import LOCAL, LOOP, OPAQUE, M, after, load, places, show, store
+
+READ, READ_LOCAL = load("u") + show("u"), load("u", "m[%c0]") + show("u")
+FILLED = LOCAL + store("x", "m[%c0]")
+BUMP = load("v", "m[%c0]") + "%w = arith.addi %v, %y : i32\n" + store("w", "m[%c0]")
+
+
+def of_global(name, index="%c1"):
+    return f"%g = memref.get_global @{name} : {M}\n" + load("u", f"g[{index}]") + show("u")
+
+
+def seven(name):
+    return f"%{name} = arith.constant 7 : i32\n" + store(name)
+
+
+CASES = {
+    "a stored value": (store("x") + READ, 0, 1),
+    "across an alias": (store("x") + store("y", "b[%c1]") + READ, 1, 2),
+    "equal constants": (f"scf.if %p {{ {seven('s')} }} else {{ {seven('t')} }}" + READ, 0, 2),
+    "a value that is not visible": (
+        f"scf.execute_region {{ %t = arith.addi %x, %y : i32\n {store('t')} scf.yield }}" + READ,
+        1,
+        1,
+    ),
+    "a constant global": (of_global("table"), 0, 0),
+    "any element of a constant global": (of_global("table", "%n"), 1, 0),
+    "a private global": (of_global("hidden", "%n"), 0, 0),
+    "a written private global": (of_global("hidden") + store("x", "g[%n]"), 1, 1),
+    "an escaped private global": (of_global("hidden") + f'"acme.op"(%g) : ({M}) -> ()', 1, 0),
+    "a named private global": (of_global("hidden") + '"acme.op"() {to = @hidden} : () -> ()', 1, 0),
+    "a public global": (of_global("open"), 1, 0),
+    "overwritten": (store("x") + store("y"), 0, 1),
+    "overwritten on both arms": (
+        store("x") + f"scf.if %p {{ {store('y')} }} else {{ {seven('s')} }}",
+        0,
+        2,
+    ),
+    "overwritten on one arm": (store("x") + f"scf.if %p {{ {store('y')} }}", 0, 2),
+    "read through an alias": (store("x") + load("u", "b[%c1]") + store("y"), 1, 2),
+    "read by a call": (store("x") + OPAQUE + store("y"), 0, 2),
+    "the same twice": (store("x") + store("x"), 0, 1),
+    "written back": (load("u") + store("u"), 1, 0),
+    "written back over another": (load("u") + store("x", "b[%c1]") + store("u"), 1, 2),
+    "before a free": (store("x") + f"memref.dealloc %a : {M}", 0, 0),
+    "the next trip's index": (
+        f"cf.br ^a(%n : index)\n^a(%i: index): {store('x', 'a[%i]')} cf.cond_br %p, ^b, ^c\n"
+        f"^b: {store('y', 'a[%i]')} cf.br ^a(%c0 : index)\n^c:",
+        0,
+        2,
+    ),
+    "never read again": (FILLED + load("u", "m[%n]") + show("u") + store("y", "m[%c1]"), 1, 1),
+    "promoted over an if": (FILLED + f"scf.if %p {{ {BUMP} }}" + READ_LOCAL, 0, 0),
+    "promoted over a for": (FILLED + f"{LOOP} {{ {BUMP} }}" + READ_LOCAL, 0, 0),
+    "promoted over affine ops": (
+        f"{FILLED} affine.for %i = 0 to %n {{"
+        f"affine.if affine_set<(d) : (d - 2 >= 0)>(%i) {{ {BUMP} }} }}" + READ_LOCAL,
+        0,
+        0,
+    ),
+    "promoted over a while": (
+        f"{FILLED} scf.while : () -> () {{ {BUMP} scf.condition(%p) }} do {{ {BUMP} scf.yield }}"
+        + READ_LOCAL,
+        0,
+        0,
+    ),
+    "promoted over blocks": (
+        f"{FILLED} cf.switch %x : i32, [default: ^a, 1: ^b, 2: ^a]\n"
+        f"^a: {BUMP} cf.cond_br %p, ^a, ^b\n^dead: cf.br ^b\n^b: {READ_LOCAL}",
+        0,
+        0,
+    ),
+    "promoted though unwritten": (
+        LOCAL + f"scf.if %p {{ {store('x', 'm[%c0]')} }}" + READ_LOCAL,
+        0,
+        0,
+    ),
+    "not over a parallel loop": (
+        f"{FILLED} scf.parallel (%i) = (%c0) to (%n) step (%c1) {{ {BUMP} scf.reduce }}"
+        + READ_LOCAL,
+        2,
+        2,
+    ),
+    "not over an unknown branch": (
+        f'{FILLED} "acme.br"()[^a, ^b] : () -> ()\n^a: {store("y", "m[%c0]")}'
+        f"cf.br ^b\n^b: {READ_LOCAL}",
+        1,
+        2,
+    ),
+    "not in what may be a graph": (
+        f'"acme.op"() ({{ {store("x")} {READ} {store("y")} }}) : () -> ()',
+        1,
+        2,
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_accesses_left(case):
+    body, *expected = CASES[case]
+    text = after("forward-stores", body)
+    assert [len(places(text, name)) for name in ("memref.load", "memref.store")] == expected
+
+
+def test_an_element_of_a_constant_global_has_its_value():
+    assert "arith.constant 3 : i32" in after(
+        "forward-stores", "%c2 = arith.constant 2 : index\n" + of_global("table", "%c2")
+    )
+
+
+def test_an_unread_buffer_goes_with_its_casts_copies_and_free():
+    body = f"""%m = memref.alloc() : {M}
+        %w = memref.cast %m : {M} to memref<?xi32>
+        memref.store %x, %w[%n] : memref<?xi32>
+        memref.copy %a, %m : {M} to {M}
+        memref.dealloc %w : memref<?xi32>"""
+    assert after("forward-stores", body) == after("forward-stores", "")
+
+
+@needs_llvm
+def test_results_verify():
+    texts = [after("forward-stores", body) for body, _, _ in CASES.values()]
+    mlir_opt("\n// -----\n".join(texts), "--split-input-file")
