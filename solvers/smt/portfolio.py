@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...ir.algebra import FALSE, TRUE, Term, all_of, subterms
 from .bitvectors import encode_bits, is_costly
 from .cases import split
+from .float_laws import normalize
 from .integers import encode_integers
 from .samples import Evaluator, is_small
 from .script import Script
@@ -57,13 +58,15 @@ def find_model(
         dump(f"{search.script('bits').text()}\n(check-sat)\n")
     if len(search.terms) > _MAX_TERMS:
         return Answer(reason=f"the query has more than {_MAX_TERMS} terms")
+    if any(term.sort.is_float for term in search.terms):
+        search = _Search(normalize(goal), deadline)
     effort = _FIRST_EFFORT
     answer = None
     if len(search.terms) <= _SWEEP_FIRST:
         answer = search.attempt(effort)
     if answer is None and time.monotonic() < deadline:
-        search = search.swept()
-        effort *= _GROWTH if search is original else 1
+        unswept, search = search, search.swept()
+        effort *= _GROWTH if search is unswept else 1
     while answer is None:
         if not search.strategies:
             return Answer(reason="no encoding that the solver can decide is exact")

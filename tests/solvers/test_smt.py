@@ -21,7 +21,9 @@ from kildall.ir.algebra import (
     all_of,
     any_of,
     apply,
+    compile_terms,
     constant,
+    floats,
     int_sort,
     select,
     subterms,
@@ -33,6 +35,7 @@ from kildall.solvers import find_model
 from kildall.solvers.smt.backend import check
 from kildall.solvers.smt.bitvectors import encode_bits
 from kildall.solvers.smt.cases import split
+from kildall.solvers.smt.float_laws import normalize
 from kildall.solvers.smt.integers import encode_integers
 from kildall.solvers.smt.sweeping import same_bits, sweep
 from support.op_catalogue import CATALOGUE
@@ -154,6 +157,25 @@ def test_the_other_encodings_agree_with_bit_blasting():
         assert swept is goal or solve(swept.ne(goal))[0] is False
         proofs += found is False
     assert 8 < proofs < 75
+
+
+@pytest.mark.parametrize(("sort", "wide"), [(F16, F32), (BF16, F32), (F32, F64), (BF16, F16)])
+def test_the_laws_of_floats_keep_every_bit(sort, wide):
+    x, y = variable("x", sort), variable("y", sort)
+    terms = [x.fdiv(x.like(c)) for c in (4.0, -0.5, 3.0, math.inf, 0.0, 2.0**-24)]
+    terms += [x.frem(y).frem(-y), apply("fconvert", sort, apply("fconvert", wide, x).fsqrt())]
+    for name in ("fadd", "fsub", "fmul", "fdiv", "frem"):
+        terms += [apply(name, sort, a, b) for a, b in product((x, -x), (y, -y, y.like(-3.0)))]
+        a, b = (apply("fconvert", wide, each) for each in (x, y))
+        others = (b, a.like(3.0), a.like(0.1))
+        terms += [apply("fconvert", sort, apply(name, wide, a, other)) for other in others]
+    normal = list(map(normalize, terms))
+    assert sum(a is not b for a, b in zip(terms, normal, strict=True)) > 15
+    before, after = (compile_terms([x, y], each) for each in (terms, normal))
+    generator, edges = random.Random(0), (0, 1, floats.infinity(sort), sort.sign_bit, sort.mask)
+    drawn = [[generator.getrandbits(sort.width) for _ in "xy"] for _ in range(200)]
+    for row in (*product(edges, edges), *drawn):
+        assert before(*row) == after(*row), row
 
 
 def fits(x, y, extend):
