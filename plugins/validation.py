@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
 from xdsl.context import Context
@@ -13,6 +13,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
 
+from ..ir.errors import KildallError
 from ..ir.text.positions import set_name, source_name
 from ..ir.verify import verify
 from ..solvers import Verdict
@@ -25,6 +26,7 @@ from ..solvers.refinement import (
     validate_modules,
     validate_pairs,
 )
+from ..solvers.refinement.program import is_same
 from .api import optimize, parse, to_text
 from .registry import Registry, default_registry
 from .workspace import Transform, Workspace
@@ -111,20 +113,34 @@ def assert_refines(
 
 
 def validate_each_pass(
-    work: Workspace, options: Options, report: Callable[[str, Validation], None]
+    work: Workspace,
+    options: Options,
+    report: Callable[[str, Validation], None],
+    timed: Callable[[], AbstractContextManager[object]],
 ) -> None:
-    """From now on, `report` gets the name of each pass that changes the IR, with its verdicts."""
-    before = _snapshot(work.module)
+    """From now on, `report` gets the name of each pass that changes the IR, with its verdicts.
+
+    All the checking is done inside `timed()`.
+    """
+    with timed():
+        before = _snapshot(work.module)
 
     @contextmanager
     def watch(name: str) -> Iterator[None]:
         nonlocal before
         yield
-        # A plugin's pass may have bypassed the editor, so its count of edits is not to be trusted.
-        verify(work.module, work.models)
-        validation = validate_changes(before, work.module, work.models, options)
-        if validation.functions or validation.unpaired:
-            report(name, validation)
-        before = _snapshot(work.module)
+        with timed():
+            # A plugin's pass may bypass the editor, so its count of edits is not to be trusted.
+            if is_same(before, work.module):
+                return
+            try:
+                verify(work.module, work.models)
+            except KildallError as error:
+                message = f"pass '{name}' left invalid IR: {error.message}"
+                raise KildallError(message, error.position) from None
+            validation = validate_changes(before, work.module, work.models, options)
+            if validation.functions or validation.unpaired:
+                report(name, validation)
+            before = _snapshot(work.module)
 
     work.watch = watch

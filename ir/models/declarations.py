@@ -49,6 +49,9 @@ class OpModel:
     )
     """Folds an op that has no meaning, given the operands that are constant. Nothing is proved
     about it, and it must not change the IR."""
+    freezes: bool = False
+    """The result is the operand, with some value in place of each lane that is poison. Only
+    validation reads this."""
     any_index_width: bool = False
     """Unless the index width is given, the op folds only where 32 and 64 bits agree."""
     foreign_constants: bool = False
@@ -108,5 +111,9 @@ class Dialect:
     """The custom forms of its ops. It is called when a file first needs one."""
     vocabulary: Callable[[], Vocabulary] | None = None
     """How it writes the primitives, so that rules over them apply to it. Called when needed."""
+    is_promise: Callable[[str, Attribute], bool] | None = None
+    """Whether an attribute, by name and value, gives poison or UB that no model describes."""
+    not_poison: str | None = None
+    """The attribute that makes it UB for a function's argument or result to be poison."""
     xdsl: XdslDialect | None = None
     """Python classes for its ops and attributes, if xDSL does not ship them."""

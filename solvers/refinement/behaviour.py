@@ -8,6 +8,7 @@ from typing import NamedTuple
 from xdsl.ir import Operation
 
 from ...ir.algebra import FALSE, TRUE, Term, constant, select
+from ...ir.semantics import Lanes
 from .memory import Memory, Moment
 from .paths import Path, State
 from .values import CLOCK, Pointer, Value
@@ -41,6 +42,8 @@ class Behaviour:
         """The number of events, the exit included."""
         self.doubts: list[tuple[Term, Operation, str]] = []
         """Where the interpreter would follow only one of the possible runs, or none, and why."""
+        self.frozen: list[tuple[Term, Lanes]] = []
+        """The result of each freeze, with where it is run."""
         self.private_globals: list[Operation] = []
         """Globals that can change, and that the other side does not define alike."""
         self.unknown_ops: dict[str, None] = {}

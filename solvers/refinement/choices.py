@@ -1,31 +1,37 @@
-"""Results that an implementation may choose: those left unspecified, and the bits of a new NaN.
+"""Results that an implementation may choose: a frozen poison, one left unspecified, a NaN's bits.
 
 The target may choose anything, so each of its choices is a fresh variable. The source only needs
-some allowed choice: it copies the target's for the same op on the same operands, and otherwise
-takes the one that the meaning gives. That is sound for proofs; refutations avoid all choices.
+some allowed choice, so a guess is sound for proofs: it copies the target's for the same op on the
+same operands, and otherwise takes the one that the meaning gives. Where guessing fails, the choices
+whose range is known exactly become variables too (see `witnesses`).
 """
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Sequence
 
-from ...ir.algebra import FALSE, Term, all_of, any_of, select
+from ...ir.algebra import BOOL, FALSE, Sort, Term, all_of, any_of, select
 from ...ir.algebra.operators import FLOAT_OPERATORS
 from ...ir.semantics import COMMUTATIVE, Lane, Lanes, Outcome, Semantics
+from ...ir.semantics.values import broadcast_lanes
 from ..smt.sweeping import same_bits
 from .limits import check_lanes
 from .values import paired_lanes, select_value
 from .world import World
 
 _KEEP_NAN = ("fneg", "fabs", "select")
+_EITHER_OF_EQUALS = ("fminnum", "fmaxnum")
 
 
 class Choices:
     """The target must be run before the source."""
 
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, world: World, *, guess: bool) -> None:
+        self._world, self._guess = world, guess
+        self.free: dict[Term, None] = {}
+        """The variables for the source's choices, unless they are guessed."""
+        self._frozen: dict[Hashable, deque[Lanes]] = defaultdict(deque)
         self._made: dict[Hashable, list[tuple[Sequence[Lanes], Sequence[Lanes]]]] = defaultdict(
             list
         )
@@ -69,10 +75,14 @@ class Choices:
         primitive = semantics.formula and semantics.formula.primitive
         signature = semantics.signature
         kind = (primitive, *signature.operands, *signature.results) if primitive else semantics
-        made = self._made[kind]
-        if is_target:
-            made.append((operands, [self._any_like(result) for result in outcome.results]))
-            return made[-1][1]
+        made, is_exact = self._made[kind], primitive in _EITHER_OF_EQUALS
+        if is_exact and (is_target or not self._guess):
+            chosen = [self._either(operands, outcome.results[0], is_target)]
+        else:
+            chosen = list(map(self._any_like, outcome.results)) if is_target else None
+        if chosen is not None:
+            made += [(operands, chosen)] if is_target else ()
+            return chosen
         # An op may choose anew each time, and the target's op in the same turn is the best guess.
         # The bits of one NaN, though, stay what they are.
         turn = 0 if outcome.unspecified is FALSE else self._copied[kind]
@@ -88,6 +98,40 @@ class Choices:
                 for own, x, y in zip(outcome.results, chosen, results, strict=True)
             ]
         return results  # pyright: ignore[reportReturnType]
+
+    def freeze(self, operand: Lanes, *, is_target: bool) -> Lanes:
+        layout, theirs = operand.layout, self._frozen[operand.layout]
+        check_lanes(layout.size)
+        sorts = map(layout.sort_at, range(layout.size))
+        if is_target or not self._guess:
+            fillers = [self._variable(sort, is_target) for sort in sorts]
+        else:
+            guess = theirs.popleft() if theirs else Lanes.of(0, layout)
+            fillers = [guess[index].value for index in range(layout.size)]
+        lanes = (operand[index] for index in range(layout.size))
+        pairs = zip(lanes, fillers, strict=True)
+        frozen = Lanes(layout, [Lane(select(x.poison, y, x.value)) for x, y in pairs])
+        if is_target:
+            theirs.append(frozen)
+        return frozen
+
+    def _variable(self, sort: Sort, is_target: bool) -> Term:
+        variable = self._world.variable(sort)
+        if not is_target:
+            self.free[variable] = None
+        return variable
+
+    def _either(self, operands: Sequence[Lanes], given: Lanes, is_target: bool) -> Lanes:
+        """`given`, but either operand in a lane where the two are equal."""
+        layout = given.layout
+        check_lanes(layout.size)
+        lanes = []
+        columns = [broadcast_lanes(operand.layout, layout) for operand in operands]
+        for index in range(layout.size):
+            x, y = (z[at[index]].value for z, at in zip(operands, columns, strict=True))
+            either = select(self._variable(BOOL, is_target), x, y)
+            lanes.append(Lane(select(x.feq(y), either, given[index].value), given[index].poison))
+        return Lanes(layout, lanes)
 
     def _any_like(self, given: Lanes) -> Lanes:
         layout = given.layout

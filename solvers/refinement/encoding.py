@@ -3,34 +3,29 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import NamedTuple
 
-from ...dataflow.graph import Routine
-from ...ir.algebra import Term, any_of
+from ...ir.algebra import Term, any_of, subterms
 from .choices import Choices
 from .comparison import Comparison
 from .execution import blaming, execute
 from .limits import Budget
 from .operations import Operations
-from .program import Program
+from .program import Side
 from .world import World
 
 
-class Side(NamedTuple):
-    program: Program
-    routine: Routine
-
-
 class Encoding:
-    """Raises `TooLarge` or `NoMeaning`."""
+    """Raises `TooLarge` or `NoMeaning`. `guess` is as for `Choices`."""
 
-    def __init__(self, source: Side, target: Side, bound: int, deadline: float) -> None:
+    def __init__(
+        self, source: Side, target: Side, bound: int, deadline: float, *, guess: bool = True
+    ) -> None:
         self.sides = source, target
         self.world = world = World(source.program.models, Budget(deadline))
         with blaming(source.routine.op):
             types = source.routine.function.argument_types
             self.arguments = [world.any_value(type, "argument") for type in types]
-        choices = Choices(world)
+        self.choices = choices = Choices(world, guess=guess)
         self.target, self.source = (
             execute(
                 Operations(side.program, other.program, world, choices, is_target=side is target),
@@ -46,6 +41,18 @@ class Encoding:
         """The inputs on which the source has no UB, as far as it was unrolled."""
         self.fails = self.is_defined & ~self.source.exceeds & self.comparison.fails
         self.exceeds = self.is_defined & (self.source.exceeds | self.target.exceeds)
+
+    @property
+    def can_vary_choices(self) -> bool:
+        """Whether the other variables stand for the same things whatever the source chooses."""
+        asked = (
+            term
+            for table in self.world.tables.values()
+            for clock, identity, place in table
+            for term in (clock, identity, place.address, place.valid)
+        )
+        is_apart = self.choices.free.keys().isdisjoint(subterms(asked))
+        return is_apart and not self.comparison.probe_sorts
 
     @cached_property
     def is_replayable(self) -> Term:

@@ -24,7 +24,8 @@ from .behaviour import Behaviour
 from .limits import MAX_FREE_TRIPS, NoMeaning
 from .operations import Operations, check_meaning, observable
 from .paths import Path, State, merge
-from .values import CLOCK, Block, Callee, Pointer, Value, scalar
+from .promises import not_poison
+from .values import CLOCK, Block, Callee, Pointer, Value, poison_in, scalar
 
 EXIT = ("exit",)
 """The label of the event that a function's return is."""
@@ -86,6 +87,7 @@ class _Frame:
         if self._schedule.live[self._routine.entry]:
             raise NoMeaning(self._routine.op, "it uses a value that is defined outside it")
         calls.append((state.path, depth))
+        self._forbid_poison(state, results=False)
         self._wait(self._routine.entry, state, again=False)
         while self._turns:
             segment, again, states = self._waiting.pop(heapq.heappop(self._turns))
@@ -93,6 +95,7 @@ class _Frame:
                 state = merge(states)
             self._budget.spend(1 + len(state.values) // 16)
             if segment is self._routine.exit:
+                self._forbid_poison(state, results=True)
                 self.end = merge([self.end, state]) if self.end else state
             elif self._may_enter(segment, again):
                 yield self._segment(segment, state)
@@ -101,6 +104,12 @@ class _Frame:
         calls.pop()
         for block in self._stack:
             self._behaviour.memory.free(TRUE, block)
+
+    def _forbid_poison(self, state: State, *, results: bool) -> None:
+        routine = self._routine
+        cells = (routine.exit if results else routine.entry).parameters
+        for position in not_poison(self._program.models, routine.op, results=results):
+            self._behaviour.ub_if(state.path, poison_in(state.values[cells[position]]))
 
     def _cut(self, state: State) -> None:
         self._behaviour.exceeds |= self._behaviour.reaches(state.path)

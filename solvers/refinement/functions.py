@@ -7,22 +7,24 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from ...ir.algebra import Term, any_of
-from ...ir.nodes import get_property, walk
+from ...ir.nodes import walk
 from ...ir.symbols import symbol_name
 from ..smt import Answer, find_model
 from ..verdicts import Verdict
-from .encoding import Encoding, Side
+from .encoding import Encoding
 from .execution import blaming
 from .limits import NoMeaning, TooLarge, describe
 from .operations import check_meaning
+from .program import Side
+from .promises import check_proof, check_refutation
 from .replay import ReplayFailed, replay
 from .results import FunctionVerdict
 from .scenario import Scenario
+from .witnesses import GaveUp, Model, defeat_all
 
 DEFAULT_UNROLL = 16
 DEFAULT_TIMEOUT = 30.0
 _SECONDS_TO_POLISH = 1.0
-_SIGNATURE_ATTRIBUTES = ("arg_attrs", "res_attrs")
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,8 @@ class _Check:
     def _verdict(self, verdict: Verdict, reason: str = "") -> FunctionVerdict:
         return FunctionVerdict(self._name, verdict, reason)
 
-    def _encode(self, bound: int) -> Encoding:
-        self._encoding = Encoding(self._source, self._target, bound, self._deadline)
+    def _encode(self, bound: int, *, guess: bool = True) -> Encoding:
+        self._encoding = Encoding(self._source, self._target, bound, self._deadline, guess=guess)
         return self._encoding
 
     def _try(self, goal: Term, question: str, seconds: float, *, shrink: bool = False) -> Answer:
@@ -139,7 +141,19 @@ class _Check:
         encoding = self._encode(bound)
         question = f"can the target go wrong within the bound {bound}?"
         if (model := self._ask(encoding.fails, question, shrink=True).model) is not None:
-            return self._refute(encoding, Scenario(encoding, model))
+            guessed = Scenario(encoding, model)
+            if (scenario := self._free_of_choices(encoding, guessed)) is not None:
+                return self._refute(encoding, scenario)
+            doubts = (*encoding.target.doubts, *encoding.source.doubts)
+            causes = (f"{why}, in {describe(op)}" for x, op, why in doubts if guessed.bits(x))
+            cause = next(causes, "a buffer that the interpreter cannot be given")
+            encoding = self._encode(bound, guess=False)
+            try:
+                model = self._against_all_choices(encoding)
+            except GaveUp:
+                return self._verdict(Verdict.UNKNOWN, f"the answer depends on {cause}")
+            if model is not None:
+                return self._refute(encoding, Scenario(encoding, model))
         if self._is_vacuous(encoding):
             return self._vacuous()
         if not self._ask(encoding.exceeds, f"can a run exceed the bound {bound}?").is_unsatisfiable:
@@ -147,28 +161,42 @@ class _Check:
         for definition in (*encoding.source.private_globals, *encoding.target.private_globals):
             reason = f"@{symbol_name(definition)} can change, and its values on the two sides"
             raise NoMeaning(definition, f"{reason} cannot be related")
-        for name in _SIGNATURE_ATTRIBUTES:
-            ours, theirs = (get_property(x.routine.op, name) for x in encoding.sides)
-            if theirs is not None and ours != theirs:
-                raise NoMeaning(self._target.routine.op, f"its new '{name}' has no meaning")
+        check_proof(self._source, self._target)
         return self._verdict(Verdict.PROVED)
 
-    def _refute(self, encoding: Encoding, scenario: Scenario) -> FunctionVerdict:
+    def _free_of_choices(self, encoding: Encoding, scenario: Scenario) -> Scenario | None:
+        """A counterexample that the interpreter can follow, on ordinary inputs if there is one."""
         goal = encoding.fails & encoding.is_replayable
         if not scenario.bits(goal):
             question = "can it go wrong whatever an implementation chooses?"
             if (model := self._ask(goal, question, shrink=True).model) is None:
-                doubts = (*encoding.target.doubts, *encoding.source.doubts)
-                causes = (f"{why}, in {describe(op)}" for x, op, why in doubts if scenario.bits(x))
-                cause = next(causes, "a buffer that the interpreter cannot be given")
-                return self._verdict(Verdict.UNKNOWN, f"the answer depends on {cause}")
+                return None
             scenario = Scenario(encoding, model)
         is_odd = any_of(encoding.world.oddities)
-        if scenario.bits(is_odd):
-            question = "can it go wrong on ordinary inputs?"
-            plain = self._try(goal & ~is_odd, question, _SECONDS_TO_POLISH, shrink=True)
-            scenario = scenario if plain.model is None else Scenario(encoding, plain.model)
+        if not scenario.bits(is_odd):
+            return scenario
+        question = "can it go wrong on ordinary inputs?"
+        plain = self._try(goal & ~is_odd, question, _SECONDS_TO_POLISH, shrink=True)
+        return scenario if plain.model is None else Scenario(encoding, plain.model)
+
+    def _against_all_choices(self, encoding: Encoding) -> Model | None:
+        """A counterexample that no choice of the source's matches. Raises `GaveUp`."""
+        if not encoding.choices.free or not encoding.can_vary_choices:
+            raise GaveUp
+
+        def solve(goal: Term) -> Model | None:
+            return self._ask(goal, "does it depend on the source's choices?", shrink=True).model
+
+        if defeat_all(encoding.fails, encoding.choices.free, solve) is None:
+            return None
+        model = defeat_all(encoding.fails & encoding.is_replayable, encoding.choices.free, solve)
+        if model is None:
+            raise GaveUp
+        return model
+
+    def _refute(self, encoding: Encoding, scenario: Scenario) -> FunctionVerdict:
         found = replay(encoding, scenario)
+        check_refutation(self._source, found.message)
         return FunctionVerdict(self._name, Verdict.REFUTED, found.message, found)
 
     def notes(self, verdict: Verdict) -> Iterator[str]:
@@ -179,7 +207,3 @@ class _Check:
             yield f"unknown ops count as observable events: {', '.join(unknown)}"
         if verdict is Verdict.PROVED and (source.has_any_index_width or target.has_any_index_width):
             yield "index is taken to be 64 bits; check other targets with --index-width"
-        function = self._source.routine.op
-        has_attributes = any(get_property(function, x) is not None for x in _SIGNATURE_ATTRIBUTES)
-        if verdict is Verdict.REFUTED and has_attributes:
-            yield "the attributes of arguments and results are ignored"

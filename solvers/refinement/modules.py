@@ -18,9 +18,8 @@ from ...ir.symbols import visibility_of
 from ...ir.text import position_of
 from ..pool import run_tasks
 from ..verdicts import Verdict
-from .encoding import Side
 from .functions import Options, check_function
-from .program import Program, SymbolPath, spell
+from .program import Program, Side, SymbolPath, spell
 from .results import FunctionVerdict, Validation
 
 

@@ -21,7 +21,7 @@ from .choices import Choices
 from .limits import check_lanes
 from .paths import State
 from .program import Program, spell
-from .values import Callee, Pointer, Value, scalar, select_value
+from .values import Callee, Pointer, Value, poison_in, scalar, select_value
 from .world import World, static_layout
 
 
@@ -50,7 +50,7 @@ def check_meaning(program: Program, node: Node) -> None:
     elif node is node.segment.exit:
         if op.regions and models.effects(op, model):
             raise Unsupported("its own effects have no meaning")
-    elif model.call is None and program.action_of(op) is None:
+    elif model.call is None and not model.freezes and program.action_of(op) is None:
         raise Unsupported("it has no meaning")
 
 
@@ -79,6 +79,8 @@ class Operations:
         if model.constant is not None:
             self._constants[node] = self._constant(op, model)
             return [self._constants[node]], state.clock
+        if model.freezes:
+            return [self._freeze(op, operands[0], state)], state.clock
         if model.call is not None:
             return self._external_call(op, model.call(op), state), state.clock + 1
         action = self.program.action_of(op)
@@ -144,6 +146,15 @@ class Operations:
         self.behaviour.doubt_if(state.path, is_open, node.op, reason)
         chosen = self._choices.choose(semantics, operands, outcome, is_target=self._is_target)
         return [select_value(is_open, x, y) for x, y in zip(chosen, outcome.results, strict=True)]
+
+    def _freeze(self, op: Operation, operand: Value, state: State) -> Value:
+        if not isinstance(operand, Lanes):
+            raise Unsupported("it has no meaning on a pointer")
+        frozen = self._choices.freeze(operand, is_target=self._is_target)
+        self.behaviour.frozen.append((self.behaviour.reaches(state.path), frozen))
+        if not self._is_target and not self._choices.free:
+            self.behaviour.doubt_if(state.path, poison_in(operand), op, "a frozen poison")
+        return frozen
 
     def _external_call(self, op: Operation, call: Call, state: State) -> Sequence[Value]:
         assert isinstance(call.callee, tuple), "calls through values are control flow"

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TypeAlias
+from itertools import zip_longest
+from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import Operation
 
@@ -26,7 +27,7 @@ def spell(path: SymbolPath) -> str:
     return "::".join(f"@{name}" for name in path)
 
 
-def _header(op: Operation) -> tuple[Hashable, ...]:
+def header_of(op: Operation) -> tuple[Hashable, ...]:
     """All of an op but its regions and which values it uses."""
     named = sorted((*op.properties.items(), *op.attributes.items()), key=lambda item: item[0])
     types = (
@@ -93,8 +94,7 @@ class Program:
         changed = [
             op
             for path, op in self.definitions.items()
-            if path not in other.definitions
-            or _structure(op) != _structure(other.definitions[path])
+            if path not in other.definitions or not is_same(op, other.definitions[path])
         ]
         users: dict[int, list[Operation]] = defaultdict(list)
         for definition in self.definitions.values():
@@ -150,7 +150,7 @@ class Program:
     def label(self, op: Operation) -> Hashable:
         """What two events must share besides the values that they are given."""
         model, action = self.models.of(op), self.action_of(op)
-        name, *named, operand_types, result_types = _header(op)
+        name, *named, operand_types, result_types = header_of(op)
         if model and model.call:
             return model.call(op).callee, operand_types, result_types
         if isinstance(action, Print):
@@ -160,25 +160,27 @@ class Program:
         return name, *named, operand_types, result_types
 
 
-def _structure(root: Operation) -> list[Hashable]:
-    """Equal for two ops that differ only in the names of values and blocks, and in locations."""
+class Side(NamedTuple):
+    program: Program
+    routine: Routine
+
+
+def is_same(one: Operation, other: Operation) -> bool:
+    """Whether two ops differ at most in the names of values and blocks, and in locations."""
+    return all(x == y for x, y in zip_longest(_structure(one), _structure(other), fillvalue=...))
+
+
+def _structure(root: Operation) -> Iterator[object]:
     numbers: dict[int, int] = {}
     number: Callable[[object], int] = lambda x: numbers.setdefault(id(x), len(numbers))  # noqa: E731
 
     def numbered(items: Sequence[object]) -> tuple[int, ...]:
         return tuple(map(number, items))
 
-    structure: list[Hashable] = []
     for op in walk(root):
         owner = None if op is root else number(op.parent)
-        structure += (
-            _header(op),
-            owner,
-            *map(numbered, (op._operands, op.results, op._successors)),
-        )
+        yield header_of(op), owner, *map(numbered, (op._operands, op.results, op._successors))
         for region in op.regions:
-            structure.append(numbered(blocks_of(region)))
+            yield numbered(blocks_of(region))
             for block in blocks_of(region):
-                structure += ((number(x), attribute_text(x._type)) for x in block._args)
-                structure.append(None)
-    return structure
+                yield [(number(x), attribute_text(x._type)) for x in block._args]

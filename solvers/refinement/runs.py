@@ -18,14 +18,15 @@ from ...ir.interpreter import (
     Stopped,
     Value,
 )
-from ...ir.interpreter.memory import Allocation, Meter
-from ...ir.nodes import op_name
-from ...ir.semantics import Layout
+from ...ir.interpreter.memory import Allocation, Meter, lane_of
+from ...ir.nodes import ancestors, op_name
+from ...ir.semantics import Layout, UndefinedBehaviour
 from ...ir.text import position_of, source_name
-from .encoding import Encoding, Side
+from .encoding import Encoding
 from .execution import EXIT
 from .limits import describe
-from .program import spell
+from .program import Side, spell
+from .promises import not_poison
 from .results import Binding, Step, Trace
 from .scenario import Region, Scenario
 from .values import CLOCK, escaped_identity
@@ -60,12 +61,18 @@ def name_of(value: SSAValue) -> str:
     return source_name(value) or f"%{value.name_hint or f'<{index}>'}"
 
 
+def _lanes_of(value: Any) -> Sequence[Any]:
+    return value if type(value) is tuple else (value,)
+
+
 class Run:
     """Raises `Stopped` if the interpreter cannot follow the run to its end."""
 
     def __init__(self, side: Side, encoding: Encoding, scenario: Scenario) -> None:
         self._program, self._scenario = side.program, scenario
         self.models = side.program.models
+        behaviour = encoding.source if side is encoding.sides[0] else encoding.target
+        self._frozen = (scenario.concrete(x) for when, x in behaviour.frozen if scenario.bits(when))
         self._sorts = encoding.comparison.probe_sorts
         self._interpreter = Interpreter(
             side.program.models, observer=self._step, handler=self._answer, on_event=self._see
@@ -177,6 +184,7 @@ class Run:
         return Region(identity, value.element, value.offset, value.shape)
 
     def _step(self, site: Operation | Block, values: Sequence[Value]) -> None:
+        self._forbid_poison(site, values)
         defined = site.args if isinstance(site, Block) else site.results
         if isinstance(site, Block) and not (values and self._steps):
             return
@@ -204,7 +212,34 @@ class Run:
         position = position_of(site) or position_of(owner)
         self._steps.append(Step(position and position.line, label, bindings))
 
+    def _forbid_poison(self, site: Operation | Block, values: Sequence[Value]) -> None:
+        function, is_return = site.parent_op(), isinstance(site, Operation)
+        if isinstance(site, Operation):
+            if not ((model := self.models.of(site)) and model.returns):
+                return
+            values = list(map(self._interpreter.value_of, site._operands))
+            function = next(x for x in ancestors(site) if (m := self.models.of(x)) and m.function)
+        elif function is None or site is not function.regions[0].first_block:
+            return
+        for position in not_poison(self.models, function, results=is_return):
+            if None in _lanes_of(values[position]):
+                subject = "result" if is_return else "argument"
+                raise UndefinedBehaviour(f"{subject} {position} must not be poison")
+
+    def _freezes(self, op: Operation) -> bool:
+        model = self.models.of(op)
+        return model is not None and model.freezes
+
+    def _freeze(self, operand: Value) -> Value:
+        """Only what replaces poison is taken from the scenario."""
+        chosen, lanes = next(self._frozen, 0), _lanes_of(operand)
+        if None not in lanes or len(lanes) == 1:
+            return chosen if None in lanes else operand
+        return tuple(lane_of(chosen, i) if x is None else x for i, x in enumerate(lanes))
+
     def _see(self, event: Event) -> None:
+        if self._freezes(event.op):
+            return
         op, model = event.op, self.models.of(event.op)
         call = model.call(op) if model and model.call else None
         name = describe(op)
@@ -256,6 +291,8 @@ class Run:
         return address < whole.size and whole.element.sort_at(address % whole.element.size) is sort
 
     def _answer(self, op: Operation, arguments: Sequence[Value]) -> Sequence[Value]:
+        if self._freezes(op):
+            return [self._freeze(*arguments)]
         clock, answers = len(self.sightings) - 1, self._scenario.answers
         if answers.get(("halts", clock)):
             raise _NeverReturns("")

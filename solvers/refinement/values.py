@@ -125,6 +125,12 @@ def scalar(value: Value) -> Lane:
     return value[0]
 
 
+def poison_in(value: Value) -> Term:
+    if isinstance(value, Lanes):
+        return any_of(value[index].poison for index in range(len(value.stored)))
+    return value.poison if isinstance(value, Pointer) else ~any_of(value.choices.values())
+
+
 def paired_lanes(x: Lanes, y: Lanes) -> list[tuple[Lane, Lane]]:
     """The lanes of two values of one type, side by side; only one pair for two splats."""
     count = min(x.layout.size, 1) if x.is_splat and y.is_splat else x.layout.size

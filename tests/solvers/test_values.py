@@ -139,13 +139,13 @@ PAIRS = {
         ),
         "unknown",
     ),
-    "the source's choice refutes nothing": (
+    "the target may make the source's choice": (
         on(
             "f32",
             "%n = arith.constant -0.0 : $; %r = arith.minnumf %n, %c0_f32 : $",
             "%r = arith.constant 0.0 : $",
         ),
-        "unknown",
+        "proved",
     ),
     "a difference beside a choice": (on("f32", MINNUM, "%r = arith.minimumf %x, %y : $"), "value"),
     "a vast tensor": (on("tensor<1000x1000xi8>", X, X), "unknown"),

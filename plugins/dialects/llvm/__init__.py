@@ -3,6 +3,7 @@
 from ....ir.models import Dialect
 from ..patterns import forms_of, vocabulary_of
 from . import arithmetic, constants, memory, structure
+from .promises import is_promise
 from .types import lay_out
 
 DIALECT = Dialect(
@@ -12,4 +13,6 @@ DIALECT = Dialect(
     layout=lay_out,
     syntax=forms_of("llvm"),
     vocabulary=vocabulary_of("llvm"),
+    is_promise=is_promise,
+    not_poison="llvm.noundef",
 )
