@@ -18,8 +18,9 @@ class _Body:
         return f"%v{self.count}"
 
     def operand(self):
-        pool = self.constant if self.chance.random() < 0.3 else self.varying
-        return self.chance.choice(pool[-6:])
+        """Something to combine with the newest varying value, so that the result varies too."""
+        is_constant = self.chance.random() < 0.3
+        return self.chance.choice(self.constant[-6:] if is_constant else self.varying[-6:-1])
 
     def arithmetic(self, count):
         for _ in range(count):
@@ -33,7 +34,11 @@ class _Body:
                 x, y = self.chance.sample(self.constant[-6:], 2)
                 self.constant.append(self.emit(f"{name} {x}, {y} : i32"))
             else:
-                self.varying.append(self.emit(f"{name} {self.varying[-1]}, {self.operand()} : i32"))
+                other = self.operand()
+                # These have no operand that decides the result, as zero does for a product.
+                if other in self.constant[-6:]:
+                    name = f"arith.{self.chance.choice(('addi', 'subi', 'xori'))}"
+                self.varying.append(self.emit(f"{name} {self.varying[-1]}, {other} : i32"))
         return self.varying[-1]
 
     def nested(self, count):

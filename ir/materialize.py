@@ -59,14 +59,16 @@ class Materializer:
         (result,) = op.results
         return result
 
-    def adopt(self, op: Operation, literal: Literal) -> None:
-        """Offer an existing constant op for reuse."""
-        if literal is not None and op.attributes.keys() <= {NAME_KEY}:
-            (result,) = op.results
-            key = (dialect_of(op_name(op)), literal, self._number(result._type))
-            constants = self._pool(op).constants
-            if key not in constants or constants[key].parent is None:
-                constants[key] = op
+    def adopt(self, op: Operation, literal: Literal) -> bool:
+        """Offer an existing constant op for reuse. Says whether an equal one was there first."""
+        if literal is None or (op.attributes and op.attributes.keys() != {NAME_KEY}):
+            return False
+        (result,), constants = op.results, self._pool(op).constants
+        key = (dialect_of(op_name(op)), literal, self._number(result._type))
+        twin = constants.get(key)
+        if twin is None or twin.parent is None:
+            twin = constants[key] = op
+        return twin is not op
 
     def deduplicate(self, op: Operation, literal: Literal) -> None:
         """Replace a constant op by an equal one that was adopted or made, if there is one."""
@@ -105,6 +107,9 @@ class Materializer:
 
     def _pool(self, op: Operation) -> _Pool:
         block = op.parent
+        known = self._pools.get(id(block))
+        if known is not None and known[1].entry.parent is not None:
+            return known[1]
         crossed: list[Block] = []
         while id(block) not in self._pools:
             assert block is not None and block.parent is not None, "the op is in no region"
@@ -133,21 +138,15 @@ class Materializer:
         dialects: frozenset[str],
         near: Operation,
     ) -> Operation | None:
-        used = self._dialects_used(pool.entry)
-
         def provide(names: Iterable[str]) -> Operation | None:
-            for name in self._ranked(names):
-                key = (name, literal, self._number(type))
-                op = pool.constants.get(key)
-                if op is None or op.parent is None:
-                    op = self._build(name, literal, type)
-                    if op is None:
-                        continue
-                    inherit_position(op, near)
-                    pool.constants[key] = op
-                return self._lift(pool, op)
-            return None
+            offers = (self._provide(pool, n, literal, type, near) for n in self._ranked(names))
+            return next(filter(None, offers), None)
 
+        # Mostly an op has folded in its own dialect, and the function need not be looked through.
+        own = dialect_of(op_name(near))
+        if len(dialects) == 1 and own in dialects:
+            return self._provide(pool, own, literal, type, near)
+        used = self._dialects_used(pool.entry)
         if found := provide(name for name in dialects if name in used):
             return found
         plugins = self._models.dialects
@@ -160,6 +159,19 @@ class Materializer:
         if dialects:
             return provide(stand_ins) or provide(newcomers)
         return provide(stand_ins) or provide(n for n in newcomers if plugins[n].preferred)
+
+    def _provide(
+        self, pool: _Pool, dialect: str, literal: Literal, type: Attribute, near: Operation
+    ) -> Operation | None:
+        key = (dialect, literal, self._number(type))
+        op = pool.constants.get(key)
+        if op is None or op.parent is None:
+            op = self._build(dialect, literal, type)
+            if op is None:
+                return None
+            inherit_position(op, near)
+            pool.constants[key] = op
+        return self._lift(pool, op)
 
     def _ranked(self, names: Iterable[str]) -> list[str]:
         plugins = self._models.dialects

@@ -20,6 +20,11 @@ def sccp(work: Workspace) -> None:
     _Rewriter(work, work.facts("constant")).run()
 
 
+def _is_used(constant: Operation) -> bool:
+    (result,) = constant.results
+    return result.first_use is not None
+
+
 class _Rewriter:
     """Goes through the ops last first, so that no constant is made for a use about to be erased."""
 
@@ -41,8 +46,7 @@ class _Rewriter:
             for node in segment.nodes
             if node.model and node.model.constant and facts[node.results[0]] is not TOP
         ]
-        for op, literal in constants:
-            self.materializer.adopt(op, literal)
+        repeated = [constant for constant in constants if self.materializer.adopt(*constant)]
         for segment in reversed(segments):
             for node in reversed(segment.nodes):
                 for cell in node.results:
@@ -51,10 +55,10 @@ class _Rewriter:
                         break
             self.rewrite_parameters(segment)
         self.editor.replace_uses(self.replacements)
-        for op, literal in constants:
-            if op.parent is not None and op.results[0].first_use is not None:
+        for op, literal in repeated:
+            if op.parent is not None and _is_used(op):
                 self.materializer.deduplicate(op, literal)
-        self.editor.erase_all(op for op, _ in constants if op.results[0].first_use is None)
+        self.editor.erase_all([op for op, _ in constants if not _is_used(op)])
 
     def replace(self, value: SSAValue, cell: int, near: Operation) -> bool:
         """Arrange to replace a value that is constant. Says whether it will be left unused."""
