@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from .algebra import FALSE, TRUE
 from .algebra.identities import notable_values
 from .semantics import Data, Lanes, Semantics, Unknown
+from .semantics.formula import Outcome
 
 
 def fold(semantics: Semantics, operands: Sequence[Data | Unknown]) -> Sequence[Data] | None:
@@ -41,21 +42,25 @@ def _fold(semantics: Semantics, operands: Sequence[Data | Unknown]) -> Sequence[
     formula, layouts = semantics.formula, semantics.signature.results
     if formula is None:
         outcome = semantics.assume(operands)
-        results = outcome and outcome.results
-    else:
-        lanes = [x[0] if type(x) is tuple and len(x) == 1 else x for x in operands]
-        if tuple in map(type, lanes) or not _may_be_decided(semantics, lanes):
-            return None
-        if any(layout.size <= 0 for layout in layouts):
-            return None
-        outcome = formula.assume(*lanes)
-        if outcome.ub is not FALSE:
-            return None
-        results = [Lanes(layout, [x]) for layout, x in zip(layouts, outcome.results, strict=True)]
-    if not outcome or not results or outcome.ub is TRUE or outcome.unfoldable is not FALSE:
+        return outcome and known_results(outcome)
+    lanes = [x[0] if type(x) is tuple and len(x) == 1 else x for x in operands]
+    if tuple in map(type, lanes) or any(layout.size <= 0 for layout in layouts):
+        return None
+    if not (formula.ignores_an_input or _may_be_decided(semantics, lanes)):
+        return None
+    outcome = formula.assume(*lanes)
+    if outcome.ub is not FALSE:
+        return None
+    results = [Lanes(layout, [x]) for layout, x in zip(layouts, outcome.results, strict=True)]
+    return known_results(outcome._replace(results=results))
+
+
+def known_results(outcome: Outcome) -> Sequence[Data] | None:
+    """The results of an outcome, if no unknown is left in them and the op may be folded."""
+    if not outcome.results or outcome.ub is TRUE or outcome.unfoldable is not FALSE:
         return None
     folded: list[Data] = []
-    for lanes in results:
+    for lanes in outcome.results:
         known = [lanes[index] for index in range(len(lanes.stored))]
         if any(lane.value.bits is None and lane.poison is not TRUE for lane in known):
             return None

@@ -23,6 +23,7 @@ from ..ir.materialize import origin_of
 from ..ir.models import OpModel
 from ..ir.models.literals import Literal, attribute_of, literal_of
 from ..ir.semantics import Elementwise, Layout, Unknown, Unsupported, layout_of
+from .definitions import Definitions
 
 
 class Constant(NamedTuple):
@@ -93,6 +94,7 @@ class _Folder:
     def __init__(self, run: ForwardPropagation) -> None:
         self._models = run.graph.models
         self._join = run.join
+        self._definitions = Definitions(run)
         self._origin = cache(partial(origin_of, models=self._models))
         self._constants: dict[tuple[OpModel, int, int], tuple[Any, object]] = {}
 
@@ -111,12 +113,12 @@ class _Folder:
             if model.constant:
                 return self._constant_op(node, model)
             return self._folded_by_hook(node, model, operands) if model.fold else TOP
-        cells = node.operands
-        if len(cells) == 2 and cells[0] != cells[1] and type(model.meaning) is Elementwise:
+        cells, is_elementwise = node.operands, type(model.meaning) is Elementwise
+        if model.operands == 2 and cells[0] != cells[1] and is_elementwise:
             result = self._binary(node, model, *operands)
             if result is not None:
                 return result
-        elif 0 < operands.count(TOP) == len(cells) == len(set(cells)):
+        elif 0 < operands.count(TOP) == model.operands == len(set(cells)) and is_elementwise:
             return TOP
         return self._folded(node, model, operands)
 
@@ -141,7 +143,8 @@ class _Folder:
     def _folded(self, node: Node, model: OpModel, operands: list[Any]) -> Any:
         cells, semantics = node.operands, node.semantics(self._models)
         if semantics is None:
-            return TOP
+            is_open = model.fold and not any(x is not TOP and x.is_distinct for x in operands)
+            return self._folded_by_hook(node, model, operands) if is_open else TOP
         if semantics.formula and semantics.formula.primitive == "select":
             chosen = self._selected(model, semantics.signature.results[0], *operands)
             if chosen is not None:
@@ -155,6 +158,8 @@ class _Folder:
             for cell, fact in zip(cells, operands, strict=True)
         ]
         results = fold(semantics, values)
+        if results is None and semantics.formula is None:
+            results = self._definitions.extracted(node, semantics)
         if results is None:
             return TOP
         layouts = semantics.signature.results
@@ -200,7 +205,7 @@ class _Folder:
         ]
         results = model.fold(op, attributes)
         if results is None:
-            return TOP
+            return self._definitions.extent(node)
         try:
             return [
                 self._fact(literal_of(models, value, type), models.layout(type), model)

@@ -6,10 +6,13 @@ operator arrives with its constant on the right.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 from typing import TYPE_CHECKING
 
+from . import floats
 from .sorts import BOOL, Sort
 
 if TYPE_CHECKING:
@@ -32,6 +35,10 @@ def _right_identities(sort: Sort) -> dict[str, int]:
 @cache
 def _absorbing(sort: Sort) -> dict[tuple[str, int, int], int]:
     """The result of an operator whose operand at this position has this value."""
+    if sort.is_float:
+        quiet = floats.encode(math.nan, sort)
+        nans = (quiet, quiet | sort.sign_bit, sort.mask, sort.mask >> 1)
+        return dict.fromkeys(product(("feq", "flt"), (0, 1), nans), 0)
     ones, least, greatest = sort.mask, sort.sign_bit, sort.mask >> 1
     itself = [("mul", 1, 0), ("and", 1, 0), ("or", 1, ones), ("umin", 1, 0), ("umax", 1, ones)]
     itself += [("smin", 1, least), ("smax", 1, greatest), ("shl", 0, 0), ("lshr", 0, 0)]
@@ -44,7 +51,7 @@ def _absorbing(sort: Sort) -> dict[tuple[str, int, int], int]:
 @cache
 def notable_values(sort: Sort) -> frozenset[int]:
     """The operands that can decide a result whatever the other operands are."""
-    return frozenset() if sort.is_float else frozenset(bits for _, _, bits in _absorbing(sort))
+    return frozenset(bits for _, _, bits in _absorbing(sort))
 
 
 def simplify(operator: str, sort: Sort, arguments: Sequence[Term]) -> Term | int | None:

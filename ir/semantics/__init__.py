@@ -1,30 +1,30 @@
 """What ops compute: each meaning is written once, and gives the folder, interpreter and prover."""
 
-from .formula import Formula, Outcome, Unknown
-from .meanings import Aggregate, Elementwise, Semantics, primitive
-from .primitives import COMMUTATIVE, FLOAT_PREDICATES, INTEGER_PREDICATES, PRIMITIVES
-from .scope import Scope, Signature, UndefinedBehaviour, Unsupported
-from .values import MAX_LANES, Data, Lane, Lanes, Layout, layout_of, select_lane, struct_layout
+from .formula import Formula as Formula
+from .formula import Outcome as Outcome
+from .formula import Unknown as Unknown
+from .meanings import Aggregate, Elementwise, primitive
+from .meanings import Semantics as Semantics
+from .primitives import COMMUTATIVE as COMMUTATIVE
+from .primitives import FLOAT_PREDICATES as FLOAT_PREDICATES
+from .primitives import INTEGER_PREDICATES as INTEGER_PREDICATES
+from .primitives import PRIMITIVES
+from .scope import Scope, Signature, Unsupported
+from .scope import UndefinedBehaviour as UndefinedBehaviour
+from .values import MAX_LANES as MAX_LANES
+from .values import Data, Lane, Lanes, Layout, layout_of, select_lane, struct_layout
 
+# A name imported as itself serves Kildall's own modules, and may change.
 __all__ = [
-    "COMMUTATIVE",
-    "FLOAT_PREDICATES",
-    "INTEGER_PREDICATES",
-    "MAX_LANES",
     "PRIMITIVES",
     "Aggregate",
     "Data",
     "Elementwise",
-    "Formula",
     "Lane",
     "Lanes",
     "Layout",
-    "Outcome",
     "Scope",
-    "Semantics",
     "Signature",
-    "UndefinedBehaviour",
-    "Unknown",
     "Unsupported",
     "layout_of",
     "primitive",

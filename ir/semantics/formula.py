@@ -100,6 +100,17 @@ class Formula:
         return self.apply(lanes)
 
     @cached_property
+    def ignores_an_input(self) -> bool:
+        """Whether the results' values can be told without one of the inputs."""
+        seen: set[Term] = set()
+        pending = list(self.outputs)
+        while pending:
+            if (term := pending.pop()) not in seen:
+                seen.add(term)
+                pending += term.arguments
+        return not seen.issuperset(lane.value for lane in self.inputs)
+
+    @cached_property
     def run(self) -> Callable[..., tuple[int | None, ...]]:
         """The results for concrete operands. Raises `UndefinedBehaviour`."""
         return self._compile(folding=False)

@@ -12,7 +12,7 @@ from .formula import Formula, Outcome, Unknown, outcome_of, unknown_lane
 from .scope import Scope, Signature, UndefinedBehaviour, Unsupported
 from .values import MAX_LANES, Data, Lane, Lanes, Layout, broadcast_lanes, broadcasts_to
 
-_MAX_SYMBOLIC_LANES = 64
+MAX_SYMBOLIC_LANES = 64
 
 
 @dataclass(frozen=True)
@@ -91,17 +91,21 @@ class Semantics(ABC):
         for operand, layout in zip(operands, self.signature.operands, strict=True):
             if not isinstance(operand, Unknown):
                 lanes.append(Lanes.of(operand, layout))
-            elif 0 <= layout.size <= _MAX_SYMBOLIC_LANES:
-                names = [((operand.identity, i), layout.sort_at(i)) for i in range(layout.size)]
-                lanes.append(Lanes(layout, [unknown_lane(*name) for name in names]))
+            elif 0 <= layout.size <= MAX_SYMBOLIC_LANES:
+                lanes.append(unknown_lanes(operand.identity, layout))
             else:
                 return None
-        if any(len(operand.stored) > _MAX_SYMBOLIC_LANES for operand in lanes):
+        if any(len(operand.stored) > MAX_SYMBOLIC_LANES for operand in lanes):
             return None
         try:
             return self.apply(lanes)
         except Unsupported:
             return None
+
+
+def unknown_lanes(identity: int, layout: Layout) -> Lanes:
+    lanes = [unknown_lane((identity, i), layout.sort_at(i)) for i in range(layout.size)]
+    return Lanes(layout, lanes)
 
 
 def _data_of(lanes: Lanes) -> Data:

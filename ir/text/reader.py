@@ -183,6 +183,8 @@ class Reader(StructureReader):
             if is_stock(cls) or not issubclass(cls, IRDLOperation):
                 return
             inherent = cls.get_irdl_definition().properties
+        if "operandSegmentSizes" in inherent and "operand_segment_sizes" in attributes:
+            attributes["operandSegmentSizes"] = attributes.pop("operand_segment_sizes")
         for key in [key for key in attributes if key in inherent]:
             if key in properties:
                 self.fail(f"'{key}' is given twice to this op", start)

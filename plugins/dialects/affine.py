@@ -50,6 +50,7 @@ from .patterns import (
     index_count_error,
     leave_by,
     loop_counter,
+    single_blocks,
 )
 
 _ops = partial(effects_only, "affine")
@@ -205,6 +206,7 @@ _OPS = [
         "affine.if",
         regions=2,
         properties=("condition",),
+        check=single_blocks,
         control=_enter_if,
         resume=leave_by("affine.yield"),
         edits=edits.IF,
@@ -213,6 +215,7 @@ _OPS = [
         "affine.for",
         regions=1,
         properties=("lowerBoundMap", "upperBoundMap", "step", "operandSegmentSizes"),
+        check=single_blocks,
         control=_enter_for,
         resume=_resume_for,
         loop=lambda op: Loop(loop_counter(op), _loop_bounds(op)),

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 from xdsl.dialects.builtin import Signedness
 from xdsl.ir import Attribute, Operation
 
-from ...ir.attributes import attribute_type
+from ...ir.attributes import attribute_text, attribute_type, bit_width
 from ...ir.models import Dialect, OpModel, integer_of, keywords_of
 from ...ir.nodes import OpFactory
 from ...ir.semantics import FLOAT_PREDICATES, INTEGER_PREDICATES, Scope, Unsupported
 from .patterns import (
+    chosen_arm,
     comparison,
     constant_op,
     elementwise,
@@ -44,6 +46,8 @@ def _rounding(at: Scope) -> Iterable[str]:
 def _materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operation | None:
     if signedness_of(type) is not Signedness.SIGNLESS or attribute_type(value) != type:
         return None
+    if not bit_width(type) and attribute_text(type).startswith("!"):
+        return None
     return build.create("arith.constant", (), (type,), {"value": value})
 
 
@@ -56,7 +60,7 @@ _OPS = [
     *_ops(2, minsi="smin", maxsi="smax", minui="umin", maxui="umax"),
     *_ops(2, results=2, addui_extended="uadd_extended"),
     *_ops(2, results=2, mulsi_extended="smul_extended", mului_extended="umul_extended"),
-    *_ops(3, select="select"),
+    *(replace(model, fold=chosen_arm) for model in _ops(3, select="select")),
     *_ops(1, "overflowFlags", _overflow, trunci="trunc"),
     *_ops(1, extui="zext", extsi="sext", bitcast="bitcast"),
     *_ops(1, uitofp="uitofp", sitofp="sitofp", fptoui="fptoui", fptosi="fptosi"),

@@ -9,7 +9,7 @@ from ...ir.models import Call, Dialect, OpModel, at_least
 from ...ir.nodes import OpFactory
 from .edits import func as edits
 from .edits.shared import DROPS_VALUES
-from .patterns import builtin_function, constant_op, direct_call, forms_of
+from .patterns import builtin_function, direct_call, forms_of, symbol_in
 
 _SIGNATURE_ATTRIBUTES = ("arg_attrs", "res_attrs")
 
@@ -49,7 +49,9 @@ _OPS = [
         properties=_SIGNATURE_ATTRIBUTES,
         call=lambda op: Call(op._operands[0], op._operands[1:]),
     ),
-    constant_op("func.constant"),
+    OpModel(
+        "func.constant", 0, 1, properties=("value",), constant=lambda op: symbol_in(op, "value")
+    ),
 ]
 
 DIALECT = Dialect("func", _OPS, materialize=_materialize, syntax=forms_of("func"))

@@ -35,7 +35,9 @@ from .patterns import (
     forms_of,
     index_count_error,
     leave_by,
+    single_blocks,
     static_extent,
+    static_rank,
     total,
     total_if_static,
 )
@@ -118,6 +120,7 @@ _OPS = [
         action=lambda op: Copy(*op._operands),
     ),
     *_ops("cast", 1, speculatable_if=_cast_claims_nothing, action=lambda op: View(op._operands[0])),
+    *_total("rank", 1, fold=static_rank),
     *_ops("dim", 2, fold=static_extent, action=lambda op: Extent(*op._operands)),
     *_ops(
         "global",
@@ -132,13 +135,14 @@ _OPS = [
         "memref.alloca_scope",
         0,
         regions=1,
+        check=single_blocks,
         effects=Effect.FREE,
         control=enter_first_region,
         resume=leave_by("memref.alloca_scope.return"),
     ),
     OpModel("memref.alloca_scope.return", results=0, yields=True),
     # These results alias their operands in ways that no action describes.
-    *_total("extract_aligned_pointer_as_index rank", 1),
+    *_total("extract_aligned_pointer_as_index", 1),
     *_total("extract_strided_metadata", 1, results=at_least(2)),
     *_total("reinterpret_cast", at_least(1), SLICE_PROPERTIES),
     *_total("transpose", 1, "permutation"),

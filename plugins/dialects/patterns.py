@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import (
     FunctionType,
+    IndexType,
     IntegerAttr,
     IntegerType,
     MemRefType,
@@ -161,7 +162,34 @@ def static_extent(op: Operation, operands: Sequence[Attribute | None]) -> list[A
     if not isinstance(type, TensorType | MemRefType) or not isinstance(dimension, IntegerAttr):
         return None
     extent = dict(enumerate(type.get_shape())).get(dimension.value.data, -1)
-    return [integer_attr(extent, op.results[0]._type)] if extent >= 0 else None
+    result = op.results[0]._type
+    return [integer_attr(extent, result)] if extent >= 0 and isinstance(result, IndexType) else None
+
+
+def static_rank(op: Operation, operands: Sequence[Attribute | None]) -> list[Attribute] | None:
+    """Folds `rank`."""
+    type, result = op._operands[0]._type, op.results[0]._type
+    if not isinstance(type, TensorType | MemRefType) or not isinstance(result, IndexType):
+        return None
+    return [integer_attr(type.get_num_dims(), result)]
+
+
+def chosen_arm(op: Operation, operands: Sequence[Attribute | None]) -> list[Attribute] | None:
+    """Folds `select` on types that have no lanes, such as functions."""
+    condition, if_true, if_false = operands
+    if not all(arm._type == op.results[0]._type for arm in op._operands[1:]):
+        return None
+    if isinstance(condition, IntegerAttr):
+        arm = if_true if condition.value.data else if_false
+    else:
+        arm = if_true if if_true == if_false else None
+    return None if arm is None else [arm]
+
+
+def single_blocks(op: Operation) -> str | None:
+    """What is wrong with an op whose regions may not branch."""
+    is_flat = all(region._first_block is region._last_block for region in op.regions)
+    return None if is_flat else "has a region with more than one block"
 
 
 def index_count_error(shaped: SSAValue, count: int) -> str | None:
@@ -191,6 +219,12 @@ def is_set(attribute: Attribute | None) -> bool:
 def constant_op(name: str, key: str = "value") -> OpModel:
     """An op whose result is the attribute in its property `key`."""
     return OpModel(name, 0, 1, properties=(key,), constant=lambda op: required(op, key))
+
+
+def symbol_in(op: Operation, key: str) -> Attribute:
+    """The property `key`, which must refer to a symbol."""
+    symbol_of(value := required(op, key))
+    return value
 
 
 def unit_flag(key: str, flag: str) -> FlagReader:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from xdsl.ir import Operation
 
@@ -27,8 +28,17 @@ from ...ir.nodes import get_property, op_name
 from ...ir.semantics import Scope
 from .edits import scf as edits
 from .edits.shared import DROPS_VALUES
-from .patterns import counted_step, enter_first_region, forms_of, if_jumps, leave_by, loop_counter
+from .patterns import (
+    counted_step,
+    enter_first_region,
+    forms_of,
+    if_jumps,
+    leave_by,
+    loop_counter,
+    single_blocks,
+)
 
+_structured = partial(OpModel, check=single_blocks)
 _yield_results = leave_by("scf.yield")
 
 
@@ -96,8 +106,8 @@ def _resume_while(op: Operation, terminator: Operation) -> Control | None:
 _OPS = [
     OpModel("scf.yield", results=0, yields=True, edits=DROPS_VALUES),
     OpModel("scf.condition", at_least(1), 0, yields=True, edits=DROPS_VALUES),
-    OpModel("scf.if", 1, regions=2, control=_enter_if, resume=_yield_results, edits=edits.IF),
-    OpModel(
+    _structured("scf.if", 1, regions=2, control=_enter_if, resume=_yield_results, edits=edits.IF),
+    _structured(
         "scf.index_switch",
         1,
         regions=at_least(1),
@@ -115,7 +125,7 @@ _OPS = [
         resume=_yield_results,
         edits=edits.execute_region,
     ),
-    OpModel(
+    _structured(
         "scf.for",
         at_least(3),
         regions=1,
@@ -125,7 +135,7 @@ _OPS = [
         loop=_for_loop,
         edits=edits.FOR,
     ),
-    OpModel(
+    _structured(
         "scf.while", regions=2, control=enter_first_region, resume=_resume_while, edits=edits.WHILE
     ),
     OpModel(

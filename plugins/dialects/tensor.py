@@ -17,6 +17,7 @@ from .patterns import (
     forms_of,
     index_count_error,
     static_extent,
+    static_rank,
     total,
     total_if_static,
 )
@@ -60,7 +61,7 @@ _OPS = [
     *_ops(
         "cast", 1, speculatable_if=lambda op: forgets_extents(*op.operand_types, *op.result_types)
     ),
-    *total("tensor", "rank", 1),
+    *total("tensor", "rank", 1, fold=static_rank),
     *total("tensor", "collapse_shape", 1, "reassociation"),
     *_total_if_static("bitcast", 1),
     *_total_if_static("empty", ANY_NUMBER),

@@ -13,8 +13,7 @@ from xdsl.dialects.builtin import IndexType, IntegerAttr, Signedness, TensorType
 from xdsl.ir import Attribute, Operation
 
 from ...ir.algebra import BOOL, Term, apply, constant, select
-from ...ir.attributes import attribute_text, attribute_type, float_bits
-from ...ir.attributes.numbers import bit_width
+from ...ir.attributes import attribute_text, attribute_type, bit_width, float_bits
 from ...ir.models import Dialect, OpModel, at_least
 from ...ir.nodes import OpFactory
 from ...ir.semantics import Scope, Unsupported

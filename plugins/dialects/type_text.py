@@ -8,13 +8,12 @@ from collections.abc import Callable
 from xdsl.ir import Attribute
 
 from ...ir.attributes import attribute_text, parse_type
-from ...ir.attributes.scanner import STRING
 from ...ir.errors import KildallError
 
 _MAX_BRACKETS = 128
 """Types are taken apart recursively, so one that may nest deeper is left opaque."""
 
-_PUNCTUATION = re.compile(rf"{STRING}|->|[][<>(){{}},]")
+_PUNCTUATION = re.compile(r'"(?:[^"\\]|\\.)*+"|->|[][<>(){},]')
 
 
 def top_level(text: str, marks: str) -> list[int]:

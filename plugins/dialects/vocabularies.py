@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import IndexType, IntegerType, Signedness
 from xdsl.ir import Attribute
 
-from ...ir.attributes.numbers import bit_width
+from ...ir.attributes import bit_width
 from ...ir.models import FlagProperty, Spelling, Vocabulary
 from ...ir.semantics import FLOAT_PREDICATES, INTEGER_PREDICATES
 from .patterns import signedness_of

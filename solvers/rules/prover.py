@@ -9,8 +9,7 @@ from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Attribute
 
 from ...ir.algebra import FALSE, Term
-from ...ir.attributes import attribute_text
-from ...ir.attributes.numbers import bit_width
+from ...ir.attributes import attribute_text, bit_width
 from ...ir.errors import KildallError, describe_exception
 from ...ir.models import Models
 from ...ir.rules import Rule, Type, Types

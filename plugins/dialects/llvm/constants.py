@@ -5,12 +5,18 @@ from __future__ import annotations
 from xdsl.dialects.builtin import IntegerType, Signedness, SymbolRefAttr, VectorType
 from xdsl.ir import Attribute, Operation
 
-from ....ir.attributes import attribute_text, attribute_type, dense_attr, float_attr, integer_attr
-from ....ir.attributes.numbers import bit_width
+from ....ir.attributes import (
+    attribute_text,
+    attribute_type,
+    bit_width,
+    dense_attr,
+    float_attr,
+    integer_attr,
+)
 from ....ir.models import AddressOf, required, symbol_of
 from ....ir.nodes import OpFactory
 from ....ir.semantics import Unsupported
-from ..patterns import element_of, signedness_of, total
+from ..patterns import element_of, signedness_of, symbol_in, total
 
 
 def _zero(op: Operation) -> Attribute:
@@ -48,7 +54,7 @@ OPS = [
         "addressof",
         0,
         "global_name",
-        constant=lambda op: required(op, "global_name"),
+        constant=lambda op: symbol_in(op, "global_name"),
         action=lambda op: AddressOf(symbol_of(required(op, "global_name"))),
     ),
     # Each use of undef sees some value, so it is neither poison nor any one constant.

@@ -18,6 +18,7 @@ from ....ir.models import (
     symbol_of,
 )
 from ....ir.nodes import get_property
+from ....ir.symbols import visibility_of
 from ..edits import llvm as edits
 from ..edits.shared import DROPS_VALUES
 from ..patterns import ANY_NUMBER, branch, conditional_branch, effects_only, switch, unreachable
@@ -63,7 +64,7 @@ def _copies_an_argument(op: Operation) -> bool:
 
 def _function(op: Operation) -> Function:
     arguments, results, is_variadic = function_parts(required(op, "function_type"))
-    visibility = "private" if _linkage(op) in _LOCAL_LINKAGES else "public"
+    visibility = "private" if _linkage(op) in _LOCAL_LINKAGES else visibility_of(op)
     is_final = has_final_linkage(op) and not is_variadic and not _copies_an_argument(op)
     return Function(arguments, results, visibility, is_final)
 

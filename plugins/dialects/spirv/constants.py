@@ -8,8 +8,7 @@ from math import prod
 from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, IntegerType, TensorType, VectorType, i1
 from xdsl.ir import Attribute, Operation
 
-from ....ir.attributes import attribute_type, dense_attr, dense_bits, float_bits
-from ....ir.attributes.numbers import bit_width
+from ....ir.attributes import attribute_type, bit_width, dense_attr, dense_bits, float_bits
 from ....ir.models import OpModel, required
 from ....ir.nodes import OpFactory
 from ....ir.semantics import MAX_LANES

@@ -174,7 +174,7 @@ VOID = "function_type = !llvm.func<void (ptr)>"
     ("properties", "visibility", "is_final"),
     [
         (VOID, "public", True),
-        (f'{VOID}, linkage = #llvm.linkage<external>, sym_visibility = "private"', "public", True),
+        (f'{VOID}, linkage = #llvm.linkage<external>, sym_visibility = "private"', "private", True),
         (f"{VOID}, linkage = #llvm.linkage<internal>", "private", True),
         (f"{VOID}, linkage = #llvm.linkage<weak>", "public", False),
         (f"{VOID}, linkage = #llvm.linkage<linkonce_odr>", "public", False),
