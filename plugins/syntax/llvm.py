@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, i32, i64
+from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, VectorType, i32, i64
 from xdsl.ir import Attribute
 
 from ...ir.attributes import attribute_text, integer_attr
@@ -28,6 +28,7 @@ from ...ir.text.forms import (
     parameters_of,
     require,
     switch_form,
+    type_or_none,
 )
 from ._llvm_symbols import ALIASING, NO_FASTMATH, SYMBOL_FORMS, nested_type
 from .cf import branch_forms
@@ -100,6 +101,13 @@ def _member_type(aggregate: Attribute, position: Attribute) -> Attribute | None:
     return nested_type(text)
 
 
+def _shuffled_type(vector: Attribute, mask: Attribute) -> Attribute | None:
+    if not isinstance(vector, VectorType) or not isinstance(mask, DenseArrayBase):
+        return None
+    extent = f"[{len(mask)}]" if any(vector.get_scalable_dims()) else len(mask)
+    return type_or_none(f"vector<{extent}x{attribute_text(vector.element_type)}>")
+
+
 _SAME = " attr-dict : type(lhs, rhs, result)"
 _CAST = " attr-dict : type(in) to type(out)"
 _OVERFLOW = {"overflowFlags": _Bits(", ", nsw=1, nuw=2)}
@@ -117,7 +125,34 @@ _ACCESS = {
     ),
 }
 
+_INTRINSIC = "(%arguments*) attr-dict : signature(arguments -> result)"
+_FLOAT_INTRINSICS = (
+    "acos asin atan atan2 ceil copysign cos cosh exp exp10 exp2 fabs floor fma fmuladd ldexp log "
+    "log10 log2 maximum maxnum minimum minnum nearbyint pow powi rint round roundeven sin sinh "
+    "sqrt tan tanh trunc vector.reduce.fmax vector.reduce.fmaximum vector.reduce.fmin "
+    "vector.reduce.fminimum"
+)
+_INTEGER_INTRINSICS = (
+    "bitreverse bswap ctpop fshl fshr sadd.sat scmp smax smin ssub.sat uadd.sat ucmp umax umin "
+    "usub.sat"
+)
+
+
+def _intrinsics(names: str) -> str:
+    return "llvm." + " ".join(f"intr.{name}" for name in names.split())
+
+
 FORMS = [
+    *form(_intrinsics(_FLOAT_INTRINSICS), _INTRINSIC, defaults=NO_FASTMATH),
+    *form(_intrinsics(_INTEGER_INTRINSICS), _INTRINSIC),
+    *form("llvm.intr.expect", "%value, %expected attr-dict : type(value, expected, result)"),
+    *form(_intrinsics("lifetime.start lifetime.end"), "%address attr-dict : type(address)"),
+    *form(
+        "llvm.shufflevector",
+        "%first, %second $mask attr-dict : type(first, second)",
+        codecs={"mask": IntegerArray(i32)},
+        types={"result": (_shuffled_type, "first", "$mask")},
+    ),
     *SYMBOL_FORMS,
     *branch_forms("llvm", "loop_annotation"),
     switch_form("llvm.switch", "case_values", default_first=True, properties="branch_weights"),

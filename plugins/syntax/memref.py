@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from xdsl.dialects.builtin import MemRefType, TensorType, UnitAttr, i32
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Operation
 
 from ...ir.attributes import attribute_type
-from ...ir.text import OpSyntax, Reader, Unwritable, Writer
+from ...ir.text import Draft, OpSyntax, Reader, Unwritable, Writer
 from ...ir.text.forms import (
     INDEX,
     Codec,
@@ -23,8 +23,11 @@ from ...ir.text.forms import (
     element_type,
     form,
     literal_text,
+    require,
 )
+from .scf import declared_arguments, read_results, write_results
 
+_LEAVE_SCOPE = "memref.alloca_scope.return"
 _CONVERSION = " attr-dict : type(source) to type(result)"
 SLICE_TYPES = {"offsets": INDEX, "sizes": INDEX, "strides": INDEX}
 
@@ -92,7 +95,21 @@ class _InitialValue(Element):
         return f"= {literal_text(value)}"
 
 
+def _read_scope(reader: Reader, draft: Draft) -> None:
+    read_results(reader, draft)
+    draft.regions = [reader.region(terminator=_LEAVE_SCOPE)]
+    draft.attributes = reader.attributes()
+
+
+def _write_scope(writer: Writer, op: Operation) -> str:
+    require(not op.operands and not declared_arguments(writer, op.regions[0]))
+    body = writer.region(op.regions[0], declared=True, terminator=_LEAVE_SCOPE)
+    return f"{write_results(writer, op)} {body}{writer.attributes(op)}"
+
+
 FORMS = [
+    OpSyntax("memref.alloca_scope", _read_scope, _write_scope, regions=1),
+    *form(_LEAVE_SCOPE, "attr-dict {%values* : type(values)}"),
     *shape_forms("memref"),
     *form(
         "memref.alloc alloca",

@@ -79,21 +79,21 @@ def write_carried(
 ) -> str:
     assignments = _write_assignments(writer, arguments, values)
     require(_types(op.results) == _types(values))
-    return f" iter_args{assignments}{_write_results(writer, op)}" if values else ""
+    return f" iter_args{assignments}{write_results(writer, op)}" if values else ""
 
 
-def _read_results(reader: Reader, draft: Draft) -> None:
+def read_results(reader: Reader, draft: Draft) -> None:
     if reader.accept("->"):
         draft.result_types = reader.result_types()
 
 
-def _write_results(writer: Writer, op: Operation) -> str:
+def write_results(writer: Writer, op: Operation) -> str:
     return f" -> ({writer.types(op.results)})" if op.results else ""
 
 
 def read_arms(reader: Reader, draft: Draft, terminator: str) -> None:
     """`-> (i32) {...} else {...} {attributes}`."""
-    _read_results(reader, draft)
+    read_results(reader, draft)
     draft.regions.append(reader.region(terminator=terminator))
     has_else = reader.accept_word("else")
     draft.regions.append(reader.region(terminator=terminator) if has_else else Region())
@@ -104,7 +104,7 @@ def write_arms(writer: Writer, op: Operation, terminator: str) -> str:
     arms = op.regions if op.regions[1].first_block else op.regions[:1]
     require(not any(declared_arguments(writer, arm) for arm in arms))
     texts = [writer.region(arm, declared=True, terminator=terminator) for arm in arms]
-    return f"{_write_results(writer, op)} {' else '.join(texts)}"
+    return f"{write_results(writer, op)} {' else '.join(texts)}"
 
 
 def _read_if(reader: Reader, draft: Draft) -> None:
@@ -175,7 +175,7 @@ def _write_while(writer: Writer, op: Operation) -> str:
 
 
 def _read_execute_region(reader: Reader, draft: Draft) -> None:
-    _read_results(reader, draft)
+    read_results(reader, draft)
     if reader.accept_word("no_inline"):
         draft.properties["no_inline"] = UnitAttr()
     draft.regions = [reader.region()]
@@ -185,7 +185,7 @@ def _read_execute_region(reader: Reader, draft: Draft) -> None:
 def _write_execute_region(writer: Writer, op: Operation) -> str:
     require(not op.operands)
     return (
-        f"{_write_results(writer, op)}{_write_flag(writer, op, 'no_inline', 'no_inline')}"
+        f"{write_results(writer, op)}{_write_flag(writer, op, 'no_inline', 'no_inline')}"
         f" {writer.region(op.regions[0])}{writer.attributes(op, ('no_inline',))}"
     )
 
@@ -224,7 +224,7 @@ def _read_parallel(reader: Reader, draft: Draft) -> None:
         bounds = reader.enclosed("(", reader.operand)
         draft.operands += reader.resolve(bounds, [INDEX] * len(counters))
     initial = reader.enclosed("(", reader.operand) if reader.accept_word("init") else []
-    _read_results(reader, draft)
+    read_results(reader, draft)
     draft.operands += reader.resolve(initial, draft.result_types)
     draft.properties |= segment_sizes(*[len(counters)] * 3, len(initial))
     draft.regions = [reader.region(counters, terminator="scf.reduce")]
@@ -238,7 +238,7 @@ def _write_parallel(writer: Writer, op: Operation) -> str:
     require(_types(initial) == _types(op.results))
     text = " ({}) = ({}) to ({}) step ({})".format(*map(writer.values, (counters, *bounds)))
     if initial:
-        text += f" init ({writer.values(initial)}){_write_results(writer, op)}"
+        text += f" init ({writer.values(initial)}){write_results(writer, op)}"
     body = writer.region(op.regions[0], declared=True, terminator="scf.reduce")
     return f"{text} {body}{writer.attributes(op, (SEGMENTS,))}"
 

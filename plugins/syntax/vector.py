@@ -1,9 +1,12 @@
 """The custom forms of the commonest ops of the vector dialect."""
 
+from xdsl.dialects.builtin import i64
+
 from ...ir.text import Reader, Writer
 from ...ir.text.forms import (
     INDEX,
     Element,
+    IntegerArray,
     MixedIndices,
     Parameters,
     Reading,
@@ -39,7 +42,10 @@ FORMS = [
             "punctuation": Parameters("#vector.punctuation", default="newline"),
         },
     ),
-    *form("vector.broadcast", "%source attr-dict : type(source) to type(result)"),
+    *form(
+        "vector.broadcast shape_cast bitcast type_cast",
+        "%source attr-dict : type(source) to type(result)",
+    ),
     *form(
         "vector.from_elements",
         "%elements* attr-dict : type(result)",
@@ -58,6 +64,19 @@ FORMS = [
         MixedIndices("position", "static_position"),
         " attr-dict : type(value) into type(dest, result)",
         types={"position": INDEX},
+    ),
+    *form("vector.step", "attr-dict : type(result)"),
+    *form("vector.vscale", "attr-dict", types={"result": INDEX}),
+    *form("vector.create_mask", "%sizes* attr-dict : type(result)", types={"sizes": INDEX}),
+    *form(
+        "vector.constant_mask",
+        "$mask_dim_sizes attr-dict : type(result)",
+        codecs={"mask_dim_sizes": IntegerArray(i64)},
+    ),
+    *form(
+        "vector.transpose",
+        "%source, $permutation attr-dict : type(source) to type(result)",
+        codecs={"permutation": IntegerArray(i64)},
     ),
     *form("vector.fma", "%x, %y, %z attr-dict : type(x, y, z, result)"),
     *form(
