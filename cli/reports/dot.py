@@ -37,6 +37,9 @@ def _op_text(op: Operation) -> str:
         return op_name(op)
     results = ", ".join(map(value_name, op.results))
     text = position.text[position.column - 1 : position.column + _MAX_LINE].strip()
+    if text.startswith(("{", "}")):
+        # A terminator that the text leaves implicit has the place of its region.
+        return op_name(op)
     return _shorten(f"{results} = {text}" if results and not text.startswith("%") else text)
 
 

@@ -208,6 +208,14 @@ class ForwardCauses(_Causes):
         return self.graph.op_at(source.end)
 
 
+def _receivers(edge: Edge) -> dict[int, list[int]]:
+    """For each cell that an edge forwards, the parameters that receive it."""
+    found: dict[int, list[int]] = {}
+    for cell, parameter in zip(edge.values, edge.target.parameters, strict=False):
+        found.setdefault(cell, []).append(parameter)
+    return found
+
+
 class BackwardCauses(_Causes):
     @cached_property
     def _demands(self) -> dict[int, list[tuple[Any, str, Sequence[int]]]]:
@@ -215,13 +223,17 @@ class BackwardCauses(_Causes):
         run = self.results.run
         assert isinstance(run, BackwardPropagation)
         demands: dict[int, list[tuple[Any, str, Sequence[int]]]] = {}
+        receivers: dict[int, dict[int, list[int]]] = {}
         for step in run.live_steps():
             found = self.graph.steps[step]
-            for index, (cell, fact, edge) in enumerate(run.demands(step)):
+            for cell, fact, edge in run.demands(step):
                 if isinstance(found, Node):
                     use = f"{op_words(found.op)} at {line_words(found.op)} uses it", found.results
                 elif edge is not None:
-                    parameter = found.parameters[index % len(found.parameters)]
+                    if edge.number not in receivers:
+                        receivers[edge.number] = _receivers(edge)
+                    fed = receivers[edge.number][cell]
+                    parameter = next((x for x in fed if self.facts[x] == fact), fed[0])
                     use = f"it is passed on as {self.name(parameter)}", (parameter,)
                 elif found.exit is not None:
                     use = f"it steers {op_words(found.exit.op)} at {line_words(found.exit.op)}", ()

@@ -69,6 +69,23 @@ def test_the_chain_ends_at_the_cause(analysis, name, lines, cause):
     assert cause in chain[-1].text
 
 
+def test_an_argument_is_followed_into_the_parameter_that_receives_it():
+    module = parse(
+        """func.func private @show(%ignored: i32, %shown: i32) {
+          vector.print %shown : i32
+          return
+        }
+        func.func @f(%x: i32, %y: i32) {
+          cf.br ^next
+        ^next:
+          call @show(%x, %y) : (i32, i32) -> ()
+          return
+        }"""
+    )
+    (value,) = (value for value in values_of(module) if source_name(value) == "%y")
+    assert explain(analyze(module, "liveness"), value)[0].text.endswith("passed on as %shown")
+
+
 @cases("traps")
 def test_every_value_has_an_explanation_in_every_analysis(path, kildall_registry):
     module = parse(path.read_text())
