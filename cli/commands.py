@@ -9,6 +9,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
+from typing import TextIO
 
 from ..ir.errors import KildallError, describe_exception
 
@@ -69,6 +70,8 @@ def _add_common_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_command(argv: Sequence[str], *, owns_process: bool) -> int:
     words = list(argv)
+    if sys.stdout is None:
+        return _report(KildallError("standard output is closed"))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -76,7 +79,7 @@ def run_command(argv: Sequence[str], *, owns_process: bool) -> int:
         code = _run(words, owns_process=owns_process)
         sys.stdout.flush()
     except BrokenPipeError:
-        _discard_output()
+        _discard(sys.stdout)
         return _CLOSED_PIPE
     except Exception as error:
         if "--traceback" in words:
@@ -101,19 +104,27 @@ def _run(words: Sequence[str], *, owns_process: bool) -> int:
 def _report(error: Exception) -> int:
     if isinstance(error, OSError):
         if error.filename is None:
-            _discard_output()
+            _discard(sys.stdout)
         place = "" if error.filename is None else f"{error.filename}: "
         error = KildallError(f"{place}{error.strerror or error}")
     elif isinstance(error, MemoryError):
         error = KildallError("out of memory")
     if isinstance(error, KildallError):
-        print(error if error.position else f"kildall: {error}", file=sys.stderr)
+        _complain(str(error) if error.position else f"kildall: {error}")
         return 1 if isinstance(error, Refuted) else BAD_INPUT
-    print(f"kildall: internal error: {describe_exception(error)}", file=sys.stderr)
+    _complain(f"kildall: internal error: {describe_exception(error)}")
     return _INTERNAL_ERROR
 
 
-def _discard_output() -> None:
-    """Stop Python from failing again when it flushes standard output on exit."""
-    if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def _complain(message: str) -> None:
+    """The exit code must tell what happened even if the message cannot be written."""
+    try:
+        print(message, file=sys.stderr)
+    except OSError:
+        _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """Stop Python from failing again when it flushes a standard stream on exit."""
+    if stream in (sys.__stdout__, sys.__stderr__):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -11,10 +11,13 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ..ir.errors import KildallError
 from ..plugins import Registry, parse
 
 
 def read_bytes(path: str) -> bytes:
+    if path == "-" and sys.stdin is None:
+        raise KildallError("standard input is closed")
     return sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
 
 

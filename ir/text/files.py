@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -85,7 +86,7 @@ def read_module(
 def _decode(source: str | bytes, filename: str, first_line: int) -> Source:
     data = source.encode(errors="surrogatepass") if isinstance(source, str) else source
     try:
-        return Source(data.decode("utf-8-sig").replace("\r\n", "\n"), filename, first_line)
+        return Source(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read(), filename, first_line)
     except UnicodeDecodeError as error:
         before = Source(error.object[: error.start].decode(), filename, first_line)
         position = before.position(len(before.text))

@@ -193,6 +193,21 @@ def test_a_closed_pipe_ends_it_quietly():
     assert (done.returncode, done.stderr) == (128 + signal.SIGPIPE, b"")
 
 
+@pytest.mark.parametrize("redirection", ["<&-", ">&-", ">/dev/full", "missing.mlir 2>/dev/full"])
+def test_a_stream_that_fails_gives_exit_2(redirection):
+    if "full" in redirection and not os.path.exists("/dev/full"):
+        pytest.skip("needs /dev/full")
+    script = ["sh", "-c", f'exec "$@" {redirection}', "sh", *COMMAND[:4]]
+    done = subprocess.run(script, input=DEMO.encode(), capture_output=True)
+    assert done.returncode == 2
+    assert b"Traceback" not in done.stderr
+
+
+def test_a_lone_carriage_return_ends_a_comment(kildall):
+    text = f"// A comment.\n{DEMO}"
+    assert kildall("opt", stdin=text.replace("\n", "\r")) == kildall("opt", stdin=text)
+
+
 def test_output_does_not_depend_on_the_hash_seed():
     text = "\n// -----\n".join(path.read_text() for path in sorted((CASES / "traps").iterdir()))
     outputs = {
