@@ -26,12 +26,13 @@ AnalysisRef: TypeAlias = "Analysis[Any] | type[Analysis[Any]] | str"
 EVERY_OP = "*"
 
 
-def transfer(*keys: str) -> Callable[[_Method], _Method]:
+def transfer(*ops: str | type[Operation]) -> Callable[[_Method], _Method]:
     """Mark a method as the transfer function of some ops, or with no key of all the rest.
 
-    A key is an op's name, a primitive such as "add", or "constant". The method takes facts and
-    returns one, or a list of them. If it has a keyword argument `site`, that is a `Site`.
+    A key is an op's name or class, a primitive such as "add", or "constant". The method takes
+    facts and returns one, or a list of them. If it has a keyword argument `site`, that is a `Site`.
     """
+    keys = tuple(op.name if isinstance(op, type) else op for op in ops)
     for key in keys:
         if not isinstance(key, str):
             raise TypeError("write @transfer() with its parentheses")

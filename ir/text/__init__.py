@@ -1,12 +1,16 @@
 """MLIR text in and out, with the positions and names of the user's file."""
 
-from .files import read_module, split_chunks
+from .files import read_module as read_module
+from .files import split_chunks as split_chunks
 from .positions import inherit_position, position_of, source_name, source_text
 from .reader import Reader
 from .structure import MAX_NESTING, Argument, Operand
-from .syntax import Draft, OpSyntax, Syntax, Unwritable
-from .writer import Writer, write_module
+from .syntax import Draft, OpSyntax, Unwritable
+from .syntax import Syntax as Syntax
+from .writer import Writer
+from .writer import write_module as write_module
 
+# A name imported as itself serves Kildall's own modules, and may change.
 __all__ = [
     "MAX_NESTING",
     "Argument",
@@ -14,14 +18,10 @@ __all__ = [
     "OpSyntax",
     "Operand",
     "Reader",
-    "Syntax",
     "Unwritable",
     "Writer",
     "inherit_position",
     "position_of",
-    "read_module",
     "source_name",
     "source_text",
-    "split_chunks",
-    "write_module",
 ]

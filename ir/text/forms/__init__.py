@@ -1,9 +1,10 @@
 """The kit from which plugins build the custom forms of their ops. Start with `form`."""
 
-from ...attributes.affine import AffineParser, expression_text
-from ...attributes.literals import dense_array
-from ...attributes.spelling import literal_text
-from ...attributes.types import function_type
+from ...attributes.affine import AffineParser as AffineParser
+from ...attributes.affine import expression_text as expression_text
+from ...attributes.literals import dense_array as dense_array
+from ...attributes.spelling import literal_text as literal_text
+from ...attributes.types import function_type as function_type
 from ..syntax import require
 from .codecs import (
     Codec,
@@ -17,36 +18,35 @@ from .codecs import (
     SymbolName,
     SymbolReference,
     Type,
-    integers_of,
 )
-from .elements import Attributes, Element, Reading, Writing
-from .functions import (
-    FunctionBody,
-    FunctionHead,
-    FunctionSignature,
-    read_signature,
-    write_signature,
-)
-from .lists import MixedIndices, switch_form
-from .templates import SEGMENTS, form, segment_sizes, split_segments
-from .type_rules import INDEX, boolean_like, element_type, parameters_of, type_or_none
+from .codecs import integers_of as integers_of
+from .elements import Attributes as Attributes
+from .elements import Element, Reading, Writing
+from .functions import FunctionBody as FunctionBody
+from .functions import FunctionHead as FunctionHead
+from .functions import FunctionSignature as FunctionSignature
+from .functions import read_signature as read_signature
+from .functions import write_signature as write_signature
+from .lists import MixedIndices as MixedIndices
+from .lists import switch_form as switch_form
+from .templates import SEGMENTS as SEGMENTS
+from .templates import form
+from .templates import segment_sizes as segment_sizes
+from .templates import split_segments as split_segments
+from .type_rules import INDEX, boolean_like, element_type
+from .type_rules import parameters_of as parameters_of
+from .type_rules import type_or_none as type_or_none
 
+# A name imported as itself serves Kildall's own modules, and may change.
 __all__ = [
     "INDEX",
-    "SEGMENTS",
-    "AffineParser",
-    "Attributes",
     "Codec",
     "Element",
     "Flag",
-    "FunctionBody",
-    "FunctionHead",
-    "FunctionSignature",
     "Integer",
     "IntegerArray",
     "Keyword",
     "List",
-    "MixedIndices",
     "Parameters",
     "Reading",
     "String",
@@ -55,19 +55,7 @@ __all__ = [
     "Type",
     "Writing",
     "boolean_like",
-    "dense_array",
     "element_type",
-    "expression_text",
     "form",
-    "function_type",
-    "integers_of",
-    "literal_text",
-    "parameters_of",
-    "read_signature",
     "require",
-    "segment_sizes",
-    "split_segments",
-    "switch_form",
-    "type_or_none",
-    "write_signature",
 ]
