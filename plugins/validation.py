@@ -22,11 +22,11 @@ from ..solvers.refinement import (
     DEFAULT_UNROLL,
     Options,
     Validation,
+    is_same,
     validate_changes,
     validate_modules,
     validate_pairs,
 )
-from ..solvers.refinement.program import is_same
 from .api import optimize, parse, to_text
 from .registry import Registry, default_registry
 from .workspace import Transform, Workspace
@@ -131,7 +131,7 @@ def validate_each_pass(
         yield
         with timed():
             # A plugin's pass may bypass the editor, so its count of edits is not to be trusted.
-            if is_same(before, work.module):
+            if is_same([before], [work.module]):
                 return
             try:
                 verify(work.module, work.models)

@@ -160,4 +160,6 @@ _OPS = [
     ),
 ]
 
-DIALECT = Dialect("memref", _OPS, syntax=forms_of("memref"))
+DIALECT = Dialect(
+    "memref", _OPS, syntax=forms_of("memref"), is_promise=lambda name, _: name == "alignment"
+)

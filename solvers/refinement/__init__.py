@@ -7,6 +7,7 @@ bounded translation validation for LLVM", 2021.
 
 from .functions import DEFAULT_TIMEOUT, DEFAULT_UNROLL, Options
 from .modules import validate_changes, validate_modules, validate_pairs
+from .program import is_same
 from .results import Counterexample, FunctionVerdict, Validation
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "FunctionVerdict",
     "Options",
     "Validation",
+    "is_same",
     "validate_changes",
     "validate_modules",
     "validate_pairs",

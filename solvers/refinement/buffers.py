@@ -287,7 +287,7 @@ class Buffers:
         path = self._program.path_of(definition)
         ours, theirs = (side.may_change(path) for side in (self._program, self._other))
         if ours or (theirs and not declared.is_constant):
-            is_alike = ours and theirs and self._other.global_at(path) == declared
+            is_alike = ours and theirs and self._program.defines_alike(self._other, path)
             if is_alike and not element.members:
                 return window._replace(block=self._world.shared_global(path, element, block.size))
             self._behaviour.private_globals.append(definition)

@@ -16,7 +16,7 @@ from xdsl.ir import Operation
 
 from ...dataflow.graph import Edge, EdgeKind, Node, Routine, Segment
 from ...ir.algebra import FALSE, TRUE, Term, any_of, constant
-from ...ir.models import Allocate
+from ...ir.models import Allocate, Effect
 from ...ir.nodes import Nested, run_nested
 from ...ir.semantics import Lanes, Unsupported, layout_of
 from ...ir.verify import types_match
@@ -74,7 +74,7 @@ class _Frame:
         self._bounded_trips: Counter[int] = Counter()
         self._left: set[int] = set()
         """The loops that some path has left during their current trip."""
-        self._stack: list[Block] = []
+        self._stack: list[tuple[Operation, Block]] = []
         self.end: State | None = None
         """The state on return, unless no path returns."""
 
@@ -102,7 +102,7 @@ class _Frame:
             else:
                 self._cut(state)
         calls.pop()
-        for block in self._stack:
+        for _, block in self._stack:
             self._behaviour.memory.free(TRUE, block)
 
     def _forbid_poison(self, state: State, *, results: bool) -> None:
@@ -163,7 +163,17 @@ class _Frame:
         for guard, edge in ways:
             path = Path(state.path, guard, len(ways)) if len(ways) > 1 else state.path
             forwarded = [state.values[cell] for cell in edge.values]
+            self._leave_scope(segment, path)
             self._follow(edge, state._replace(path=path), forwarded)
+
+    def _leave_scope(self, segment: Segment, path: Path) -> None:
+        """What a region op itself frees is the stack buffers that were made inside it."""
+        last, models = segment.exit, self._program.models
+        scope = last.op.parent_op() if last and last.model and last.model.yields else None
+        if scope is not None and models.effects(scope, models.of(scope)) == Effect.FREE:
+            for op, block in self._stack:
+                if scope.is_ancestor(op):
+                    self._behaviour.memory.free(path.guard, block)
 
     def _guards(self, segment: Segment, state: State) -> Sequence[Term]:
         """One for each edge. It also defines the segment's computed cells."""
@@ -195,7 +205,7 @@ class _Frame:
         state.values.update(zip(node.results, results, strict=True))
         action = self._program.action_of(node.op)
         if isinstance(action, Allocate) and action.on_stack and isinstance(results[0], Pointer):
-            self._stack.append(results[0].choices[0][1].block)
+            self._stack.append((node.op, results[0].choices[0][1].block))
         return state if clock is state.clock else state._replace(clock=clock)
 
     def _callees(self, node: Node, state: State) -> list[tuple[Term, Routine]]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 from ...ir.algebra import Term, any_of
 from ...ir.nodes import walk
-from ...ir.symbols import symbol_name
 from ..smt import Answer, find_model
 from ..verdicts import Verdict
 from .encoding import Encoding
@@ -159,8 +158,8 @@ class _Check:
         if not self._ask(encoding.exceeds, f"can a run exceed the bound {bound}?").is_unsatisfiable:
             return None
         for definition in (*encoding.source.private_globals, *encoding.target.private_globals):
-            reason = f"@{symbol_name(definition)} can change, and its values on the two sides"
-            raise NoMeaning(definition, f"{reason} cannot be related")
+            reason = "it can change, and its values on the two sides cannot be related"
+            raise NoMeaning(definition, reason)
         check_proof(self._source, self._target)
         return self._verdict(Verdict.PROVED)
 

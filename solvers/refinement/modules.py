@@ -19,7 +19,8 @@ from ...ir.text import position_of
 from ..pool import run_tasks
 from ..verdicts import Verdict
 from .functions import Options, check_function
-from .program import Program, Side, SymbolPath, spell
+from .limits import describe
+from .program import Program, Side, SymbolPath, is_same, spell
 from .results import FunctionVerdict, Validation
 
 
@@ -128,7 +129,7 @@ def _validate(
         if path not in other.routines and routine.function.visibility == "public"
     ]
     ordered = [verdicts[path] for path in source.routines if path in verdicts]
-    return Validation([*ordered, *_changed_globals(source, target)], unpaired)
+    return Validation([*ordered, *_other_changes(source, target, changed)], unpaired)
 
 
 def _roots(program: Program, *, uncalled: bool) -> list[SymbolPath]:
@@ -158,10 +159,19 @@ def _through_callers(
             yield path, FunctionVerdict(spell(path), verdict, f"checked through {names}")
 
 
-def _changed_globals(source: Program, target: Program) -> Iterator[FunctionVerdict]:
-    """Outsiders can read a public global, so no function's verdict covers a change to it."""
-    for path, definition in source.definitions.items():
-        ours, theirs = source.global_at(path), target.global_at(path)
-        if ours and theirs and ours != theirs and visibility_of(definition) == "public":
-            reason = "the definition of this public global has changed"
+def _other_changes(
+    source: Program, target: Program, changed: set[SymbolPath]
+) -> Iterator[FunctionVerdict]:
+    """The changes that no function's verdict covers."""
+    for path, op in source.definitions.items():
+        if path not in changed or path not in target.definitions:
+            continue
+        if source.global_at(path):
+            if visibility_of(op) == "public" and not source.defines_alike(target, path):
+                reason = "the definition of this public global has changed"
+                yield FunctionVerdict(spell(path), Verdict.UNSUPPORTED, reason)
+        elif not ((model := source.models.of(op)) and model.function):
+            reason = f"{describe(op)} has changed, and is not known to be a function"
             yield FunctionVerdict(spell(path), Verdict.UNSUPPORTED, reason)
+    if not is_same(source.loose_ops(), target.loose_ops()):
+        yield FunctionVerdict("module", Verdict.UNSUPPORTED, "ops outside any function changed")

@@ -11,7 +11,7 @@ from xdsl.ir import Attribute, Operation
 from ...dataflow.graph import Node
 from ...ir.algebra import FALSE, TRUE, Term
 from ...ir.interpreter.expressions import is_selection
-from ...ir.models import Assert, Call, OpModel, Print, symbol_of
+from ...ir.models import Assert, Call, Effect, OpModel, Print, symbol_of
 from ...ir.nodes import op_name
 from ...ir.semantics import Lanes, Semantics, Unsupported
 from ...ir.symbols import references_of
@@ -48,7 +48,7 @@ def check_meaning(program: Program, node: Node) -> None:
             static_layout(models, op.results[0]._type)
             raise Unsupported("a constant that is too large, or whose elements are not known")
     elif node is node.segment.exit:
-        if op.regions and models.effects(op, model):
+        if op.regions and models.effects(op, model) not in (Effect.NONE, Effect.FREE):
             raise Unsupported("its own effects have no meaning")
     elif model.call is None and not model.freezes and program.action_of(op) is None:
         raise Unsupported("it has no meaning")
@@ -101,7 +101,7 @@ class Operations:
         self.behaviour.unknown_ops[op_name(op)] = None
         for reference in references_of(op):
             for path in map(self.program.path_of, self.program.symbols.candidates(op, reference)):
-                if self.program.global_at(path) != self._other.global_at(path):
+                if not self.program.defines_alike(self._other, path):
                     raise Unsupported(f"it names {spell(path)}, which the two sides define apart")
 
     def _value(self, value: object, state: State) -> Value:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import Operation
@@ -13,18 +14,22 @@ from xdsl.ir import Operation
 from ...dataflow.graph import Routine
 from ...dataflow.indexing import index
 from ...ir.attributes import attribute_text
+from ...ir.attributes.scanner import word_or_quoted
 from ...ir.dominance import reverse_postorder
 from ...ir.models import Action, AddressOf, Assert, Effect, Global, Load, Models, Print
-from ...ir.nodes import ancestors, blocks_of, dialect_of, op_name, uses_of, walk
+from ...ir.nodes import ancestors, blocks_of, dialect_of, op_name, ops_of, uses_of, walk
 from ...ir.symbols import Symbols, references_of, symbol_name, visibility_of
 from .limits import Budget
 from .schedule import Schedule
 
 SymbolPath: TypeAlias = tuple[str, ...]
 
+_is_number = re.compile(r"<\d+>").fullmatch
+"""What stands in a path for a table with no name."""
+
 
 def spell(path: SymbolPath) -> str:
-    return "::".join(f"@{name}" for name in path)
+    return "::".join(f"@{name if _is_number(name) else word_or_quoted(name)}" for name in path)
 
 
 def header_of(op: Operation) -> tuple[Hashable, ...]:
@@ -94,7 +99,7 @@ class Program:
         changed = [
             op
             for path, op in self.definitions.items()
-            if path not in other.definitions or not is_same(op, other.definitions[path])
+            if path not in other.definitions or not is_same([op], [other.definitions[path]])
         ]
         users: dict[int, list[Operation]] = defaultdict(list)
         for definition in self.definitions.values():
@@ -118,6 +123,25 @@ class Program:
         action = self.action_of(self.definitions[path]) if path in self.definitions else None
         return action if isinstance(action, Global) else None
 
+    def defines_alike(self, other: Program, path: SymbolPath) -> bool:
+        """Whether a global starts the same on both sides, even if we cannot read its value."""
+        declared = self.global_at(path)
+        if declared != other.global_at(path):
+            return False
+        is_known = declared is None or declared.initial is not None
+        return is_known or is_same([self.definitions[path]], [other.definitions[path]])
+
+    def loose_ops(self) -> list[Operation]:
+        """The code that is outside every symbol."""
+        loose, pending = [], [self.root]
+        while pending:
+            op = pending.pop()
+            if (model := self.models.of(op)) and model.symbol_table:
+                pending += (x for r in op.regions for block in blocks_of(r) for x in ops_of(block))
+            elif symbol_name(op) is None:
+                loose.append(op)
+        return loose
+
     def may_change(self, path: SymbolPath) -> bool:
         """Whether there is a global at `path`, neither constant nor private and only loaded."""
         declared = self.global_at(path)
@@ -125,11 +149,15 @@ class Program:
             return False
         definition = self.definitions[path]
         is_hidden = visibility_of(definition) == "private" and declared.initial is not None
-        return not (is_hidden and all(map(self._only_loads, self._naming(definition))))
+        return not (is_hidden and all(map(self._only_loads, self._naming[id(definition)])))
 
-    def _naming(self, definition: Operation) -> Iterator[Operation]:
-        for references in self._references.values():
-            yield from (op for op, symbol in references if symbol is definition)
+    @cached_property
+    def _naming(self) -> dict[int, list[Operation]]:
+        """For each symbol, the ops that name it."""
+        naming = defaultdict(list)
+        for op, symbol in chain.from_iterable(self._references.values()):
+            naming[id(symbol)].append(op)
+        return naming
 
     def _only_loads(self, op: Operation) -> bool:
         users = (use.operation for result in op.results for use in uses_of(result))
@@ -165,19 +193,19 @@ class Side(NamedTuple):
     routine: Routine
 
 
-def is_same(one: Operation, other: Operation) -> bool:
-    """Whether two ops differ at most in the names of values and blocks, and in locations."""
+def is_same(one: Iterable[Operation], other: Iterable[Operation]) -> bool:
+    """Whether two lists of ops differ at most in locations and the names of values and blocks."""
     return all(x == y for x, y in zip_longest(_structure(one), _structure(other), fillvalue=...))
 
 
-def _structure(root: Operation) -> Iterator[object]:
+def _structure(roots: Iterable[Operation]) -> Iterator[object]:
     numbers: dict[int, int] = {}
     number: Callable[[object], int] = lambda x: numbers.setdefault(id(x), len(numbers))  # noqa: E731
 
     def numbered(items: Sequence[object]) -> tuple[int, ...]:
         return tuple(map(number, items))
 
-    for op in walk(root):
+    for root, op in ((x, inner) for x in roots for inner in walk(x)):
         owner = None if op is root else number(op.parent)
         yield header_of(op), owner, *map(numbered, (op._operands, op.results, op._successors))
         for region in op.regions:

@@ -104,6 +104,24 @@ def test_opt_names_the_pass_at_fault_and_writes_nothing(kildall, tmp_path):
     assert not (tmp_path / "out.mlir").exists()
 
 
+def test_opt_names_a_pass_that_leaves_invalid_ir(kildall):
+    broken = BAD_PASS.replace("[op.operands[0]]", "[op.results[0]]")
+    words = ("opt", "a.mlir", "--validate", "--plugin", "broken.py", "-p", "careless")
+    code, out, err = kildall(*words, a_mlir=SUM, broken_py=broken)
+    assert (code, out) == (2, "")
+    assert "pass 'careless' left invalid IR" in err
+
+
+def test_opt_times_validation_apart(kildall, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(
+        "kildall.plugins.validation.verify", lambda *_: now.__setitem__(0, now[0] + 5)
+    )
+    err = kildall("opt", "a.mlir", "--validate", "--timing", "-p", "sccp", a_mlir=LOOP)[2]
+    assert "sccp 0.000000\nvalidate 5.000000\n" in err
+
+
 def test_opt_lists_what_it_could_not_decide(kildall):
     code, out, err = kildall("opt", "a.mlir", "--validate", "-p", "sccp", a_mlir=LOOP)
     assert code == 3

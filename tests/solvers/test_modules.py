@@ -89,6 +89,29 @@ def test_a_global_that_differs(qualifiers, index, expected):
     assert verdicts(before, after) == expected
 
 
+@pytest.mark.parametrize(
+    ("around", "name"),
+    [
+        ('"x.func"() ({{ "x.y"() {{n = {}}} : () -> () }}) {{sym_name = "k"}} : () -> ()', "@k"),
+        ("%n = arith.constant {} : i64", "module"),
+        (
+            "llvm.mlir.global @k() : i8 {{"
+            "%n = llvm.mlir.constant({} : i8) : i8 llvm.return %n : i8 }}",
+            "@k",
+        ),
+    ],
+)
+def test_a_change_outside_the_functions_is_not_passed_over(around, name):
+    before, after = (function("@f", UNARY, SAME) + around.format(n) for n in (1, 2))
+    assert verdicts(before, after) == {"@f": "proved", name: "unsupported"}
+    assert validate(before, before)
+
+
+def test_a_name_is_spelt_as_in_the_file():
+    name = r'@"a|b c\0A"'
+    assert list(verdicts(*[function(name, UNARY, SAME)] * 2)) == [name]
+
+
 def test_nested_modules_and_other_dialects():
     text = """
     module @a {{ llvm.func @f(%x: i32) -> i32 {{

@@ -61,5 +61,5 @@ OPS = [
     *total("llvm.mlir", "undef none", 0),
     # A fact about a value holds unless it is poison, so none may pass through a freeze. Two
     # freezes of one value may merge, but one must never become two.
-    *total("llvm", "freeze", 1),
+    *total("llvm", "freeze", 1, freezes=True),
 ]
