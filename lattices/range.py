@@ -10,7 +10,7 @@ from ..dataflow.terms import primitive_formula
 from ..ir.algebra import BOOL, Sort, Term, select, substitute
 from ..ir.semantics import layout_of
 from . import intervals
-from .intervals import Interval
+from .intervals import Binary, Interval
 from .known_bits import Bits, between, smeared
 
 _LONGEST_JSON_NUMBER = 4096
@@ -283,25 +283,28 @@ class Ranges(AlgebraicForward[Range]):
 
         return _of(*_bitwise(a, b, differences))
 
-    def _extreme(self, a: Range, b: Range, chosen: Interval) -> Range:
-        either = self.join(a, b)
+    def _extreme(
+        self, a: Range, b: Range, read: Callable[[Range], Interval], pick: Binary
+    ) -> Range:
+        either, x, y = self.join(a, b), read(a), read(b)
+        chosen = x.spanning(pick(x.low, y.low), pick(x.high, y.high))
         return _of(_signed(either), _unsigned(either), chosen)
 
     @transfer("smin")
     def signed_minimum(self, a: Range, b: Range) -> Range:
-        return self._extreme(a, b, Interval(a.smin.smin(b.smin), a.smax.smin(b.smax), True))
+        return self._extreme(a, b, _signed, Term.smin)
 
     @transfer("smax")
     def signed_maximum(self, a: Range, b: Range) -> Range:
-        return self._extreme(a, b, Interval(a.smin.smax(b.smin), a.smax.smax(b.smax), True))
+        return self._extreme(a, b, _signed, Term.smax)
 
     @transfer("umin")
     def unsigned_minimum(self, a: Range, b: Range) -> Range:
-        return self._extreme(a, b, Interval(a.umin.umin(b.umin), a.umax.umin(b.umax), False))
+        return self._extreme(a, b, _unsigned, Term.umin)
 
     @transfer("umax")
     def unsigned_maximum(self, a: Range, b: Range) -> Range:
-        return self._extreme(a, b, Interval(a.umin.umax(b.umin), a.umax.umax(b.umax), False))
+        return self._extreme(a, b, _unsigned, Term.umax)
 
     @transfer("eq")
     def equal(self, a: Range, b: Range) -> Range:

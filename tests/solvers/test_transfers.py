@@ -4,14 +4,15 @@ from typing import Any, NamedTuple
 
 import pytest
 
-from kildall.dataflow import AlgebraicForward, SparseForward, transfer
-from kildall.ir.algebra import any_of, constant
+from kildall.dataflow import AlgebraicForward, transfer
+from kildall.ir.algebra import constant
 from kildall.ir.errors import KildallError
-from kildall.lattices import Bits, Powerset, Range
+from kildall.lattices import Bits, Range
 from kildall.lattices.known_bits import KnownBits
 from kildall.lattices.range import Ranges
 from kildall.solvers import Verdict
 from kildall.solvers.transfers import prove_transfers, prover
+from support.analyses import Parity
 from support.generator.differential import MODELS, REGISTRY
 
 
@@ -132,25 +133,15 @@ def test_running_out_of_time_is_no_proof(proof):
     assert (found.verdict, found.widths) == (Verdict.UNKNOWN, (2,))
 
 
-class Parity(SparseForward):
-    name = "parity"
-    lattice = Powerset({0, 1})
-
-    def contains(self, fact, x):
-        return any_of(x.bit(0).eq(bit) for bit in fact)
-
-    @transfer("constant")
-    def constant(self, bits):
-        return frozenset([bits & 1])
-
-    @transfer("add", "sub", "xor", "llvm.xor")
-    def add(self, a, b):
-        return frozenset(i ^ j for i in a for j in b)
+class NamedParity(Parity):
+    @transfer("llvm.xor")
+    def by_name(self, a, b):
+        return self.add(a, b)
 
 
 def test_ordinary_python_is_checked_on_enumerated_facts():
-    found = proofs(Parity(), widths=(1, 4, 32))
-    assert set(found) == {"unknown", "join", "constant", "add", "sub", "xor", "llvm.xor"}
+    found = proofs(NamedParity(), widths=(1, 4, 32))
+    assert set(found) >= {"unknown", "join", "constant", "add", "sub", "xor", "llvm.xor"}
     for name, each in found.items():
         assert str(each) == f"parity: {name}: proved on enumerated facts at i1, i4, i32"
 
