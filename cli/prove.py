@@ -102,4 +102,5 @@ def _sum_up(others: Sequence[Pattern], verdicts: Sequence[Verdict]) -> None:
         for pattern in others:
             print(f"  {pattern.name}: {pattern.summary}".rstrip(": "))
         print()
-    print(", ".join(filter(None, (tally(verdicts), others and f"{len(others)} not proved"))))
+    unproved = f"{len(others)} not proved" if others else ""
+    print(", ".join(filter(None, (tally(verdicts), unproved))) or "nothing could be checked")

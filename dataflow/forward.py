@@ -44,12 +44,11 @@ class SparseForward(Analysis[Fact]):
 
     def implies(self, facts: Mapping[Term, Fact], condition: Term) -> bool:
         """Whether `condition` is surely true, given facts about its variables. Rules ask this."""
-        return holds(self, condition, facts) or (
-            self.overrides("contains")
-            and any(
-                fact is not TOP and self.contains(fact, x).implies(condition) is TRUE
-                for x, fact in facts.items()
-            )
+        if self.overrides("as_constant"):
+            return holds(self, condition, facts)
+        return self.overrides("contains") and any(
+            fact is not TOP and self.contains(fact, x).implies(condition) is TRUE
+            for x, fact in facts.items()
         )
 
     def assume(self, predicate: str, x: Fact, y: Fact, *, site: Site) -> Fact | None:

@@ -25,6 +25,10 @@ Literal: TypeAlias = "Data | Attribute"
 """A constant: its bits where we can compute with it, else the attribute as it came."""
 
 
+def element_of(type: Attribute) -> Attribute:
+    return type.element_type if isinstance(type, VectorType | TensorType) else type
+
+
 def literal_of(models: Models, value: Attribute | None, type: Attribute) -> Literal:
     """The constant `value` as a value of `type`. Raises `Unsupported` if it is not one."""
     if value is None:

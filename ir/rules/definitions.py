@@ -85,7 +85,7 @@ class Rule(Pattern):
             self._matchers[name] = matchers
         for matcher in matchers:
             found = matcher.find(op)
-            if found is not None and matcher.replace(*found, rewriter):
+            if found is not None and matcher.replace(found[0], found[1], rewriter):
                 return True
         return False
 
@@ -134,5 +134,5 @@ def _arguments(function: Callable[..., Any], main: Type, declared: Mapping[str, 
         if kind is None:
             raise TypeError(f"annotate '{name}' as one of: {', '.join(_KINDS)}")
         type = declared.get(name, main)
-        arguments.append(type if kind is Type else kind(name, type))
+        arguments.append(kind(name, type) if issubclass(kind, Value | Const) else type)
     return arguments

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ..algebra import TRUE, Term, all_of, compile_terms, constant, int_sort, substitute, subterms
-from .expressions import FLAGS, Const, Literal, Op, Question
+from .expressions import FLAGS, Const, Expression, Literal, Op, Question
 from .instances import Instance
 from .patterns import Rewriter
 from .variants import Variant
@@ -19,7 +19,7 @@ class Guard:
     def __init__(self, instance: Instance, variants: Mapping[Op, Variant]) -> None:
         rewrite = instance.rewrite
         self.instance = instance
-        self._numbers = {node: number for number, node in enumerate(rewrite.matched)}
+        self._numbers: dict[Expression, int] = {x: n for n, x in enumerate(rewrite.matched)}
         constants = [node for node in rewrite.matched if isinstance(node, Const | Literal)]
         self.slots = [self._numbers[node] for node in constants]
         """Where the values that must be constants are, among those that were matched."""

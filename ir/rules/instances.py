@@ -51,10 +51,13 @@ class Instance:
         self.constants: dict[Literal, Term] = {}
         self.variables: dict[Expression, Term] = {}
         """The variable that stands for each value of the source, and for each question."""
-        self._numbers = {x: n for n, x in enumerate((*rewrite.matched, *rewrite.questions))}
+        leaves: list[Expression] = [*rewrite.matched, *rewrite.questions]
+        self._numbers = {leaf: number for number, leaf in enumerate(leaves)}
         try:
             for node in rewrite.matched:
-                self._type_of(node)
+                # A literal gets its type from the op that uses it.
+                if not isinstance(node, Literal):
+                    self._type_of(node)
             self.guard = self._condition(rewrite.when)
         except SortError as error:
             raise Unsupported(str(error)) from error
@@ -101,7 +104,7 @@ class Instance:
         if len(self.targets) != len(wanted):
             raise Unsupported(f"the target needs {len(wanted)} values")
         for node, type in zip(self.targets, wanted, strict=True):
-            if isinstance(node, Literal):
+            if isinstance(node, Literal) and node not in self.types:
                 self._type_literal(node, [type])
             if node is not None and self._type_of(node) != type:
                 have, want = attribute_text(self.types[node]), attribute_text(type)
@@ -146,8 +149,7 @@ class Instance:
                 if node.index >= len(self.result_types[node.op]):
                     raise Unsupported(f"{node.op.label} has no result {node.index}")
                 self.types[node] = self.result_types[node.op][node.index]
-        # A literal has no type until its op gives it one.
-        return self.types.get(node, _I1)
+        return self.types[node]
 
     def _type_literal(self, node: Literal, candidates: Sequence[Attribute]) -> None:
         value = evaluate(node.value, self.term)
@@ -165,7 +167,7 @@ class Instance:
         # The first of three operands may be a condition, which says nothing about the others.
         beside = typed[1:] if len(op.inputs) == 3 and typed[:1] == [_I1] else typed
         for node in op.inputs:
-            if isinstance(node, Literal):
+            if isinstance(node, Literal) and node not in self.types:
                 self._type_literal(node, [*beside, *declared, *self.chosen.values(), _I1])
         operands = [self.types[node] for node in op.inputs]
         is_built = op not in self.rewrite.matched

@@ -39,13 +39,8 @@ class Matcher:
         self._prepared: dict[tuple[Any, ...], list[Replacement]] = {}
 
     def replace(self, ops: Sequence[Operation], values: Sequence[Any], rewriter: Rewriter) -> bool:
-        models = rewriter.models
-        meanings: list[Any] = []
-        for op in ops:
-            model = models.of(op)
-            meanings.append(model and not model.effects and models.semantics(op, model))
-        key = tuple(meanings)
-        replacements = self._prepared.get(key)
+        meanings = tuple(map(rewriter.semantics, ops))
+        replacements = self._prepared.get(meanings)
         if replacements is None:
             if len(self._prepared) > _MAX_REMEMBERED:
                 self._prepared.clear()
@@ -53,8 +48,11 @@ class Matcher:
                 prepare(rewrite, swapped, self._lexicon, self._dialect, self._domains, ops, values)
                 for rewrite, swapped in (self.rewrites if all(meanings) else ())
             )
-            replacements = self._prepared[key] = [each for each in found if each]
-        return any(replacement.apply(ops, values, rewriter) for replacement in replacements)
+            replacements = self._prepared[meanings] = [each for each in found if each]
+        for replacement in replacements:  # noqa: SIM110 (a generator is slow here)
+            if replacement.apply(ops, values, rewriter):
+                return True
+        return False
 
 
 def matchers_for(
@@ -101,6 +99,7 @@ def _source_text(rewrite: Rewrite, swapped: Sequence[Op]) -> str:
         inputs = op.inputs[::-1] if op in set(swapped) else op.inputs
         names = [f"a{position[op]}_{index}" for index in range(len(inputs))]
         lines.append(f"if len(op{position[op]}._operands) != {len(inputs)}: return")
+        lines.append(f"if not op{position[op]}.results: return")
         lines.append(f"[{', '.join(names)}] = op{position[op]}._operands")
         for node, name in zip(inputs, names, strict=True):
             if node in bound:

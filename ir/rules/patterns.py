@@ -13,6 +13,7 @@ from ..algebra import Term
 from ..editor import Editor
 from ..materialize import Materializer
 from ..models import Models
+from ..semantics import Semantics
 
 
 class Rewriter:
@@ -22,6 +23,31 @@ class Rewriter:
         self.editor = editor
         self.models = editor.models
         self.materializer = materializer or Materializer(editor)
+        # Many rules look at the same few ops, so what they see is kept until the next edit.
+        self._seen: dict[int, Any] = {}
+        self._revision = editor.revision.count
+
+    def _fresh(self) -> dict[int, Any]:
+        if self._revision != self.editor.revision.count:
+            self._seen, self._revision = {}, self.editor.revision.count
+        return self._seen
+
+    def semantics(self, op: Operation) -> Semantics | None:
+        """What the op computes, if it has a meaning and no effects."""
+        seen = self._fresh()
+        if id(op) not in seen:
+            model = self.models.of(op)
+            seen[id(op)] = self.models.semantics(op, model) if model and not model.effects else None
+        return seen[id(op)]
+
+    def splat_bits(self, value: SSAValue) -> int | None:
+        """The bits of a constant that is a scalar or a splat."""
+        seen = self._fresh()
+        if id(value) not in seen:
+            data = self.models.constant_bits(value)
+            data = data[0] if isinstance(data, tuple) and len(data) == 1 else data
+            seen[id(value)] = data if isinstance(data, int) else None
+        return seen[id(value)]
 
     def analyses(self) -> Iterable[Any]:
         """The sparse forward analyses that `fact` can ask."""

@@ -14,7 +14,7 @@ from ..algebra import constant
 from ..attributes import attribute_text, attribute_type, parse_attribute
 from ..errors import KildallError
 from ..models import Malformed, Models, OpModel, integer_of, operand_groups, string_of
-from ..models.literals import literal_of
+from ..models.literals import element_of, literal_of
 from ..nodes import get_property, op_name, walk
 from ..semantics import Unsupported
 from ..text import position_of, source_name
@@ -22,7 +22,6 @@ from .definitions import Rule
 from .expressions import Const, Literal, Node, Op, Type, Value, computed
 from .pdl_types import Cell, constrain, declare, domain_for
 from .rewrites import Rewrite
-from .types import element_of
 from .variants import lexicon_of
 
 _MAX_OPS = 100

@@ -7,10 +7,11 @@ from itertools import permutations, product
 
 from xdsl.ir import Attribute
 
+from ..models.literals import element_of
 from ..nodes import dialect_of
 from ..semantics import Unsupported
 from .expressions import Node, Op, Type
-from .types import Types, common_integers, element_of, floats, integers, type_named, widths
+from .types import Types, common_integers, floats, integers, type_named, widths
 from .variants import Lexicon
 
 _I1 = type_named("i1")

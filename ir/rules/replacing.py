@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from ..algebra import FALSE
 from ..materialize import origin_of
 from ..models import Models
+from ..models.literals import element_of
 from ..nodes import get_property, op_name
 from ..semantics import Semantics, Unsupported
 from .expressions import Literal, Node, Op, Type
@@ -18,7 +19,7 @@ from .instances import Instance
 from .patterns import Rewriter
 from .rewrites import Rewrite
 from .shapes import target_types
-from .types import Types, element_of
+from .types import Types
 from .variants import Lexicon, Variant, lexicon_of, meaning_of
 
 
@@ -132,18 +133,16 @@ class Replacement:
     def apply(
         self, ops: Sequence[Operation], values: Sequence[SSAValue], rewriter: Rewriter
     ) -> bool:
-        bits: list[Any] = []
-        for slot in self._guard.slots:
-            data = rewriter.models.constant_bits(values[slot])
-            data = data[0] if type(data) is tuple and len(data) == 1 else data
-            if type(data) is not int:
-                return False
-            bits.append(data)
+        bits: list[Any] = [rewriter.splat_bits(values[slot]) for slot in self._guard.slots]
+        if None in bits or self._is_refused:
+            return False
         root = ops[-1]
-        if self._is_refused or any(root.results[index].first_use for index in self._unused):
-            return False
-        if any(get_property(ops[at], key) != value for at, key, value in self._required):
-            return False
+        for index in self._unused:
+            if root.results[index].first_use is not None:
+                return False
+        for position, key, value in self._required:
+            if get_property(ops[position], key) != value:
+                return False
         answers = self._guard.decide(bits, values, root, rewriter)
         if answers is None:
             return False

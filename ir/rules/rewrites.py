@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from .expressions import (
-    FLAGS,
     Const,
     Expression,
     Literal,
@@ -77,8 +76,6 @@ class Rewrite:
                 self.questions.append(leaf)
                 for inner in leaf.subject.leaves():
                     self._require_matched(inner)
-                if leaf.kind in FLAGS and not isinstance(leaf.subject, Op):
-                    raise TypeError("only an op has flags")
 
     def _require_matched(self, item: object) -> None:
         if isinstance(item, Expression) and item not in self.matched | self.type_variables:

@@ -14,6 +14,7 @@ from xdsl.dialects.builtin import TensorType, VectorType
 from xdsl.ir import Attribute
 
 from ..attributes import attribute_text, parse_type
+from ..models.literals import element_of
 
 type_named = cache(parse_type)
 
@@ -59,10 +60,6 @@ integers = widths(range(1, 65)) | Types("index") | _WITH_SIGNS
 common_integers = widths(1, 8, 16, 32, 64)
 """For rules with several types, where every combination of widths would be too many."""
 floats = Types("f16", "bf16", "f32", "f64")
-
-
-def element_of(type: Attribute) -> Attribute:
-    return type.element_type if isinstance(type, VectorType | TensorType) else type
 
 
 def shaped_like(model: Attribute, element: Attribute) -> Attribute:

@@ -16,7 +16,6 @@ from xdsl.dialects.builtin import (
     TensorType,
     UnrankedMemRefType,
     UnrankedTensorType,
-    VectorType,
 )
 from xdsl.ir import Attribute, Operation, SSAValue
 
@@ -43,6 +42,7 @@ from ...ir.models import (
     required,
     symbol_of,
 )
+from ...ir.models.literals import element_of
 from ...ir.models.properties import split
 from ...ir.nodes import get_property, op_name
 from ...ir.semantics import Elementwise, Scope, Unsupported
@@ -199,10 +199,6 @@ def index_count_error(shaped: SSAValue, count: int) -> str | None:
         return "needs a ranked operand to index"
     rank = type.get_num_dims()
     return None if rank == count else f"needs {rank} indices, not {count}"
-
-
-def element_of(type: Attribute) -> Attribute:
-    return type.element_type if isinstance(type, VectorType | TensorType) else type
 
 
 def signedness_of(type: Attribute) -> Signedness:

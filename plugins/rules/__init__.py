@@ -3,62 +3,12 @@
 The modules of this package are the rules that we ship.
 """
 
-from ...ir.rules import (
-    Bool,
-    Const,
-    Ops,
-    Pattern,
-    Rewrite,
-    Rewriter,
-    Rule,
-    Type,
-    Types,
-    Value,
-    booleans,
-    common_integers,
-    computed,
-    floats,
-    integers,
-    known,
-    literal,
-    op,
-    pattern,
-    rule,
-    select,
-    widths,
-)
+from ...ir import rules as _language
+from ...ir.rules import *  # noqa: F403
 
 arith, index, llvm, math, spirv, tosa = map(
-    Ops, ("arith", "index", "llvm", "math", "spirv", "tosa")
+    _language.Ops, ("arith", "index", "llvm", "math", "spirv", "tosa")
 )
 
-__all__ = [
-    "Bool",
-    "Const",
-    "Ops",
-    "Pattern",
-    "Rewrite",
-    "Rewriter",
-    "Rule",
-    "Type",
-    "Types",
-    "Value",
-    "arith",
-    "booleans",
-    "common_integers",
-    "computed",
-    "floats",
-    "index",
-    "integers",
-    "known",
-    "literal",
-    "llvm",
-    "math",
-    "op",
-    "pattern",
-    "rule",
-    "select",
-    "spirv",
-    "tosa",
-    "widths",
-]
+__all__ = ["arith", "index", "llvm", "math", "spirv", "tosa"]
+__all__ += _language.__all__

@@ -3,7 +3,7 @@
 from math import inf
 
 from ...ir.semantics import FLOAT_PREDICATES
-from . import Const, Rewrite, Types, Value, floats, op, rule
+from . import Const, Rewrite, Value, floats, op, rule
 from .common import inverse
 
 COMPARISONS = FLOAT_PREDICATES[1:-1]
@@ -22,7 +22,7 @@ def negate_twice(x: Value):
     return Rewrite(op.fneg(op.fneg(x)), x)
 
 
-@rule(types=Types("f16", "f32"))
+@rule(types=floats)
 def cancel_negations(x: Value, y: Value):
     """`-x * -y` is `x * y`, and `-x / -y` is `x / y`."""
     for name in ("fmul", "fdiv"):

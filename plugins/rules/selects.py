@@ -65,14 +65,13 @@ def select_one_or_zero(p: Bool, wide: Type):
 @pattern("arith.select", "llvm.select", "spirv.Select")
 def select_of_any_type(select: Operation, rewriter: Rewriter) -> bool:
     """A select of any type gives one arm if the other is the same, is poison or is never chosen."""
-    models = rewriter.models
-    if models.of(select) is None:
+    if rewriter.models.of(select) is None:
         return False
     condition, if_true, if_false = select._operands
-    bits = models.constant_bits(condition)
-    if if_true is if_false or bits in (1, (1,)):
+    bits = rewriter.splat_bits(condition)
+    if if_true is if_false or bits == 1:
         chosen = if_true
-    elif bits in (0, (0,)) or _is_poison(if_true.owner, rewriter):
+    elif bits == 0 or _is_poison(if_true.owner, rewriter):
         chosen = if_false
     elif _is_poison(if_false.owner, rewriter):
         chosen = if_true

@@ -11,10 +11,11 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ...ir.algebra import Sort, Term, compile_terms, floats
 from ...ir.editor import Editor
+from ...ir.models.literals import element_of
 from ...ir.rules import Rewriter, Rule
 from ...ir.rules.expressions import Node, Op, Result, Value
 from ...ir.rules.instances import Instance
-from ...ir.rules.types import element_of, shaped_like
+from ...ir.rules.types import shaped_like
 from ...ir.semantics import Data
 from ...solvers import find_model
 from ...solvers.rules.goals import Goals
@@ -46,8 +47,7 @@ class _Oracle(Rewriter):
     """Knows all about constants."""
 
     def knows(self, condition: Term, values: Mapping[Term, SSAValue], *, at: Operation) -> bool:
-        data = map(self.models.constant_bits, values.values())
-        bits: list[Any] = [x[0] if isinstance(x, tuple) else x for x in data]
+        bits = list(map(self.splat_bits, values.values()))
         return None not in bits and compile_terms(list(values), [condition])(*bits) == (1,)
 
 

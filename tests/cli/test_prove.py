@@ -178,7 +178,8 @@ PATTERNS = {
     "ranges": (
         """%ts = pdl.types
            %xs = pdl.operands
-           %root = pdl.operation "arith.andi"(%xs : !pdl.range<value>) -> (%ts : !pdl.range<type>)""",
+           %root = pdl.operation "arith.andi"(%xs : !pdl.range<value>)
+             -> (%ts : !pdl.range<type>)""",
         """%new = pdl.operation "arith.ori"(%xs : !pdl.range<value>) -> (%ts : !pdl.range<type>)
            %all = pdl.results of %new
            pdl.replace %root with (%all : !pdl.range<value>)""",
@@ -206,7 +207,9 @@ PATTERNS = {
         "unsupported: the op toy.add has no meaning",
     ),
     "erasing": (TWICE, "pdl.erase %root", "unsupported"),
-    "an op beside the root": (TWICE + operation("%other", "arith.divui", "%y, %x"), BY_X, "unsupported"),
+    "an op beside the root": (
+        TWICE + operation("%other", "arith.divui", "%y, %x"), BY_X, "unsupported",
+    ),
     "a dead op that may trap": (
         typed("i8") + operation("%root", "arith.ori", "%x, %x"),
         operation("%new", "arith.divui", "%x, %x") + BY_X,

@@ -114,8 +114,9 @@ def test_index_is_proved_at_both_widths_unless_one_is_given():
 
 
 @pytest.mark.parametrize("cast", [arith.index_cast, arith.index_castui])
-def test_the_lossy_round_trip_that_mlir_22_folds_is_refuted(cast):
-    found = proof(lambda x, *_: Rewrite(cast(cast(x, to="i8"), to="index"), x), Types("index"))
+@pytest.mark.parametrize("wide, narrow", [("index", "i8"), ("i128", "index")])
+def test_the_lossy_round_trip_that_mlir_22_folds_is_refuted(cast, wide, narrow):
+    found = proof(lambda x, *_: Rewrite(cast(cast(x, to=narrow), to=wide), x), Types(wide))
     assert found.verdict is Verdict.REFUTED
 
 
@@ -176,10 +177,14 @@ def test_the_choice_of_an_inner_op_is_not_assumed():
 
 
 def test_a_timeout_is_not_a_proof():
-    def build(x, y, *_):
-        return Rewrite(arith.divf(arith.negf(x), arith.negf(y)), arith.divf(x, y))
+    def build(x, y, c, d, p):
+        # This fails only for the factors of a product of two large primes.
+        product = c.zext(128) * d.zext(128)
+        factors = product.eq(2305843009213693951 * 1152921504606846883)
+        return Rewrite(arith.addi(arith.addi(x, c), d), x, when=factors)
 
-    assert proof(build, Types("f64"), timeout=0.05).verdict is Verdict.UNKNOWN
+    found = proof(build, widths(64), timeout=0.05)
+    assert (found.verdict, found.reason) == (Verdict.UNKNOWN, "the solver ran out of time")
 
 
 def test_an_op_is_commuted_only_if_that_is_proved_too():

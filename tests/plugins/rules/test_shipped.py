@@ -1,12 +1,14 @@
 """The rules that we ship. `kildall prove` proves them at every type; here a few types suffice."""
 
+import runpy
+
 import pytest
 
 from kildall.plugins import optimize, parse, to_text
 from kildall.plugins.rules import Rule, Types
 from kildall.plugins.rules.shipped import RULES
 from kildall.plugins.testing import assert_proved, assert_refines, check_matcher
-from support import CASES, file_check, mlir_opt, needs_llvm
+from support import CASES, ROOT, file_check, mlir_opt, needs_llvm
 
 PROVED = [rule for rule in RULES if isinstance(rule, Rule)]
 each_rule = pytest.mark.parametrize("rule", PROVED, ids=[rule.name for rule in PROVED])
@@ -119,3 +121,8 @@ def test_selects_of_types_beyond_the_rules_refine(operands):
         }}""",
     )
     assert "return %x" in to_text(after)
+
+
+def test_the_page_of_rules_is_current():
+    script = runpy.run_path(ROOT / "docs" / "generate_rules.py")
+    assert script["PAGE"].read_text() == script["page"](), "run python docs/generate_rules.py"
