@@ -22,7 +22,7 @@ DEFAULT_TIMEOUT = 60.0
 _EVERY_WIDTH = range(1, 65)
 _USUAL_WIDTHS = (1, 2, 3, 4, 8, 16, 32, 64)
 _COSTLY = frozenset(
-    {"assume", "counter", "trunc", "shl", "lshr", "ashr"}
+    {"assume", "counter", "add", "sub", "trunc", "shl", "lshr", "ashr"}
     | {"mul", "smul_extended", "umul_extended", "uadd_extended"}
     | {"udiv", "urem", "ceil_udiv", "sdiv", "srem", "ceil_sdiv", "floor_sdiv"}
 )
