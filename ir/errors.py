@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import difflib
+import sys
 import traceback
 from collections.abc import Iterable
+from types import FrameType
 from typing import NamedTuple
 
 
@@ -22,6 +24,7 @@ class Position(NamedTuple):
 
 
 _EXCERPT_WIDTH = 160
+_LIBRARIES = frozenset(("kildall", "pluggy", "xdsl", "z3"))
 
 
 class KildallError(Exception):
@@ -54,7 +57,14 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> KildallError:
 
 def describe_exception(error: BaseException) -> str:
     """What a plugin's code raised, and where, in one line."""
-    frames = traceback.extract_tb(error.__traceback__)
-    is_placed = isinstance(error, SyntaxError) or not frames
-    place = "" if is_placed else f" (raised at {frames[-1].filename}:{frames[-1].lineno})"
-    return f"{type(error).__name__}: {error}{place}"
+    frames = list(traceback.walk_tb(error.__traceback__))
+    if isinstance(error, SyntaxError) or not frames:
+        return f"{type(error).__name__}: {error}"
+    # The line to look at is the plugin's own, even if a library that it called did the raising.
+    frame, line = ([each for each in frames if _is_foreign(each[0])] or frames)[-1]
+    return f"{type(error).__name__}: {error} (raised at {frame.f_code.co_filename}:{line})"
+
+
+def _is_foreign(frame: FrameType) -> bool:
+    package = frame.f_globals.get("__name__", "kildall").partition(".")[0]
+    return package not in _LIBRARIES and package not in sys.stdlib_module_names

@@ -12,7 +12,7 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 
 from .attributes import attribute_text
 from .dominance import Dominators, block_successors
-from .errors import KildallError
+from .errors import KildallError, describe_exception
 from .models import Computed, Control, Function, Malformed, Models, OpModel
 from .nodes import Nested, blocks_of, op_name, ops_of, run_nested
 from .semantics import Unsupported
@@ -161,12 +161,19 @@ class _Verifier:
             _fail(op, str(fault))
         except Unsupported:
             pass
+        except (KildallError, MemoryError):
+            raise
+        except Exception as error:
+            message = f"the model of '{op_name(op)}' failed: {describe_exception(error)}"
+            raise KildallError(message, position_of(op)) from error
         return model
 
     def check_model(self, op: Operation, model: OpModel, function: Function | None) -> None:
         if model.check and (fault := model.check(op)):
             _fail(op, fault)
-        for describe in (model.constant, model.action, model.loop):
+        if model.constant and not isinstance(model.constant(op), Attribute | None):
+            raise TypeError("`constant` must give an attribute")
+        for describe in (model.action, model.loop):
             if describe:
                 describe(op)
         if model.control:

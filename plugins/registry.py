@@ -14,6 +14,7 @@ from ..dataflow import Analysis, Lattice, Solver
 from ..ir.errors import KildallError, unknown_name
 from ..ir.models import Dialect, Models
 from ..ir.nodes import dialect_of
+from ..ir.semantics import Aggregate, Elementwise
 from ..ir.text import Syntax
 from .discovery import BUILTIN, blaming, discover
 from .workspace import Transform
@@ -119,6 +120,11 @@ def _as_dialect(item: Any) -> Dialect:
             raise KildallError(f"the op '{op.name}' is not of the dialect '{dialect.name}'")
         if op.name in seen:
             raise KildallError(f"the op '{op.name}' has two models")
+        if isinstance(op.properties, str):
+            raise KildallError(f"the `properties` of '{op.name}' must be a list of names")
+        if not isinstance(op.meaning, Elementwise | Aggregate | None):
+            kinds = "primitive(name), Elementwise(function) or Aggregate(function)"
+            raise KildallError(f"the `meaning` of '{op.name}' must be {kinds}")
         seen.add(op.name)
     return dialect
 

@@ -138,12 +138,19 @@ class ForwardCauses(_Causes):
         if has_transfer or (model and model.fold) or node.semantics(self.graph.models):
             return self._computed(cell, node.operands, words)
         if model is None:
-            return _Blame(f"{words} has no model, so it may give anything")
+            listed = self.graph.models.ops.get(op_name(op))
+            extra = sorted(set(op.properties).difference(listed.properties)) if listed else ()
+            lack = (
+                f"has the property '{extra[0]}', which its model lacks" if extra else "has no model"
+            )
+            return _Blame(f"{words} {lack}, so it may give anything")
         if model.call:
             return _Blame(f"{words} calls a function whose body is not known")
         if self.graph.models.effects(op, model):
             return _Blame(f"{words} depends on memory")
-        return _Blame(f"what {words} computes here is not modelled")
+        obstacle = self.graph.models.obstacle(op, model)
+        detail = f" ({obstacle})" if obstacle else ""
+        return _Blame(f"what {words} computes here is not modelled{detail}")
 
     def _computed(self, cell: int, operands: Sequence[int], maker: str) -> _Blame:
         facts, analysis = self.facts, self.analysis

@@ -19,6 +19,7 @@ from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from ..algebra import SortError, int_sort
 from ..algebra.sorts import FLOAT_SORTS
+from ..attributes import attribute_text
 from ..nodes import OpFactory, get_property, op_name
 from ..semantics import Data, Formula, Layout, Semantics, Signature, Unsupported, layout_of
 from .control import Expression
@@ -33,6 +34,7 @@ MAX_INTEGER_WIDTH = 1 << 16
 """Wider integers are carried through, but have no meaning."""
 
 _MAX_MEMOS = 1 << 16
+_NO_MEANING = (Unsupported, SortError, Malformed)
 _MISSING: Any = object()
 
 
@@ -162,9 +164,7 @@ class Models:
         key = tuple(parts)
         found = self._memos.get(key, _MISSING)
         if found is _MISSING:
-            named = ((name, get_property(op, name)) for name in model.properties)
-            properties = {name: value for name, value in named if value is not None}
-            signature = (op.operand_types, op.result_types, properties)
+            signature = (op.operand_types, op.result_types, _properties(op, model))
             found = self._remember(key, self.semantics_at(model, *signature), signature)
         return found
 
@@ -186,6 +186,19 @@ class Models:
         if found and model.any_index_width and self.index_width is None:
             found.narrow = self.narrow.semantics_at(model, operand_types, result_types, properties)
         return self._remember(key, found)
+
+    def obstacle(self, op: Operation, model: OpModel) -> str | None:
+        """Why an op that has a meaning has no semantics at its types and properties."""
+        types = (op.operand_types, op.result_types)
+        for type in (*types[0], *types[1]):
+            if model.meaning and self.layout(type) is None:
+                return f"nothing is computed with the type {attribute_text(type)}"
+        try:
+            if model.meaning and (signature := self._signature(*types, _properties(op, model))):
+                model.meaning.at(signature)
+        except _NO_MEANING as fault:
+            return str(fault)
+        return None
 
     def formula(self, expression: Expression) -> Formula | None:
         """The traced `expression`, or None if it has no meaning at its types."""
@@ -209,20 +222,34 @@ class Models:
         result_types: Sequence[Attribute],
         properties: dict[str, Attribute],
     ) -> Any:
+        signature = self._signature(operand_types, result_types, properties)
+        try:
+            return signature and trace(signature)
+        except _NO_MEANING:
+            return None
+
+    def _signature(
+        self,
+        operand_types: Sequence[Attribute],
+        result_types: Sequence[Attribute],
+        properties: dict[str, Attribute],
+    ) -> Signature | None:
         operands: list[Any] = [self.layout(type) for type in operand_types]
         results: list[Any] = [self.layout(type) for type in result_types]
         if None in operands or None in results:
             return None
         types = (operand_types, result_types)
-        try:
-            return trace(Signature(*types, operands, results, properties, self.index_sort))
-        except (Unsupported, SortError, Malformed):
-            return None
+        return Signature(*types, operands, results, properties, self.index_sort)
 
     @cached_property
     def narrow(self) -> Models:
         """The same models with a 32-bit index."""
         return Models(self.dialects.values(), index_width=32)
+
+
+def _properties(op: Operation, model: OpModel) -> dict[str, Attribute]:
+    named = ((name, get_property(op, name)) for name in model.properties)
+    return {name: value for name, value in named if value is not None}
 
 
 def _shape(extents: Iterable[int]) -> tuple[int, ...]:

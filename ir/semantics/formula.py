@@ -61,7 +61,8 @@ class Formula:
         self.outputs: Sequence[Term] = [returned] if isinstance(returned, Term) else returned
         expected = [layout.sort for layout in signature.results]
         if expected and expected != [output.sort for output in self.outputs]:
-            raise SortError(f"the results should be {[output.sort for output in self.outputs]}")
+            given = ", ".join(str(output.sort) for output in self.outputs)
+            raise SortError(f"its meaning gives {given}, which its result types are not")
         if _shapes_may_clash(signature):
             scope.hazard = TRUE
         poison = scope.inherited_poison | scope.poison

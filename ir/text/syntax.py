@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ..attributes import parse_attribute
 from ..attributes.dialects import DialectAttributes, stock_attributes
+from ..errors import KildallError, describe_exception
 from ..nodes import OpFactory, dialect_of
 
 if TYPE_CHECKING:
@@ -93,9 +94,16 @@ class Syntax:
     def form(self, name: str) -> OpSyntax | None:
         """The custom form of the op called `name`."""
         if name not in self._forms and dialect_of(name) in self._unloaded:
-            self._forms.update({form.name: form for form in self._unloaded[dialect_of(name)]()})
-            del self._unloaded[dialect_of(name)]
+            self._load(dialect_of(name))
         return self._forms.get(name)
+
+    def _load(self, dialect: str) -> None:
+        try:
+            self._forms.update({form.name: form for form in self._unloaded[dialect]()})
+        except Exception as error:
+            message = f"the `syntax` of the dialect '{dialect}' failed: {describe_exception(error)}"
+            raise KildallError(message) from error
+        del self._unloaded[dialect]
 
     def _has_forms(self, dialect: str) -> bool:
         return dialect in self._dialects

@@ -68,7 +68,7 @@ class Memory(DenseForward[Any]):
             for cell, content in cells_of(state)
             if any(op is value.owner for op in cell.root.accesses) or cell.root.origin is value
         ]
-        return f"memory holds {show_set(known)}"
+        return f"memory holds {show_set(known)}" if known else "no cell that concerns it is known"
 
     @transfer()
     def after(self, state: State, *, site: Site) -> State:

@@ -69,6 +69,21 @@ def test_the_chain_ends_at_the_cause(analysis, name, lines, cause):
     assert cause in chain[-1].text
 
 
+@pytest.mark.parametrize(
+    ("op", "cause"),
+    [
+        ("arith.addf %x, %x : f80", "nothing is computed with the type f80"),
+        ("arith.truncf %y upward : f32 to f16", "a directed rounding mode"),
+        ('"arith.negf"(%y) : (f32) -> f16', "its meaning gives f32"),
+        ('"arith.negf"(%y) <{new}> : (f32) -> f32', "the property 'new', which its model lacks"),
+    ],
+)
+def test_it_says_why_a_model_does_not_apply(op, cause):
+    module = parse(f"func.func @f(%x: f80, %y: f32) {{\n%r = {op}\nreturn\n}}")
+    (value,) = (value for value in values_of(module) if source_name(value) == "%r")
+    assert cause in explain(analyze(module, "constant"), value)[-1].text
+
+
 def test_an_argument_is_followed_into_the_parameter_that_receives_it():
     module = parse(
         """func.func private @show(%ignored: i32, %shown: i32) {

@@ -2,6 +2,11 @@
 
 import pytest
 
+from kildall.ir import KildallError
+from kildall.ir.algebra import BOOL, constant
+from kildall.ir.models import Dialect, OpModel
+from kildall.plugins import Registry, hookimpl, parse
+
 HEAD = "from kildall.plugins import hookimpl, transform\nfrom kildall.ir.models import *\n"
 PASS = """@transform('{name}')
 def run(work):
@@ -66,3 +71,27 @@ def test_a_failing_pass_is_named(kildall, tmp_path, body, message):
     assert (done.code, done.output) == (2, "")
     assert "pass 'tidy' of plugin 'mine.py' failed" in done.errors
     assert message in done.errors
+
+
+def _branches_in_python(*_):
+    return 1 if constant(0, BOOL) else 0
+
+
+@pytest.mark.parametrize(
+    ("fields", "syntax", "message"),
+    [
+        ({"check": _branches_in_python}, None, r"1:1: .* model of 'toy.op' .*test_registry.py"),
+        ({"constant": lambda op: 3}, None, "`constant` must give an attribute"),
+        ({"meaning": lambda at: None}, None, "the `meaning` of 'toy.op' must be"),
+        ({"properties": "value"}, None, "must be a list of names"),
+        ({}, _branches_in_python, r"`syntax` of the dialect 'toy' failed: .*test_registry.py"),
+    ],
+)
+def test_a_faulty_model_is_named(fields, syntax, message):
+    class Toy:
+        @hookimpl
+        def kildall_dialects(self):
+            return [Dialect("toy", [OpModel("toy.op", **fields)], syntax=syntax)]
+
+    with pytest.raises(KildallError, match=message):
+        parse('%x = "toy.op"() : () -> i8', registry=Registry([Toy()]))
