@@ -42,7 +42,7 @@ def _fold(semantics: Semantics, operands: Sequence[Data | Unknown]) -> Sequence[
     formula, layouts = semantics.formula, semantics.signature.results
     if formula is None:
         outcome = semantics.assume(operands)
-        return outcome and known_results(outcome)
+        return outcome and _known_results(outcome)
     lanes = [x[0] if type(x) is tuple and len(x) == 1 else x for x in operands]
     if tuple in map(type, lanes) or any(layout.size <= 0 for layout in layouts):
         return None
@@ -52,18 +52,20 @@ def _fold(semantics: Semantics, operands: Sequence[Data | Unknown]) -> Sequence[
     if outcome.ub is not FALSE:
         return None
     results = [Lanes(layout, [x]) for layout, x in zip(layouts, outcome.results, strict=True)]
-    return known_results(outcome._replace(results=results))
+    return _known_results(outcome._replace(results=results))
 
 
-def known_results(outcome: Outcome) -> Sequence[Data] | None:
+def _known_results(outcome: Outcome) -> Sequence[Data] | None:
     """The results of an outcome, if no unknown is left in them and the op may be folded."""
     if not outcome.results or outcome.ub is TRUE or outcome.unfoldable is not FALSE:
         return None
     folded: list[Data] = []
     for lanes in outcome.results:
-        known = [lanes[index] for index in range(len(lanes.stored))]
-        if any(lane.value.bits is None and lane.poison is not TRUE for lane in known):
-            return None
+        known = []
+        for index in range(len(lanes.stored)):
+            known.append(lane := lanes[index])
+            if lane.value.bits is None and lane.poison is not TRUE:
+                return None
         folded.append(
             lanes.layout.normalize([None if x.poison is TRUE else x.value.bits for x in known])
         )

@@ -23,7 +23,7 @@ from ..ir.materialize import origin_of
 from ..ir.models import OpModel
 from ..ir.models.literals import Literal, attribute_of, literal_of
 from ..ir.semantics import Elementwise, Layout, Unknown, Unsupported, layout_of
-from .definitions import Definitions
+from .definitions import Definitions, known_data
 
 
 class Constant(NamedTuple):
@@ -151,13 +151,7 @@ class _Folder:
                 return chosen
         if semantics.formula and POISON in operands and semantics.formula.is_strict:
             return POISON
-        values = [
-            Unknown(cells.index(cell))
-            if fact is TOP or isinstance(fact.value, Attribute)
-            else fact.value
-            for cell, fact in zip(cells, operands, strict=True)
-        ]
-        results = fold(semantics, values)
+        results = fold(semantics, known_data(cells, operands))
         if results is None and semantics.formula is None:
             results = self._definitions.extracted(node, semantics)
         if results is None:

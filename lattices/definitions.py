@@ -6,7 +6,7 @@ A fact about the whole cannot say that, so these look back at the ops that built
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from xdsl.ir import Attribute
@@ -14,13 +14,14 @@ from xdsl.ir import Attribute
 from ..dataflow import TOP
 from ..dataflow.forward import ForwardPropagation
 from ..dataflow.graph import Node
-from ..ir.folding import known_results
+from ..ir.algebra import FALSE, TRUE
 from ..ir.models import Allocate, Extent, View
-from ..ir.semantics import Aggregate, Data, Lanes, Layout, Semantics, Unsupported
-from ..ir.semantics.meanings import MAX_SYMBOLIC_LANES, unknown_lanes
+from ..ir.semantics import Aggregate, Data, Semantics, Unknown
+from ..ir.semantics.meanings import origin_of_lane
 
 _MAX_STEPS = 16
 """How many ops one question may look back through, which keeps the whole analysis linear."""
+_MAX_LANES = 16
 
 
 class Definitions:
@@ -29,30 +30,32 @@ class Definitions:
     def __init__(self, run: ForwardPropagation) -> None:
         self._run = run
         self._graph = run.graph
-        self._steps_left = 0
 
     def extracted(self, node: Node, semantics: Semantics) -> Sequence[Data] | None:
         """The result of an op that takes a known part of a composite."""
-        operands, (result,) = semantics.signature.operands, semantics.signature.results
-        if all(operand.size <= result.size for operand in operands):
+        (result,) = semantics.signature.results
+        is_part = any(operand.size > result.size for operand in semantics.signature.operands)
+        if not is_part or not 0 < result.size <= _MAX_LANES:
             return None
-        self._steps_left = _MAX_STEPS
-        try:
-            return known_results(self._apply(node, semantics))
-        except Unsupported:
-            return None
+        lanes: list[int] = []
+        while len(lanes) < result.size:
+            bits = self._traced(node, len(lanes))
+            if bits is None:
+                return None
+            lanes.append(bits)
+        return [result.normalize(lanes)]
 
     def extent(self, node: Node) -> Any:
         """The fact for a dynamic extent of a buffer: that of the size which allocated it."""
         action = _action(node)
         if not isinstance(action, Extent):
             return TOP
-        dimension = self._fact(self._run.cell_of(action.dimension))
+        buffer, dimension = action.buffer, self._fact(self._run.cell_of(action.dimension))
         for _ in range(_MAX_STEPS):
-            buffer = action.buffer
             action = _action(self._definer(self._run.cell_of(buffer)))
             if not isinstance(action, View) or action.indices:
                 break
+            buffer = action.buffer
         pointee = self._graph.models.buffer(buffer._type)
         if dimension is TOP or not isinstance(action, Allocate) or not (pointee and pointee.shape):
             return TOP
@@ -71,25 +74,31 @@ class Definitions:
         found = self._graph.steps[step] if step >= 0 else None
         return found if isinstance(found, Node) and cell in found.results else None
 
-    def _apply(self, node: Node, semantics: Semantics) -> Any:
-        layouts = semantics.signature.operands
-        if not 0 <= sum(layout.size for layout in layouts) <= 2 * MAX_SYMBOLIC_LANES:
-            raise Unsupported("too many elements")
-        return semantics.apply(list(map(self._lanes, node.operands, layouts)))
+    def _traced(self, node: Node | None, index: int) -> int | None:
+        """Follow one lane of a result back through the ops that only moved it."""
+        for _ in range(_MAX_STEPS):
+            if node is None or node.model is None or type(node.model.meaning) is not Aggregate:
+                break
+            semantics, cells = node.semantics(self._graph.models), node.operands
+            outcome = semantics and semantics.assume(known_data(cells, map(self._fact, cells)))
+            if not outcome or outcome.ub is TRUE or outcome.unfoldable is not FALSE:
+                break
+            term = outcome.results[0][index].value
+            if term.operator != "variable":
+                return term.bits
+            operand, index = origin_of_lane(term)
+            node = self._definer(cells[operand])
+        return None
 
-    def _lanes(self, cell: int, layout: Layout) -> Lanes:
-        fact = self._fact(cell)
-        if fact is not TOP and not isinstance(fact.value, Attribute):
-            return Lanes.of(fact.value, layout)
-        node = self._definer(cell)
-        if node and node.model and type(node.model.meaning) is Aggregate and self._steps_left:
-            self._steps_left -= 1
-            try:
-                if semantics := node.semantics(self._graph.models):
-                    return self._apply(node, semantics).results[0]
-            except Unsupported:
-                pass
-        return unknown_lanes(cell, layout)
+
+def known_data(cells: Sequence[int], facts: Iterable[Any]) -> list[Data | Unknown]:
+    """The operands of a fold. An unknown one is numbered by its first position."""
+    return [
+        Unknown(cells.index(cell))
+        if fact is TOP or isinstance(fact.value, Attribute)
+        else fact.value
+        for cell, fact in zip(cells, facts, strict=True)
+    ]
 
 
 def _action(node: Node | None) -> Any:

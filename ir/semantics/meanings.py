@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ..algebra import TRUE, SortError, Term, any_of
@@ -12,7 +13,7 @@ from .formula import Formula, Outcome, Unknown, outcome_of, unknown_lane
 from .scope import Scope, Signature, UndefinedBehaviour, Unsupported
 from .values import MAX_LANES, Data, Lane, Lanes, Layout, broadcast_lanes, broadcasts_to
 
-MAX_SYMBOLIC_LANES = 64
+_MAX_SYMBOLIC_LANES = 64
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ class Semantics(ABC):
     def __init__(self, signature: Signature) -> None:
         self.signature = signature
         self.is_scalar = all(x.is_scalar for x in (*signature.operands, *signature.results))
+        # An `Unknown` equals a tuple of one, so only their types tell the two apart.
+        self._assumed = lru_cache(maxsize=256, typed=True)(self._assume)
 
     @abstractmethod
     def apply(self, operands: Sequence[Lanes]) -> Outcome:
@@ -87,25 +90,29 @@ class Semantics(ABC):
 
     def assume(self, operands: Sequence[Data | Unknown]) -> Outcome | None:
         """`apply` with a variable for each unknown lane, or None if that would be costly."""
+        if any(type(x) is tuple and len(x) > _MAX_SYMBOLIC_LANES for x in operands):
+            return None
+        return self._assumed(*operands)
+
+    def _assume(self, *operands: Data | Unknown) -> Outcome | None:
         lanes: list[Lanes] = []
         for operand, layout in zip(operands, self.signature.operands, strict=True):
             if not isinstance(operand, Unknown):
                 lanes.append(Lanes.of(operand, layout))
-            elif 0 <= layout.size <= MAX_SYMBOLIC_LANES:
-                lanes.append(unknown_lanes(operand.identity, layout))
+            elif 0 <= layout.size <= _MAX_SYMBOLIC_LANES:
+                names = [((operand.identity, i), layout.sort_at(i)) for i in range(layout.size)]
+                lanes.append(Lanes(layout, [unknown_lane(*name) for name in names]))
             else:
                 return None
-        if any(len(operand.stored) > MAX_SYMBOLIC_LANES for operand in lanes):
-            return None
         try:
             return self.apply(lanes)
         except Unsupported:
             return None
 
 
-def unknown_lanes(identity: int, layout: Layout) -> Lanes:
-    lanes = [unknown_lane((identity, i), layout.sort_at(i)) for i in range(layout.size)]
-    return Lanes(layout, lanes)
+def origin_of_lane(variable: Term) -> tuple[int, int]:
+    """For a variable that `assume` made: the identity of its operand, and its lane there."""
+    return variable.name[1]  # pyright: ignore[reportIndexIssue]
 
 
 def _data_of(lanes: Lanes) -> Data:

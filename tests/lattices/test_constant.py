@@ -24,8 +24,9 @@ FOLDS = [
     ("%r = arith.cmpf oeq, %y, %y : f32", "i1", "?"),
     ("%r = memref.rank %m : memref<?x4xi8>", "index", "2"),
     (
-        """%a = memref.alloc(%n, %nine) : memref<?x?xi8>
-        %r = memref.dim %a, %first : memref<?x?xi8>""",
+        """%a = memref.alloc(%nine) : memref<4x?xi8>
+        %b = memref.cast %a : memref<4x?xi8> to memref<?x?xi8>
+        %r = memref.dim %b, %first : memref<?x?xi8>""",
         "index",
         "9",
     ),
