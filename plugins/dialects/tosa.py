@@ -138,7 +138,10 @@ def _limit(at: Scope, key: str) -> Term:
 
 
 def _clamp(at: Scope, x: Term) -> Term:
-    return _minimum(at, _maximum(at, x, _limit(at, "min_val")), _limit(at, "max_val"))
+    least, most = _limit(at, "min_val"), _limit(at, "max_val")
+    if signedness_of(at.signature.result_types[0]) is Signedness.UNSIGNED:
+        return x.umax(least).umin(most)
+    return _minimum(at, _maximum(at, x, least), most)
 
 
 def _cast_integer(at: Scope, x: Term) -> Term:
@@ -195,7 +198,7 @@ _OPS = [
     *_ops(1, floor=exactly(Term.ffloor), ceil=exactly(Term.fceil)),
     *_ops(1, cast=_by_sort(_cast_integer, _cast_float)),
     *_ops(2, "nan_mode", maximum=_maximum, minimum=_minimum),
-    *_ops(1, "min_val max_val nan_mode", clamp=_clamp),
+    *elementwise("tosa", 1, "min_val max_val nan_mode", clamp=_clamp),
     *_ops(2, equal=_by_sort("eq", "foeq"), greater=_by_sort("sgt", "fogt")),
     *_ops(2, greater_equal=_by_sort("sge", "foge")),
     *_total("cos erf exp log reciprocal rsqrt sigmoid sin tanh", 1),

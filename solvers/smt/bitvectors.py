@@ -116,8 +116,10 @@ class _Encoder:
             self._set_native(term, _ON_BOOLEANS[operator].format(*native))
         elif operator in _PREDICATES:
             self._set_native(term, _PREDICATES[operator].format(*bits))
+        elif self._opaque and is_costly(term) and operator in ("sdiv", "srem"):
+            self._set_native(term, self._by_magnitudes(term, *native))
         elif self._opaque and is_costly(term):
-            self._set_native(term, self._unknown_function(term, native))
+            self._set_native(term, self._unknown_function(operator, term, native))
         elif operator in _FROM_FLOATS:
             store = self._set_native if operator in ("feq", "flt") else self._set_bits
             store(term, _FROM_FLOATS[operator].format(*native, width=sort.width))
@@ -171,15 +173,23 @@ class _Encoder:
         added = sort.width - last.width
         return _ON_BITS[term.operator].format(*bits, added=added, top=sort.width - 1)
 
-    def _unknown_function(self, term: Term, native: Sequence[str]) -> str:
+    def _by_magnitudes(self, term: Term, x: str, y: str) -> str:
+        """A signed division as SMT-LIB defines it, so that it meets an unsigned one."""
+        signs = [f"(bvslt {z} {_literal(0, term.sort)})" for z in (x, y)]
+        sizes = [f"(ite {sign} (bvneg {z}) {z})" for sign, z in zip(signs, (x, y), strict=True)]
+        size = self._unknown_function(f"u{term.operator[1:]}", term, sizes)
+        is_negative = signs[0] if term.operator == "srem" else "(xor {} {})".format(*signs)
+        return f"(ite {is_negative} (bvneg {size}) {size})"
+
+    def _unknown_function(self, operator: str, term: Term, native: Sequence[str]) -> str:
         script, sorts = self.script, [argument.sort for argument in term.arguments]
         script.is_exact, script.tactic = False, "functions"
         domain = " ".join(map(_native_sort, sorts))
-        key = (term.operator, domain, term.sort)
+        key = (operator, domain, term.sort)
         if key not in self._functions:
             self._functions[key] = script.declare(_native_sort(term.sort), domain=domain)
         result = f"({self._functions[key]} {' '.join(native)})"
-        if term.operator in COMMUTATIVE_OPERATORS:
+        if operator in COMMUTATIVE_OPERATORS:
             script.require(f"(= {result} ({self._functions[key]} {native[1]} {native[0]}))")
         return result
 
@@ -188,7 +198,7 @@ class _Encoder:
         sort, size_x, size_y = term.sort, f"(fp.abs {x})", f"(fp.abs {y})"
         if sort is F64:
             # Z3 runs out of memory on the exact circuit, so say only how large the result is.
-            size = self._unknown_function(term, (size_x, size_y))
+            size = self._unknown_function("frem", term, (size_x, size_y))
             bounds = f"(and (fp.isPositive {size}) (fp.lt {size} {size_y}))"
             self.script.require(f"(or {bounds} (fp.isNaN {y}) (fp.isZero {y}))")
         else:

@@ -25,13 +25,21 @@ def normalize(goal: Term) -> Term:
 def _build(operator: str, sort: Sort, *arguments: Term) -> Term:
     if operator == "fconvert" and (narrow := _rounded_once(arguments[0], sort)) is not None:
         return narrow
+    if operator == "fsub":
+        return arguments[0] + -arguments[1]
     if operator not in ("fmul", "fdiv", "frem"):
         return apply(operator, sort, *arguments)
+    if all(x.operator == "fabs" for x in arguments):
+        return _build(operator, sort, *(x.arguments[0] for x in arguments)).fabs()
     (x, x_is_negated), (y, y_is_negated) = map(_without_negation, arguments)
     if operator == "fdiv" and (reciprocal := _exact_reciprocal(y)) is not None:
         operator, y = "fmul", reciprocal
-    is_reduced = operator == "frem" == x.operator and x.arguments[1] is y
-    result = x if is_reduced else apply(operator, sort, x, y)
+    if operator == "frem" == x.operator and x.arguments[1] is y:
+        result = x
+    elif operator == "fmul" and y is y.like(1.0):
+        result = select(x.is_nan(), math.nan, x)
+    else:
+        result = apply(operator, sort, x, y)
     if x_is_negated == (y_is_negated and operator != "frem"):
         return result
     # Arithmetic gives the positive NaN, whatever the signs of its operands.

@@ -73,8 +73,14 @@ class Evaluator:
                 return generator.getrandbits(generator.choice((sort.width, sort.width // 2)))
             return generator.choice(pools[sort])
 
-        for run in range(min(self._runs, 400)):
-            values = [draw(variable.sort, run % 4 / 3) for variable in self.variables]
+        def draw_plain(sort: Sort) -> int:
+            """Among many inputs, one poison or NaN would hide how a result is rounded."""
+            is_float = sort.is_float
+            return floats.encode(generator.uniform(-9, 9), sort) if is_float else draw(sort, 0)
+
+        for run in range(min(self._runs, 500)):
+            sorts = (variable.sort for variable in self.variables)
+            values = [draw_plain(x) if run % 5 == 4 else draw(x, run % 5 / 3) for x in sorts]
             if self._run(*values)[0]:
                 return dict(zip(self.variables, values, strict=True))
         return None

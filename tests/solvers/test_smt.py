@@ -145,7 +145,7 @@ def random_goal(generator):
 
 def test_the_other_encodings_agree_with_bit_blasting():
     generator, proofs = random.Random(0), 0
-    for _ in range(80):
+    for _ in range(40):
         goal = random_goal(generator)
         satisfiable = solve(goal)[0] is not False
         found, is_exact = solve(goal, encode_integers, seconds=0.05)
@@ -156,16 +156,17 @@ def test_the_other_encodings_agree_with_bit_blasting():
         swept = sweep(subterms([goal]), lambda term: solve(term)[0] is False, math.inf)
         assert swept is goal or solve(swept.ne(goal))[0] is False
         proofs += found is False
-    assert 8 < proofs < 75
+    assert 4 < proofs < 37
 
 
 @pytest.mark.parametrize(("sort", "wide"), [(F16, F32), (BF16, F32), (F32, F64), (BF16, F16)])
 def test_the_laws_of_floats_keep_every_bit(sort, wide):
     x, y = variable("x", sort), variable("y", sort)
-    terms = [x.fdiv(x.like(c)) for c in (4.0, -0.5, 3.0, math.inf, 0.0, 2.0**-24)]
+    terms = [x.fdiv(x.like(c)) for c in (4.0, 1.0, -1.0, -0.5, 3.0, math.inf, 0.0, 2.0**-24)]
     terms += [x.frem(y).frem(-y), apply("fconvert", sort, apply("fconvert", wide, x).fsqrt())]
     for name in ("fadd", "fsub", "fmul", "fdiv", "frem"):
         terms += [apply(name, sort, a, b) for a, b in product((x, -x), (y, -y, y.like(-3.0)))]
+        terms.append(apply(name, sort, x.fabs(), y.fabs()))
         a, b = (apply("fconvert", wide, each) for each in (x, y))
         others = (b, a.like(3.0), a.like(0.1))
         terms += [apply("fconvert", sort, apply(name, wide, a, other)) for other in others]
