@@ -13,7 +13,7 @@ KINDS = {
     "Meaning": "It folds, runs and is proved, at the types that [Semantics](semantics.md) covers",
     "Control flow": "Analyses follow its branches, regions or calls",
     "Memory and output": "Its exact part is known, where it is not volatile or atomic",
-    "Folds": "It folds when its operand's type decides the result",
+    "Folds": "It folds when its operand is a splat, or its operand's type decides the result",
     "Effects only": "It is moved, merged or erased as its effects allow. A proof that needs its "
     "result is *unsupported*",
 }

@@ -20,7 +20,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...ir.algebra import BOOL, TRUE, Term
-from ...ir.attributes import dense_bits, integer_attr
+from ...ir.attributes import dense_attr, dense_bits, integer_attr
 from ...ir.models import (
     Call,
     Control,
@@ -172,6 +172,17 @@ def static_rank(op: Operation, operands: Sequence[Attribute | None]) -> list[Att
     if not isinstance(type, TensorType | MemRefType) or not isinstance(result, IndexType):
         return None
     return [integer_attr(type.get_num_dims(), result)]
+
+
+def sliced_splat(op: Operation, operands: Sequence[Attribute | None]) -> list[Attribute] | None:
+    """Folds an op whose result has only elements of its first operand, if that is a splat."""
+    source, type = op._operands[0]._type, op.results[0]._type
+    if operands[0] is None or not isinstance(type, TensorType) or source == element_of(source):
+        return None
+    if element_of(source) != type.element_type or min(type.get_shape(), default=1) < 1:
+        return None
+    bits = dense_bits(operands[0])
+    return [dense_attr(type, bits)] if bits is not None and len(bits) == 1 else None
 
 
 def chosen_arm(op: Operation, operands: Sequence[Attribute | None]) -> list[Attribute] | None:

@@ -16,6 +16,7 @@ from .patterns import (
     forgets_extents,
     forms_of,
     index_count_error,
+    sliced_splat,
     static_extent,
     static_rank,
     total,
@@ -62,13 +63,15 @@ _OPS = [
         "cast", 1, speculatable_if=lambda op: forgets_extents(*op.operand_types, *op.result_types)
     ),
     *total("tensor", "rank", 1, fold=static_rank),
-    *total("tensor", "collapse_shape", 1, "reassociation"),
+    *total("tensor", "collapse_shape", 1, "reassociation", fold=sliced_splat),
     *_total_if_static("bitcast", 1),
     *_total_if_static("empty", ANY_NUMBER),
     *_total_if_static("concat", at_least(1), "dim"),
-    *_total_if_static("expand_shape", at_least(1), "reassociation static_output_shape"),
+    *_total_if_static(
+        "expand_shape", at_least(1), "reassociation static_output_shape", fold=sliced_splat
+    ),
     *_ops("reshape", 2),
-    *_ops("extract_slice", at_least(1), SLICE_PROPERTIES),
+    *_ops("extract_slice", at_least(1), SLICE_PROPERTIES, fold=sliced_splat),
     *_ops("insert_slice", at_least(2), SLICE_PROPERTIES),
     *_ops("gather", 2, "gather_dims unique"),
     *_ops("scatter", 3, "scatter_dims unique"),

@@ -6,14 +6,22 @@ speculated. Ops that it defines only to within a tolerance have no meaning.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from xdsl.dialects.builtin import IndexType, IntegerAttr, Signedness, TensorType
 from xdsl.ir import Attribute, Operation
 
 from ...ir.algebra import BOOL, Term, apply, constant, select
-from ...ir.attributes import attribute_text, attribute_type, bit_width, float_bits
+from ...ir.algebra.sorts import FLOAT_SORTS
+from ...ir.attributes import (
+    attribute_text,
+    attribute_type,
+    bit_width,
+    dense_attr,
+    dense_bits,
+    float_bits,
+)
 from ...ir.models import Dialect, OpModel, at_least
 from ...ir.nodes import OpFactory
 from ...ir.semantics import Scope, Unsupported
@@ -27,6 +35,7 @@ from .patterns import (
     forms_of,
     is_set,
     signedness_of,
+    sliced_splat,
     total_if_static,
 )
 from .scalars import exactly, magnitude, saturate
@@ -163,6 +172,20 @@ def _cast_float(at: Scope, x: Term) -> Term:
     return select(whole.flt(limit), inside, limit - 1)
 
 
+def _reciprocal_of_splat(
+    op: Operation, operands: Sequence[Attribute | None]
+) -> list[Attribute] | None:
+    """The correctly rounded quotient is within the tolerance, and is what MLIR's lowering gives."""
+    type, (operand,) = op.results[0]._type, operands
+    if operand is None or not isinstance(type, TensorType) or attribute_type(operand) != type:
+        return None
+    sort, bits = FLOAT_SORTS.get(type.element_type.name), dense_bits(operand)
+    if sort is None or bits is None or len(bits) != 1:
+        return None
+    x = constant(bits[0], sort)
+    return [dense_attr(type, [x.like(1).fdiv(x).bits or 0])]
+
+
 def _materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operation | None:
     written = attribute_type(value)
     if not isinstance(written, TensorType):
@@ -201,10 +224,11 @@ _OPS = [
     *elementwise("tosa", 1, "min_val max_val nan_mode", clamp=_clamp),
     *_ops(2, equal=_by_sort("eq", "foeq"), greater=_by_sort("sgt", "fogt")),
     *_ops(2, greater_equal=_by_sort("sge", "foge")),
-    *_total("cos erf exp log reciprocal rsqrt sigmoid sin tanh", 1),
-    *_total("reshape tile", 2),
+    *_total("cos erf exp log rsqrt sigmoid sin tanh", 1),
+    *_total("reciprocal", 1, fold=_reciprocal_of_splat),
+    *_total("reshape tile", 2, fold=sliced_splat),
     *_total("pad", 3),
-    *_total("transpose", 1, "perms"),
+    *_total("transpose", 1, "perms", fold=sliced_splat),
     *_total("concat", at_least(1), "axis"),
     *_total("reverse reduce_all reduce_any", 1, "axis"),
     *_total("argmax reduce_max reduce_min", 1, "axis nan_mode"),

@@ -22,6 +22,27 @@ FOLDS = [
     ("%r = arith.cmpf olt, %y, %nan : f32", "i1", "false"),
     ("%r = arith.cmpf une, %nan, %y : f32", "i1", "true"),
     ("%r = arith.cmpf oeq, %y, %y : f32", "i1", "?"),
+    (
+        """%t = arith.constant dense<3> : tensor<2x4xi32>
+        %u = tensor.collapse_shape %t [[0, 1]] : tensor<2x4xi32> into tensor<8xi32>
+        %r = tensor.extract_slice %u[%n] [2] [1] : tensor<8xi32> to tensor<2xi32>""",
+        "tensor<2xi32>",
+        "dense<3>",
+    ),
+    (
+        """%t = arith.constant dense<[1, 2]> : tensor<2xi32>
+        %r = tensor.extract_slice %t[%n] [1] [1] : tensor<2xi32> to tensor<1xi32>""",
+        "tensor<1xi32>",
+        "?",
+    ),
+    (
+        """%t = arith.constant dense<4.0> : tensor<1x2xf32>
+        %s = tosa.const_shape {values = dense<2> : tensor<1xindex>} : () -> !tosa.shape<1>
+        %u = tosa.reshape %t, %s : (tensor<1x2xf32>, !tosa.shape<1>) -> tensor<2xf32>
+        %r = tosa.reciprocal %u : (tensor<2xf32>) -> tensor<2xf32>""",
+        "tensor<2xf32>",
+        "dense<0.25>",
+    ),
     ("%r = memref.rank %m : memref<?x4xi8>", "index", "2"),
     (
         """%a = memref.alloc(%nine) : memref<4x?xi8>
