@@ -7,7 +7,7 @@ the source's.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr
@@ -32,7 +32,8 @@ class _Unread(NamedTuple):
 
 def _value_attributes(op: Operation, key: str) -> Iterator[tuple[int, str, Attribute]]:
     entries = get_property(op, key)
-    for position, entry in enumerate(entries.data if isinstance(entries, ArrayAttr) else ()):
+    listed: Sequence[Attribute] = entries.data if isinstance(entries, ArrayAttr) else []
+    for position, entry in enumerate(listed):
         if isinstance(entry, DictionaryAttr):
             yield from ((position, name, value) for name, value in entry.data.items())
 
@@ -78,7 +79,7 @@ def _unread_of(program: Program, root: Operation, op: Operation) -> Iterator[_Un
     if model is None or isinstance(program.action_of(op), Allocate | Global):
         return  # An event is compared with all its attributes, and storage only gives guarantees.
     is_run = model.function is not None and program.path_of(op) in program.routines
-    named = [
+    named: list[tuple[Hashable, str, Attribute]] = [
         (None, name, value)
         for name, value in (*op.properties.items(), *op.attributes.items())
         if name != NAME_KEY and not (model.meaning and name in model.properties)

@@ -72,7 +72,9 @@ class Run:
         self._program, self._scenario = side.program, scenario
         self.models = side.program.models
         behaviour = encoding.source if side is encoding.sides[0] else encoding.target
-        self._frozen = (scenario.concrete(x) for when, x in behaviour.frozen if scenario.bits(when))
+        self._frozen: Iterator[Any] = (
+            scenario.concrete(x) for when, x in behaviour.frozen if scenario.bits(when)
+        )
         self._sorts = encoding.comparison.probe_sorts
         self._interpreter = Interpreter(
             side.program.models, observer=self._step, handler=self._answer, on_event=self._see
@@ -230,7 +232,7 @@ class Run:
         model = self.models.of(op)
         return model is not None and model.freezes
 
-    def _freeze(self, operand: Value) -> Value:
+    def _freeze(self, operand: Value) -> Any:
         """Only what replaces poison is taken from the scenario."""
         chosen, lanes = next(self._frozen, 0), _lanes_of(operand)
         if None not in lanes or len(lanes) == 1:
