@@ -68,6 +68,7 @@ class Derived(NamedTuple):
 
     term: Term
     inputs: tuple[SSAValue, ...]
+    """What each variable of the term stands for."""
 
 
 Base: TypeAlias = "SSAValue | Derived | None"

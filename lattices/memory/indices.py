@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xdsl.ir import OpResult, SSAValue
 
 from ...dataflow import TOP, ValueFacts
-from ...ir.algebra import Term
+from ...ir.algebra import Term, subterms
 from ...ir.models import Expression
 from ...ir.semantics import Formula, Unknown
 from .cells import Base, Derived
@@ -78,13 +78,16 @@ class Indices:
         known = list(map(self._bits, inputs))
         outcome = formula.assume(*(Unknown(i) if x is None else x for i, x in enumerate(known)))
         by_term = {lane.value: value for lane, value in zip(formula.inputs, inputs, strict=True)}
-        unknown = tuple(value for value, bits in zip(inputs, known, strict=True) if bits is None)
         found: list[_Index] = []
         for lane in outcome.results:
             term, offset = _without_offset(lane.value)
-            base = None if term is None else by_term.get(term) or Derived(term, unknown)
+            base = None if term is None else by_term.get(term) or _derived(term, by_term)
             found.append((base, _wrap(offset, lane.value.width)))
         return found
+
+
+def _derived(term: Term, inputs: Mapping[Term, SSAValue]) -> Derived:
+    return Derived(term, tuple(inputs[each] for each in subterms([term]) if each in inputs))
 
 
 def _without_offset(term: Term) -> tuple[Term | None, int]:

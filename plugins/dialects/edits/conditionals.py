@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from xdsl.ir import Block, Operation, SSAValue
 
 from ....ir.editor import Editor
-from ....ir.nodes import NAME_KEY, op_name, ops_of, uses_of
+from ....ir.nodes import NAME_KEY, dialect_of, op_name, ops_of, uses_of, walk
 from ....ir.rules.patterns import Rewriter, pattern
 from ...structure.choices import negated
 from .shared import endings
@@ -61,11 +61,19 @@ def _neighbours(op: Operation, rewriter: Rewriter) -> dict[Operation, bool]:
             or negated(own, models) is condition
             or negated(condition, models) is own
         )
-        if not is_related or not _is_plain(member, rewriter):
+        if not is_related or not _is_plain(member, rewriter) or _may_take_symbols(member, run):
             break
         run[member] = own is not condition
         member = member._next_op
     return run
+
+
+def _may_take_symbols(op: Operation, earlier: Collection[Operation]) -> bool:
+    """A result of an earlier `if` may be an affine symbol where the value yielded for it is not."""
+    inner = list(walk(op)) if earlier else ()
+    return any(dialect_of(op_name(each)) == "affine" for each in inner) and any(
+        value.owner in earlier for each in inner for value in each._operands
+    )
 
 
 def _join_arms(editor: Editor, run: dict[Operation, bool], side: int) -> Block | None:
