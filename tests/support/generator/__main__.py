@@ -10,6 +10,8 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from kildall.cli.process import collect_garbage_rarely
+
 from ..llvm import MLIR_OPT
 from .differential import PASSES, check, fails, interpret, program_of, read
 from .reducer import reduce
@@ -63,7 +65,7 @@ def main():
         sys.exit(f"{MLIR_OPT} is missing: set LLVM_ROOT, or pass --no-llvm")
     tasks = [seeds[start : start + _SEEDS_A_TASK] for start in range(0, len(seeds), _SEEDS_A_TASK)]
     count = 0
-    with ProcessPoolExecutor(arguments.jobs) as pool:
+    with ProcessPoolExecutor(arguments.jobs, initializer=collect_garbage_rarely) as pool:
         for task, failures in zip(tasks, pool.map(partial(_run, arguments), tasks), strict=True):
             count += failures
             print(f"{task.stop - seeds.start} seeds, {count} failures", file=sys.stderr)
