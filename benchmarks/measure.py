@@ -8,7 +8,7 @@ import resource
 import sys
 import time
 
-from kildall.cli.process import collect_garbage_rarely
+from kildall.cli.process import collect_garbage_rarely, reclaim
 from kildall.plugins import Registry, Workspace, read
 
 
@@ -22,7 +22,9 @@ def main(path, name):
     gc.enable()
     start = time.process_time()
     if name == "default":
-        Workspace(module, registry).run(name)
+        work = Workspace(module, registry)
+        work.reclaim = reclaim
+        work.run(name)
     else:
         registry.solver(module).facts(name)
     print(time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)

@@ -15,6 +15,7 @@ from ..plugins.api import transforms_named
 from .commands import BAD_INPUT, Refuted
 from .files import add_output_argument, load, read_bytes, write_output
 from .limits import add_validation_limits
+from .process import reclaim
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -119,6 +120,7 @@ def _transform(
     with timer.stage(0, "read"):
         module = load(arguments.file, arguments, registry, source=source, first_line=first_line)
     work = Workspace(module, registry)
+    work.reclaim = reclaim
     if watch:
         watch(work)
     for position, transform in enumerate(passes, 1):

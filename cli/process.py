@@ -11,10 +11,17 @@ import sys
 from collections.abc import Sequence
 
 _INTERRUPTED = 130
+_OBJECTS_WORTH_COLLECTING = 50_000
 
 
 def collect_garbage_rarely() -> None:
-    gc.set_threshold(500_000, 1, 1)
+    gc.set_threshold(4_000_000, 1, 1)
+
+
+def reclaim() -> None:
+    """Collect garbage now that there is known to be some, if there can be enough to matter."""
+    if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
+        gc.collect()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -68,7 +68,8 @@ class SparseForward(Analysis[Fact]):
     @property
     def reads_sites(self) -> bool:
         """Whether ops with one meaning may get different answers, and so cannot share work."""
-        return any(takes_site for _, takes_site in self.transfers.values())
+        refines = self.overrides("assume") or self.overrides("counter")
+        return refines or any(takes_site for _, takes_site in self.transfers.values())
 
     def evaluator(self, run: ForwardPropagation) -> Evaluator:
         """What applies the transfer functions. Replace it only to do without them."""

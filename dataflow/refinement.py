@@ -76,13 +76,24 @@ def add_assumptions(graph: FlowGraph) -> None:
     definitions = {node.results[0]: node for node in graph.nodes() if len(node.results) == 1}
     segments: list[Segment] = []
     number = len(graph.segments)
+    ways_in = {s: sum(e.source.start < s.start for e in s.incoming) for s in graph.segments}
     for segment in graph.segments:
         segments.append(segment)
         if segment.formula is None:
             continue
         reader = _Conditions(graph, segment, definitions)
         for position, edge in enumerate(segment.edges):
-            if conditions := list(islice(reader.of_edge(position), _MAX_CONDITIONS)):
+            # Where other ways join it, an edge dominates nothing, and only what it forwards gains.
+            dominates = segment.start < edge.target.start and ways_in[edge.target] == 1
+            if not dominates and not edge.values:
+                continue
+            useful = (
+                condition
+                for condition in reader.of_edge(position)
+                if (dominates or condition.cell in edge.values)
+                and not _is_constant(definitions.get(condition.cell))
+            )
+            if conditions := list(islice(useful, _MAX_CONDITIONS)):
                 segments.append(_split(graph, edge, number, conditions))
                 number += 1
     graph.segments = segments
@@ -92,6 +103,10 @@ def add_assumptions(graph: FlowGraph) -> None:
     unordered = set(graph.unordered)
     for root in roots.values():
         _rename(root, unordered)
+
+
+def _is_constant(node: Node | None) -> bool:
+    return node is not None and node.model is not None and node.model.constant is not None
 
 
 class _Conditions:

@@ -7,7 +7,7 @@ from functools import lru_cache, reduce
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..ir.algebra import FALSE, TRUE, Term, substitute, subterms, variable
-from ..ir.semantics import PRIMITIVES, Formula, Semantics
+from ..ir.semantics import PRIMITIVES, Formula
 from .analysis import EVERY_OP, Site
 from .graph import Node, Segment
 from .lattice import TOP
@@ -68,6 +68,23 @@ class TransferEvaluator:
         return taken or None, facts[guards:]
 
     def _bind(self, node: Node) -> _Transfer:
+        """The node's transfer function, shared with its like unless the analysis reads sites."""
+        if self._reads_sites:
+            return self._bind_alone(node)
+        key: Hashable = None
+        if isinstance(node, Assumption):
+            key = (node.predicate, node.sort, node.bits)
+        elif isinstance(node, Counter):
+            key = (node.formula, node.flags)
+        elif node.model is not None and node.model.name not in self._analysis.transfers:
+            key = node.semantics(self._models) if self._knows_primitives else None
+        if key is None:
+            return self._bind_alone(node)
+        if key not in self._shared:
+            self._shared[key] = self._bind_alone(node)
+        return self._shared[key]
+
+    def _bind_alone(self, node: Node) -> _Transfer:
         analysis, site = self._analysis, Site(self._run, node, node.step)
         if isinstance(node, Assumption):
             return self._assumption(node, site.narrowed((node.sort, node.sort), node.sort))
@@ -89,13 +106,6 @@ class TransferEvaluator:
         semantics = node.semantics(self._models) if self._knows_primitives else None
         if semantics is None or (formula := semantics.formula) is None:
             return None
-        if self._reads_sites:
-            return self._by_semantics(semantics, formula, site)
-        if formula not in self._shared:
-            self._shared[formula] = self._by_semantics(semantics, formula, site)
-        return self._shared[formula]
-
-    def _by_semantics(self, semantics: Semantics, formula: Formula, site: Site) -> _Transfer | None:
         wide = self._by_formula(formula, site)
         if wide is None or semantics.narrow is None or formula.primitive in _KEEP_LOW_BITS:
             return wide

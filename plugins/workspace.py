@@ -58,6 +58,8 @@ class Workspace:
         self.editor = Editor(module, registry.models)
         self.watch: Callable[[str], AbstractContextManager[object]] = nullcontext
         """Given a transform's name, a context in which to run it. Pipelines are not watched."""
+        self.reclaim: Callable[[], object] = lambda: None
+        """Called when stale facts have been dropped, which leaves much cyclic garbage."""
         self._solver: Solver | None = None
         self._running: list[Transform] = []
 
@@ -66,7 +68,10 @@ class Workspace:
         allowed = map(name_of, self._running[-1].requires) if self._running else [ANY_ANALYSIS]
         if {name_of(analysis), ANY_ANALYSIS}.isdisjoint(allowed):
             raise LookupError(f"it reads '{name_of(analysis)}', which is not in its `requires`")
-        if self._solver is None or self._solver.is_stale:
+        if self._solver is not None and self._solver.is_stale:
+            self._solver = None
+            self.reclaim()
+        if self._solver is None:
             self._solver = self.registry.solver(self.module)
         return self._solver.facts(analysis)
 
