@@ -91,5 +91,6 @@ def _register(manager: pluggy.PluginManager, name: str, plugin: object) -> None:
         if is_hook and member not in marked:
             raise KildallError(f"'{member}' is not marked with @hookimpl")
     if not marked:
-        raise KildallError(f"it implements none of the hooks: {', '.join(_HOOKS)}")
+        hint = "A file that only has rules goes to --patterns"
+        raise KildallError(f"it implements none of the hooks: {', '.join(_HOOKS)}. {hint}")
     manager.register(plugin, name)

@@ -11,15 +11,16 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, overload
 
 from xdsl.ir import Attribute, Operation
 
-from ..errors import KildallError, Position, describe_exception
+from ..errors import Position
 from ..models import Models
 from ..nodes import op_name
 from .expressions import Bool, Const, Type, Value
 from .matching import Matcher, matchers_for
+from .mistakes import blaming_rule
 from .patterns import Pattern, Rewriter
 from .rewrites import Rewrite
 from .types import Types, integers
@@ -90,12 +91,18 @@ class Rule(Pattern):
         return False
 
 
-def rule(types: Types = integers, **others: Types) -> Callable[[Callable[..., Any]], Rule]:
+@overload
+def rule(types: Callable[..., Any], /) -> Rule: ...
+@overload
+def rule(types: Types = integers, **others: Types) -> Callable[[Callable[..., Any]], Rule]: ...
+def rule(types: Any = integers, **others: Types) -> Any:
     """Make a rule of a function that returns a `Rewrite`, or yields several.
 
     Each parameter is annotated as a `Value`, a `Const`, a `Bool` or a `Type`. Values and constants
     have one of `types`. A `Type` is one of those given under its name here, or else is their type.
     """
+    if inspect.isfunction(types):
+        return rule()(types)
     if not all(isinstance(each, Types) for each in (types, *others.values())):
         raise TypeError("write @rule(types=...) with sets of types, such as integers or widths(8)")
 
@@ -103,23 +110,16 @@ def rule(types: Types = integers, **others: Types) -> Callable[[Callable[..., An
         code = function.__code__
         position = Position(code.co_filename, code.co_firstlineno, 1)
         main, declared = Type("type"), {name: Type(name) for name in others}
-        try:
+        with blaming_rule(function.__name__, position):
             returned = function(*_arguments(function, main, declared))
             rewrites = list(returned) if isinstance(returned, Iterable) else [returned]
             if not rewrites or not all(isinstance(each, Rewrite) for each in rewrites):
                 raise TypeError("it must return a Rewrite")
-        except Exception as error:
-            problem = error.message if isinstance(error, KildallError) else _explain(error)
-            raise KildallError(f"rule '{function.__name__}': {problem}", position) from error
         domains = {main: types} | {declared[name]: each for name, each in others.items()}
         summary = inspect.cleandoc(function.__doc__ or "")
         return Rule(function.__name__, rewrites, domains, summary=summary, position=position)
 
     return make
-
-
-def _explain(error: Exception) -> str:
-    return str(error) if type(error) in (TypeError, ValueError) else describe_exception(error)
 
 
 def _arguments(function: Callable[..., Any], main: Type, declared: Mapping[str, Type]) -> list[Any]:

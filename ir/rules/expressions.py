@@ -29,6 +29,17 @@ def _reflected(function: Callable[..., Any]) -> Callable[..., Expression]:
     return lambda self, other: Expression(function, (other, self))
 
 
+def _on_widths(function: Callable[..., Any], signed: str, unsigned: str) -> Callable[..., Any]:
+    """An operator that needs a sign, which a width has and the bits of a constant do not."""
+
+    def checked(*operands: Any) -> Any:
+        if any(isinstance(operand, Term) for operand in operands):
+            raise TypeError(f"a constant has no sign: write .{signed}() or .{unsigned}()")
+        return function(*operands)
+
+    return _operator(checked)
+
+
 def _call(method: str, receiver: Any, *arguments: Any, **keywords: Any) -> Any:
     if not isinstance(receiver, Term) and method in ("eq", "ne"):
         return getattr(operator, method)(receiver, *arguments)
@@ -74,10 +85,12 @@ class Expression:
     __or__, __ror__ = _operator(operator.or_), _reflected(operator.or_)
     __xor__, __rxor__ = _operator(operator.xor), _reflected(operator.xor)
     __lshift__, __rlshift__ = _operator(operator.lshift), _reflected(operator.lshift)
-    __floordiv__ = _operator(operator.floordiv)
+    __rshift__ = _on_widths(operator.rshift, "ashr", "lshr")
+    __floordiv__ = _on_widths(operator.floordiv, "sdiv", "udiv")
+    __mod__ = _on_widths(operator.mod, "srem", "urem")
     __neg__, __invert__ = _operator(operator.neg), _operator(operator.invert)
-    __lt__, __le__ = _operator(operator.lt), _operator(operator.le)
-    __gt__, __ge__ = _operator(operator.gt), _operator(operator.ge)
+    __lt__, __le__ = _on_widths(operator.lt, "slt", "ult"), _on_widths(operator.le, "sle", "ule")
+    __gt__, __ge__ = _on_widths(operator.gt, "sgt", "ugt"), _on_widths(operator.ge, "sge", "uge")
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a rule's terms have no truth value in Python: use &, |, ~ and select()")

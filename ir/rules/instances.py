@@ -93,7 +93,10 @@ class Instance:
         return self.variables[leaf]
 
     def _condition(self, condition: Any) -> Term:
-        return TRUE.like(evaluate(condition, self.term))
+        value = evaluate(condition, self.term)
+        if isinstance(value, Term) and value.sort is not BOOL:
+            raise SortError(f"a condition must be an i1, such as x.ne(0), and not an {value.sort}")
+        return TRUE.like(value)
 
     def _type_target(self) -> None:
         rewrite = self.rewrite
@@ -102,13 +105,13 @@ class Instance:
         if not rewrite.is_listed and isinstance(whole := self.targets[0], Op):
             self.targets = [whole[index] for index in range(len(wanted))]
         if len(self.targets) != len(wanted):
-            raise Unsupported(f"the target needs {len(wanted)} values")
+            raise SortError(f"the target needs {len(wanted)} values")
         for node, type in zip(self.targets, wanted, strict=True):
             if isinstance(node, Literal) and node not in self.types:
                 self._type_literal(node, [type])
             if node is not None and self._type_of(node) != type:
                 have, want = attribute_text(self.types[node]), attribute_text(type)
-                raise Unsupported(f"the target has type {have}, and the source {want}")
+                raise SortError(f"the target has type {have}, and the source {want}")
         for op in rewrite.built_ops:
             self._choose(op)
         for question in rewrite.questions:
@@ -119,7 +122,7 @@ class Instance:
         variants = self.variants[op]
         if len({(x.name, x.formula.primitive) for x in variants}) > 1:
             if op.primitive is None:
-                raise Unsupported(f"{op.label} needs a predicate")
+                raise SortError(f"{op.label} needs a predicate")
             variants = [variant for variant in variants if variant.name == variants[0].name]
         # Of several ways to write the same flags, the last is the one that MLIR prints.
         variants = list({variant.flags: variant for variant in variants}.values())

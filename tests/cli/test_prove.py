@@ -73,7 +73,7 @@ def test_installed_rules_are_chosen_by_name(run):
         (["empty.py"], {"empty_py": ""}, "has no rule"),
         (["empty.mlir"], {"empty_mlir": ""}, "has no pdl.pattern"),
         (["broken.py"], {"broken_py": "1 / 0"}, "ZeroDivisionError"),
-        (["wrong.py"], {"wrong_py": RULES.replace("AMOUNT", "x + 1")}, "wrong.py:4:1: error: rule"),
+        (["wrong.py"], {"wrong_py": RULES.replace("AMOUNT", "x + 1")}, "wrong.py:6:5: error: rule"),
         (["--only", "nothing"], {}, "no rule or analysis is named"),
     ],
 )
