@@ -25,6 +25,8 @@ from ...ir.rules.instances import Instance
 from ...ir.rules.variants import Variant, meaning_of
 from ...ir.semantics import Formula, Lane, Outcome, select_lane
 
+_CONNECTIVES = frozenset(("and", "or", "xor", "select"))
+
 
 class Goals:
     """Each op of the source may be any of its variants: free variables choose among them."""
@@ -146,6 +148,24 @@ class Goals:
         return self.fires & self._is_open & self._differs
 
     @property
+    def incidental(self) -> list[Term]:
+        """The conditions that only flags which the source may lack bring into the goals."""
+        if self._flags:
+            return []
+        required, optional = set[Term](), list[Term]()
+        for op, choices in self.choices.items():
+            operands = [self.lanes[node] for node in op.inputs]
+            for number, (variant, _) in enumerate(choices):
+                poison = (lane.poison for lane in _outcome(variant.formula, operands).results)
+                own = comparisons(any_of(poison))
+                inherited = comparisons(any_of(lane.poison for lane in operands))
+                is_optional = number and op in self.instance.rewrite.matched
+                (optional.extend if is_optional else required.update)(
+                    x for x in own if x not in inherited
+                )
+        return [x for x in dict.fromkeys(optional) if x not in required]
+
+    @property
     def alive(self) -> Term:
         """Where the rule fires on values that are not poison."""
         inputs = (lane for node, lane in self.lanes.items() if isinstance(node, Value))
@@ -202,6 +222,17 @@ def _asymmetry(formula: Formula) -> Term:
     pairs = zip(before.results, after.results, strict=True)
     differs = after.ub | any_of(_is_worse(*pair) for pair in pairs)
     return in_order(~before.ub & ~before.unspecified & differs)
+
+
+def comparisons(condition: Term) -> list[Term]:
+    """The conditions that `condition` only combines."""
+    atoms = {
+        term
+        for term in subterms([condition])
+        if term.sort is BOOL and term.arguments and term.operator not in _CONNECTIVES
+    }
+    inner = (x for term in subterms([condition], atoms) for x in term.arguments)
+    return [term for term in dict.fromkeys((condition, *inner)) if term in atoms]
 
 
 def in_order(goal: Term) -> Term:

@@ -14,17 +14,17 @@ _MAX_ALTERNATIVES = 64
 def split(terms: Sequence[Term]) -> list[Term] | None:
     """Goals of which one is satisfiable just when the last of `terms` is, if there is a way."""
     goal = terms[-1]
-    cases = _by_power_of_two(goal, terms) or _by_shift(goal, terms) or _by_alternative(goal)
+    cases = by_power_of_two(goal, terms) or _by_shift(goal, terms) or _by_alternative(goal)
     cases = cases or _by_condition(goal, terms)
     return cases and [case for case in cases if case is not FALSE]
 
 
-def _where_equal(goal: Term, term: Term, value: int) -> Term:
+def where_equal(goal: Term, term: Term, value: int) -> Term:
     fixed = term.like(value)
     return substitute([goal], {term: fixed})[0] & term.eq(fixed)
 
 
-def _by_power_of_two(goal: Term, terms: Sequence[Term]) -> list[Term] | None:
+def by_power_of_two(goal: Term, terms: Sequence[Term]) -> list[Term] | None:
     present = set(terms)
     for term in terms:
         if term.operator == "and" and 1 < term.width <= _MAX_WIDTH:
@@ -33,7 +33,7 @@ def _by_power_of_two(goal: Term, terms: Sequence[Term]) -> list[Term] | None:
                 values = (0, *(1 << bit for bit in range(x.width)))
                 (rest,) = substitute([goal], {at_most_one_bit: FALSE})
                 # The test is respelled so that the last case is not split again.
-                return [*(_where_equal(goal, x, value) for value in values), rest & term.ugt(0)]
+                return [*(where_equal(goal, x, value) for value in values), rest & term.ugt(0)]
     return None
 
 
@@ -54,7 +54,7 @@ def _by_shift(goal: Term, terms: Sequence[Term]) -> list[Term] | None:
     }
     (rest,) = substitute([goal], too_far | {amount.ugt(last): TRUE})
     return [
-        *(_where_equal(goal, amount, case) for case in range(last + 1)),
+        *(where_equal(goal, amount, case) for case in range(last + 1)),
         rest & amount.ugt(last),
     ]
 
@@ -65,7 +65,7 @@ def _by_condition(goal: Term, terms: Sequence[Term]) -> list[Term] | None:
         return None
     choices = (term for term in terms if term.operator == "select" and term.sort is not BOOL)
     condition = next((choice.arguments[0] for choice in choices), None)
-    return None if condition is None else [_where_equal(goal, condition, case) for case in (0, 1)]
+    return None if condition is None else [where_equal(goal, condition, case) for case in (0, 1)]
 
 
 def _operands(root: Term, operator: str) -> list[Term]:

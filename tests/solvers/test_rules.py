@@ -25,7 +25,8 @@ from kildall.plugins.rules import (
 )
 from kildall.plugins.testing import assert_proved, check_matcher
 from kildall.solvers import Verdict
-from kildall.solvers.rules import prove_rule
+from kildall.solvers.rules import prove_rule, prover
+from kildall.solvers.smt import backend
 
 I8, F16 = widths(8), Types("f16")
 
@@ -216,3 +217,40 @@ def test_the_test_kit_fails_a_wrong_rule_in_both_ways():
 def test_all_float_formats_are_named():
     found = proof(lambda x, *_: Rewrite(arith.negf(arith.negf(x)), x), floats)
     assert found.types == "f16, bf16, f32, f64"
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        signed_shift(lambda x, c: c.is_power_of_two() & c.sgt(0) & known(x.sge(0))),
+        lambda x, y, c, *_: Rewrite(op.add(op.shl(x, c), op.shl(y, c)), op.shl(op.add(x, y), c)),
+        lambda x, y, *_: Rewrite(op.add(op.smax(x, y), op.smin(y, x)), op.add(x, y)),
+    ],
+)
+def test_algebra_spares_the_solver_any_arithmetic(build, monkeypatch):
+    def check(script, **limits):
+        is_logic = all(variable.width == 1 for variable in script.variables.values())
+        return solve(script, **limits) if is_logic else None
+
+    solve = backend.check
+    monkeypatch.setattr(backend, "check", check)
+    assert proof(build, widths(32, 64), timeout=1).verdict is Verdict.PROVED
+
+
+@pytest.mark.parametrize("limit", [4, 5, 99])
+def test_workers_give_the_same_verdict(limit, monkeypatch):
+    def build(x, *_):
+        return Rewrite(arith.andi(x, -1), arith.andi(x, (1 << limit) - 1))
+
+    monkeypatch.setattr(prover, "_SECONDS_ALONE", -1)
+    types = widths(range(1, 8))
+    found = proof(build, types, jobs=2)
+    assert found == proof(build, types)
+    assert found.types == (f"i{limit + 1}" if limit < 7 else "i1 to i7")
+
+
+def test_the_width_of_an_index_that_is_no_input_is_named():
+    def build(x, *_):
+        return Rewrite(arith.index_cast(arith.index_cast(x, to="index"), to="i64"), x)
+
+    assert proof(build, widths(64)).types == "i64, with index of 32 bits"
