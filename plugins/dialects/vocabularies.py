@@ -145,7 +145,9 @@ def _spirv_accepts(name: str, operands: _Types, results: _Types) -> bool:
         return False
     if name != "Select" and any(type.name == "bf16" for type in types) and "Convert" not in name:
         return False
-    is_unsigned_op = name.startswith(("U", "GL.U", "ConvertU")) or name == "ConvertFToU"
+    is_unsigned_op = name.startswith(
+        ("UDiv", "UMod", "UConvert", "GL.U", "ConvertU", "ConvertFToU")
+    )
     if is_unsigned_op and any(signedness_of(type) is Signedness.SIGNED for type in types):
         return False
     if "Convert" not in name and name != "Bitcast":

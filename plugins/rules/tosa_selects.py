@@ -1,6 +1,12 @@
 """TOSA's `select`. No rule fires where it would change the type of a broadcast result."""
 
-from . import Bool, Rewrite, Value, floats, integers, rule, tosa
+from itertools import zip_longest
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Attribute, Operation
+
+from ...ir.nodes import op_name
+from . import Bool, Rewrite, Rewriter, Value, floats, integers, pattern, rule, tosa
 
 _NUMBERS = integers | floats
 
@@ -22,3 +28,34 @@ def tosa_select_on_constant(x: Value, y: Value):
 def tosa_select_on_negation(p: Bool, x: Value, y: Value):
     """`select(logical_not(p), x, y)` becomes `select(p, y, x)`, in place."""
     return Rewrite(tosa.select(tosa.logical_not(p), x, y), tosa.select(p, y, x))
+
+
+@pattern("tosa.select")
+def tosa_select_of_any_type(select: Operation, rewriter: Rewriter) -> bool:
+    """The same rewrites where the rules do not reach: quantized elements and dynamic shapes."""
+    if rewriter.models.of(select) is None:
+        return False
+    predicate, if_true, if_false = select._operands
+    bits = rewriter.splat_bits(predicate)
+    if if_true is if_false or bits is not None:
+        chosen, type = if_false if bits == 0 else if_true, select.results[0]._type
+        others = (x._type for x in select._operands if x is not chosen)
+        is_whole = chosen._type == type and not any(_may_widen(x, type) for x in others)
+        if is_whole and chosen.owner is not select:
+            rewriter.editor.replace(select, [chosen])
+            return True
+    negation = predicate.owner
+    if not isinstance(negation, Operation) or op_name(negation) != "tosa.logical_not":
+        return False
+    if rewriter.models.of(negation) is None or negation._operands[0]._type != predicate._type:
+        return False
+    rewriter.editor.modify(select, operands=[*negation._operands, if_false, if_true])
+    return True
+
+
+def _may_widen(operand: Attribute, result: Attribute) -> bool:
+    """Whether a dynamic extent of the result may be this operand's, and not the others' 1."""
+    if not isinstance(operand, TensorType) or not isinstance(result, TensorType):
+        return True
+    extents = zip_longest(operand.get_shape(), result.get_shape(), fillvalue=-1)
+    return any(ours != 1 and whole < 0 for ours, whole in extents)

@@ -64,6 +64,36 @@ def test_tosa_selects_go_unless_they_broadcast_or_choose_by_element():
     assert "tosa.select %p, %y, %x" in text
 
 
+def tosa_select(predicate, arm, operands):
+    return canonical(f"""func.func @f(%p: {predicate}, %x: {arm}, %y: {arm}) -> {arm} {{
+      %not = tosa.logical_not %p : ({predicate}) -> {predicate}
+      %false = "tosa.const"() <{{values = dense<false> : {predicate}}}> : () -> {predicate}
+      %r = tosa.select {operands} : ({predicate}, {arm}, {arm}) -> {arm}
+      return %r : {arm}
+    }}""")
+
+
+@pytest.mark.parametrize("arm", ["2x3x!quant.uniform<i8:f32, 0.5>", "2x3xf8E4M3FN", "?x3xf32"])
+def test_tosa_selects_beyond_the_rules_go_too(arm):
+    types = "tensor<1x3xi1>", f"tensor<{arm}>"
+    assert "return %x" in tosa_select(*types, "%p, %x, %x")
+    assert "tosa.select %p, %y, %x" in tosa_select(*types, "%not, %x, %y")
+    # The arm that is not chosen may be the one that gives a dynamic extent.
+    assert ("return %y" in tosa_select(*types, "%false, %x, %y")) == ("?" not in arm)
+
+
+def test_a_tosa_select_stays_if_its_predicate_may_give_an_extent():
+    assert "tosa.select" in tosa_select("tensor<2x3xi1>", "tensor<?x3xf32>", "%p, %x, %x")
+
+
+def test_an_unsigned_spirv_comparison_of_signed_integers_is_inverted():
+    assert "spirv.UGreaterThanEqual %x, %y" in canonical("""func.func @f(%x: si16, %y: si16) -> i1 {
+      %less = spirv.ULessThan %x, %y : si16
+      %r = spirv.LogicalNot %less : i1
+      return %r : i1
+    }""")
+
+
 def test_spirv_chains_merge():
     text = canonical((CASES / "transforms" / "spirv-peepholes.mlir").read_text())
     assert "spirv.AccessChain %grid[%i, %j]" in text
