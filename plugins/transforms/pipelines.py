@@ -24,23 +24,20 @@ _ORDER = (
 
 def _to_fixed_point(work: Workspace) -> None:
     """Run every built-in transform until none changes anything."""
-    names = [name for name in _ORDER if name in work.registry.transforms]
-    pending = set(names)
-    with Settling(work.editor) as settling:
-        for _ in range(MAX_ROUNDS):
-            changed: list[str] = []
-            for name in names:
-                if name in pending:
-                    pending.remove(name)
-                    if work.run(name):
-                        changed.append(name)
-                        pending.update(names)
+    pending, changed = set(_ORDER), list[str]()
+    with Settling(work.editor, len(_ORDER)) as settling:
+        for name in _ORDER * MAX_ROUNDS:
+            if name in pending:
+                pending.remove(name)
+                if work.run(name):
+                    changed.append(name)
+                    pending.update(_ORDER)
             if not pending:
                 return
             # Whoever watches each pass, as validation does, must see the whole module.
             if work.watch is nullcontext:
-                settling.end_round()
-    busy = f"with {' and '.join(changed)} still making changes"
+                settling.end_turn()
+    busy = f"with {' and '.join(dict.fromkeys(changed[-len(_ORDER) :]))} still making changes"
     print(f"kildall: warning: `default` stopped after {MAX_ROUNDS} rounds, {busy}", file=sys.stderr)
 
 
