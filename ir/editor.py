@@ -79,9 +79,9 @@ class Editor:
         regions: Sequence[Region] = (),
     ) -> Operation:
         """Insert a new op ahead of `before`, whose source position it takes."""
-        op = self.models.factory.create(
-            name, operands, result_types, properties, attributes, successors, regions
-        )
+        factory = self.models.factory
+        given = {**factory.defaults(name), **(properties or {})}
+        op = factory.create(name, operands, result_types, given, attributes, successors, regions)
         inherit_position(op, before)
         self.insert(op, before=before)
         return op

@@ -18,6 +18,7 @@ from xdsl.ir import (
     SSAValues,
     Use,
 )
+from xdsl.irdl import OptionalDef
 
 UNREGISTERED = UnregisteredOp.name
 NAME_KEY = "op_name__"
@@ -143,6 +144,7 @@ class OpFactory:
         self._classes = {op.name: op for dialect in self.dialects for op in dialect.operations}
         self._unloaded = get_all_dialects()
         self._names: dict[str, StringAttr] = {}
+        self._defaults: dict[str, dict[str, Attribute]] = {}
 
     def op_class(self, name: str) -> type[Operation]:
         if name not in self._classes:
@@ -153,6 +155,17 @@ class OpFactory:
                 self._classes[name] = UnregisteredOp.with_name(name)
                 self._names[name] = StringAttr(name)
         return self._classes[name]
+
+    def defaults(self, name: str) -> Mapping[str, Attribute]:
+        """The properties that MLIR lets an op leave out, but that xDSL's class insists on."""
+        if name not in self._defaults:
+            definition = getattr(self.op_class(name), "get_irdl_definition", None)
+            self._defaults[name] = {
+                key: each.default_value
+                for key, each in (definition().properties.items() if definition else ())
+                if each.default_value is not None and not isinstance(each, OptionalDef)
+            }
+        return self._defaults[name]
 
     def create(
         self,

@@ -1,0 +1,42 @@
+"""Under `xdsl-opt`, what a pass leaves must satisfy xDSL's own classes."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from xdsl.parser import Parser
+from xdsl.utils.exceptions import DiagnosticException, ParseError
+from xdsl.xdsl_opt_main import xDSLOptMain
+
+from kildall.plugins import parse, to_text
+from kildall.plugins.universe import UNIVERSE
+from support import CASES
+from support.rewritings import rewritings
+
+
+@pytest.fixture(scope="module")
+def modules():
+    """The traps and the structural samples that xDSL accepts, as it reads them."""
+    context, accepted = xDSLOptMain(args=["--allow-unregistered-dialect"]).ctx, []
+    texts = [path.read_text() for path in sorted((CASES / "traps").iterdir())]
+    for text in (*texts, *rewritings(Path(__file__).parent / "structure/rewritings.mlir").values()):
+        generic = to_text(parse(text), generic=True)
+        # xDSL's `vector.print` does not have this property.
+        generic = generic.replace("<{punctuation = #vector.punctuation<newline>}>", "")
+        with suppress(ParseError, DiagnosticException):
+            module = Parser(context, generic).parse_module()
+            module.verify()
+            accepted.append(module)
+    return accepted
+
+
+@pytest.mark.parametrize("name", UNIVERSE.all_passes)
+def test_xdsl_verifies_and_prints_the_result(name, modules):
+    changed = 0
+    for module in modules:
+        copy = module.clone()
+        UNIVERSE.all_passes[name]()().apply(None, copy)
+        copy.verify()
+        changed += str(copy) != str(module)
+    assert changed > 0
+    assert len(modules) > 70
