@@ -166,6 +166,21 @@ def static_extent(op: Operation, operands: Sequence[Attribute | None]) -> list[A
     return [integer_attr(extent, result)] if extent >= 0 and isinstance(result, IndexType) else None
 
 
+def names_a_dimension(op: Operation) -> bool:
+    """Whether the second operand of `dim` is a constant below the rank of the first."""
+    type, source = op._operands[0]._type, op._operands[1].owner
+    if not isinstance(type, TensorType | MemRefType) or not isinstance(source, Operation):
+        return False
+    is_constant = op_name(source) in ("arith.constant", "index.constant")
+    number = get_property(source, "value") if is_constant else None
+    return isinstance(number, IntegerAttr) and 0 <= number.value.data < type.get_num_dims()
+
+
+def is_static_slice(op: Operation) -> bool:
+    """MLIR's verifier checks the bounds of a slice with no dynamic part."""
+    return len(op._operands) == 1 and _is_static(op)
+
+
 def static_rank(op: Operation, operands: Sequence[Attribute | None]) -> list[Attribute] | None:
     """Folds `rank`."""
     type, result = op._operands[0]._type, op.results[0]._type

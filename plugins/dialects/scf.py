@@ -145,6 +145,17 @@ _OPS = [
         effects=Effect.NONE,
         terminates=True,
     ),
+    OpModel(
+        "scf.forall",
+        regions=1,
+        properties=(
+            *("staticLowerBound", "staticUpperBound", "staticStep"),
+            *("mapping", "operandSegmentSizes"),
+        ),
+        effects=Effect.NONE,
+        terminates=True,
+    ),
+    OpModel("scf.forall.in_parallel", 0, 0, regions=1, yields=True, terminates=True),
     OpModel("scf.reduce", results=0, regions=at_least(0), yields=True, terminates=True),
     OpModel("scf.reduce.return", 1, 0, yields=True),
 ]

@@ -16,6 +16,8 @@ from .patterns import (
     forgets_extents,
     forms_of,
     index_count_error,
+    is_static_slice,
+    names_a_dimension,
     sliced_splat,
     static_extent,
     static_rank,
@@ -58,7 +60,7 @@ _OPS = [
     ),
     OpModel("tensor.splat", at_least(1), 1, meaning=Aggregate(same_lanes)),
     OpModel("tensor.from_elements", results=1, meaning=Aggregate(concatenate)),
-    *_ops("dim", 2, fold=static_extent),
+    *_ops("dim", 2, speculatable_if=names_a_dimension, fold=static_extent),
     *_ops(
         "cast", 1, speculatable_if=lambda op: forgets_extents(*op.operand_types, *op.result_types)
     ),
@@ -71,7 +73,13 @@ _OPS = [
         "expand_shape", at_least(1), "reassociation static_output_shape", fold=sliced_splat
     ),
     *_ops("reshape", 2),
-    *_ops("extract_slice", at_least(1), SLICE_PROPERTIES, fold=sliced_splat),
+    *_ops(
+        "extract_slice",
+        at_least(1),
+        SLICE_PROPERTIES,
+        speculatable_if=is_static_slice,
+        fold=sliced_splat,
+    ),
     *_ops("insert_slice", at_least(2), SLICE_PROPERTIES),
     *_ops("gather", 2, "gather_dims unique"),
     *_ops("scatter", 3, "scatter_dims unique"),

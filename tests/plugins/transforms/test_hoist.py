@@ -5,7 +5,7 @@ import pytest
 from support import mlir_opt, needs_llvm
 from support.snippets import LOCAL, LOOP, OPAQUE, SURE_LOOP, M, after, load, places, show, store
 
-MUL, DIV, LOAD = "arith.muli", "arith.divsi", "memref.load"
+MUL, DIV, LOAD, SUBVIEW = "arith.muli", "arith.divsi", "memref.load", "memref.subview"
 
 
 def mul(name):
@@ -36,6 +36,18 @@ def spirv_loop(header, body):
         ^body: {body} spirv.Branch ^again
         ^again: spirv.Branch ^head
         ^merge: spirv.mlir.merge }}"""
+
+
+def forall(body):
+    return f""""scf.forall"(%n) <{{operandSegmentSizes = array<i32: 0, 1, 0, 0>,
+        staticLowerBound = array<i64: 0>, staticUpperBound = array<i64: {-(2**63)}>,
+        staticStep = array<i64: 1>}}> ({{
+        ^body(%i: index): {body} "scf.forall.in_parallel"() ({{ ^empty: }}) : () -> ()
+        }}) : (index) -> ()"""
+
+
+def subview(offset, written):
+    return f"{SUBVIEW} %a[{offset}] [2] [1] : {M} to memref<2xi32, strided<[1], offset: {written}>>"
 
 
 SPIN = "scf.while : () -> () { scf.condition(%q) } do { scf.yield }\n"
@@ -72,6 +84,16 @@ CASES = {
         MUL,
         ["top"],
     ),
+    "out of a forall": (forall(mul("u")), MUL, ["top"]),
+    "a trap in a forall": (forall(div("u")), DIV, ["scf.forall"]),
+    "an extent": (f"{LOOP} {{ memref.dim %a, %c0 : {M} }}", "memref.dim", ["top"]),
+    "an extent that may not exist": (
+        f"{LOOP} {{ memref.dim %a, %n : {M} }}",
+        "memref.dim",
+        ["scf.for"],
+    ),
+    "a static subview": (f"{LOOP} {{ {subview('1', '1')} }}", SUBVIEW, ["top"]),
+    "a subview that may not fit": (f"{LOOP} {{ {subview('%n', '?')} }}", SUBVIEW, ["scf.for"]),
     "out of a loop of blocks": (
         f"cf.br ^a\n^a: cf.cond_br %p, ^b, ^c\n^b: {mul('u')} cf.br ^a\n^c:",
         MUL,
