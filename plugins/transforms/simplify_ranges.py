@@ -158,7 +158,7 @@ class _Simplifier:
                 if bits is not None and self.is_worth_pinning(node, operands[position], facts):
                     pins[position] = bits
         for position, bits in sorted(pins.items()):
-            operands[position] = self.constant(operands[position], bits, op) or operands[position]
+            operands[position] = self.constant(operands[position], bits) or operands[position]
         gone = [old for old, new in zip(op._operands, operands, strict=True) if old is not new]
         if gone:
             self.relieved.update(map(id, gone))
@@ -195,7 +195,7 @@ class _Simplifier:
         bits = _steering_value(segment.formula, taken[0])
         return {} if bits is None else {positions[0]: bits}
 
-    def constant(self, value: SSAValue, bits: int, user: Operation) -> SSAValue | None:
+    def constant(self, value: SSAValue, bits: int) -> SSAValue | None:
         """A constant to stand for `value`, unless it is one already or must stay."""
         model = self.models.of(value.op) if isinstance(value, OpResult) else None
         layout = self.models.layout(value._type)
@@ -208,4 +208,7 @@ class _Simplifier:
         if self.has_distinct and not is_distinct:
             return None
         literal = bits if layout.is_scalar else (bits,)
-        return self.materializer.value(literal, value._type, dialects, near=user)
+        # The user's own region may allow no constant, as one that only wraps a loop does.
+        owner = value.owner
+        near = owner if isinstance(owner, Operation) else owner.first_op
+        return near and self.materializer.value(literal, value._type, dialects, near=near)

@@ -8,6 +8,8 @@ from kildall.plugins import Registry, hookimpl, optimize, parse, to_text
 from kildall.plugins.dialects.patterns import constant_op
 from kildall.plugins.testing import assert_refines
 from support.generator.differential import REGISTRY, check
+from support.snippets import places
+from support.transforms import transformed
 
 CONSTANTS = "\n".join(f"%c{n} = arith.constant {n} : i8" for n in (0, 1, 5, 7, 10, 15, 100))
 
@@ -175,3 +177,14 @@ def test_no_constant_stands_in_for_a_distinct_one():
 
 def test_generated_programs_print_the_same():
     assert list(map(str, check(range(100, 104), ["simplify-ranges"], native=False))) == []
+
+
+def test_no_constant_is_put_in_a_region_that_only_uses_the_value():
+    text = """func.func @f(%n: i32) {
+      %one = arith.constant 1 : i32
+      %even = arith.shli %n, %one : i32
+      %zero = arith.andi %even, %one : i32
+      "acme.wrapper"() ({ "acme.loop"(%zero) : (i32) -> () }) : () -> ()
+      return
+    }"""
+    assert places(transformed(text, "simplify-ranges"), "arith.constant") == ["top", "top"]
