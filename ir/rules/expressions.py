@@ -201,6 +201,8 @@ class Literal(Node):
     def __init__(self, value: Expression | float) -> None:
         super().__init__(type_named("i1") if isinstance(value, bool) else None)
         self.value = value
+        self.lanes: tuple[int, ...] | None = None
+        """For a vector that is no splat: its bits. Its rule then has a rewrite for each lane."""
 
 
 def literal(value: Expression | float, type: TypeReference | str) -> Literal:

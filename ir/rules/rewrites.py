@@ -48,6 +48,11 @@ class Rewrite:
         """Each type variable, with a value of the source that has it."""
         return {node.type: node for node in self.matched if isinstance(node.type, Type)}
 
+    @property
+    def is_one_lane(self) -> bool:
+        """Whether it is right only together with its rule's other rewrites, one for each lane."""
+        return any(isinstance(x, Literal) and x.lanes for x in (*self.matched, *self.built))
+
     def _check(self) -> None:
         for node in self.built:
             self._require_matched(node if isinstance(node, Variable) else node.type)

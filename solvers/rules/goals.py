@@ -137,7 +137,7 @@ class Goals:
     def _is_open(self) -> Term:
         return any_of(condition for condition, _ in self._open.values())
 
-    @property
+    @cached_property
     def wrong(self) -> Term:
         """Where the target surely fails to refine the source."""
         return self.fires & ~self._is_open & self._differs

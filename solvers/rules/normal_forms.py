@@ -26,6 +26,7 @@ _ONE: frozenset[Any] = frozenset()
 _MAX_PRODUCTS = 32
 _COMMON_BITS = {"and": (0, 1), "or": (1, -1), "xor": (1, -2)}
 """How many times the operator counts each operand's bits, and those that they share."""
+_OPPOSITES = {"shl": "lshr", "lshr": "shl"}
 _QUOTIENTS = {"urem": "udiv", "srem": "sdiv"}
 
 
@@ -86,6 +87,17 @@ def _unknown(*conjoined: Term) -> _Sum:
     return {frozenset([(frozenset(conjoined), 1)]): 1}
 
 
+def _shift_each(shift: Term, conjoined: frozenset[Term]) -> frozenset[Term]:
+    """The conjunction of these terms, shifted as `shift` shifts its own operand."""
+    operator, amount, ones = shift.operator, shift.arguments[1], shift.like(-1)
+    # Shifting there and back only clears bits, which any other shifted term clears too.
+    returned = {
+        x for x in conjoined if x.operator == _OPPOSITES.get(operator) and x.arguments[1] is amount
+    }
+    moved = (apply(operator, shift.sort, x, amount) for x in conjoined - returned or [ones])
+    return frozenset([*moved, *(x.arguments[0] for x in returned)]) - {ones}
+
+
 class _Forms:
     def __init__(self) -> None:
         self._tables: dict[Term, _Sum] = {}
@@ -128,13 +140,8 @@ class _Forms:
             both = _times(x, y, frozenset.union)
             table = _total([*_scaled(x, each), *_scaled(y, each), *_scaled(both, shared)])
         elif term.operator in ("shl", "lshr", "ashr"):
-            (shifted, amount), ones = term.arguments, {term.like(-1)}
-
-            def shift(terms: Iterable[Term]) -> frozenset[Term]:
-                return frozenset(apply(term.operator, term.sort, x, amount) for x in terms) - ones
-
-            parts = self._table_of(shifted).items()
-            table = _total((shift(key or ones), count) for key, count in parts)
+            parts = self._table_of(term.arguments[0]).items()
+            table = _total((_shift_each(term, key), count) for key, count in parts)
         else:
             return self._table_of(term)
         return table if len(table) <= _MAX_PRODUCTS else self._table_of(term)

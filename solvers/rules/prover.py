@@ -23,7 +23,7 @@ from ..pool import run_tasks
 from ..verdicts import Verdict
 from .findings import Finding, Place, Skipped, conclude, numbered, place_of
 from .goals import Goals, asymmetries
-from .queries import find_fault, solve
+from .queries import FaultFinder, solve
 from .replay import Replay
 from .results import RuleProof
 
@@ -87,8 +87,21 @@ def prove_rule(
     """`timeout` is in seconds, for each query. With `only`, other types are left out."""
     if rule.unsupported:
         return RuleProof(rule.name, Verdict.UNSUPPORTED, reason=rule.unsupported)
+    if _has_dead_lane(rule, models, timeout):
+        return RuleProof(rule.name, Verdict.VACUOUS, reason="a lane always has undefined behaviour")
     with closing(_Checker(rule, models, timeout).findings(_cases(rule, only), jobs)) as findings:
         return conclude(rule, findings)
+
+
+def _has_dead_lane(rule: Rule, models: Models, timeout: float) -> bool:
+    """Such a lane makes the whole source undefined, so that no other lane can refute the rule."""
+    for rewrite in filter(lambda each: each.is_one_lane, rule.rewrites):
+        cases = (_Case(rewrite, chosen) for chosen in rule.choices(rewrite))
+        found = (instance for case in cases for instance in _instances(case, models))
+        answers = [solve(Goals(x).fires, timeout) for x in found if isinstance(x, Instance)]
+        if answers and all(answer.is_unsatisfiable for answer in answers):
+            return True
+    return False
 
 
 def prove_rules(
@@ -110,6 +123,7 @@ class _Checker:
         self._rule, self._models = rule, models
         self._timeout = self._patience = timeout
         self._has_fired = False
+        self._finders = {rewrite: FaultFinder() for rewrite in rule.rewrites}
 
     def findings(self, cases: Sequence[_Case], jobs: int) -> Generator[Finding | Skipped]:
         """In the order of `cases`, so that the verdict does not depend on `jobs`."""
@@ -141,7 +155,7 @@ class _Checker:
         if flag := next(filter(None, (variant.formula.unprovable for variant in variants)), None):
             return Finding(place, Verdict.UNSUPPORTED, f"{flag} has no meaning yet")
         goals = Goals(instance)
-        answer = find_fault(goals.wrong, self._patience, goals.incidental)
+        answer = self._finders[instance.rewrite].find(goals, self._patience)
         if answer.model is not None:
             found = Replay(goals, answer.model).counterexample()
             if found is None:

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable
 
 from ...ir.algebra import BOOL, FALSE, Term, substitute, subterms, variable
 from ..smt import Answer, find_model
 from ..smt.cases import by_power_of_two, where_equal
-from .goals import comparisons, in_order
+from ..smt.integers import encode_integers
+from .goals import Goals, comparisons, in_order
 from .normal_forms import expose_choices, merge_equals
+from .products import shifts_as_products
 
 _MAX_REMEMBERED = 1 << 15
 _MAX_SPLITS = 3
+_MAX_MISSES = 3
+_INTEGER_EFFORT = 150_000
+_NARROW = 4
+"""At this width or less, bit-blasting is quick whatever the goal."""
 
 _settled: dict[tuple[Term, bool], Answer] = {}
 """Dialects whose ops mean the same give the same goal, and terms that are equal are one object."""
@@ -30,15 +37,47 @@ def solve(goal: Term, timeout: float, *, shrink: bool = False) -> Answer:
     return _settled[goal, shrink]
 
 
-def find_fault(goal: Term, timeout: float, incidental: Sequence[Term]) -> Answer:
-    """Like `solve`, for a goal that should have no model, whatever the `incidental` conditions."""
-    if goal is FALSE or (goal, True) in _settled:
+class FaultFinder:
+    """Solves the goals of one rewrite at each type, and learns which shortcuts pay."""
+
+    def __init__(self) -> None:
+        self._misses: Counter[object] = Counter()
+        """How many times in a row each shortcut has failed."""
+
+    def find(self, goals: Goals, timeout: float) -> Answer:
+        goal = goals.wrong
+        if goal is not FALSE and (goal, True) not in _settled and self._is_easy(goals, timeout):
+            _settled[goal, True] = Answer()
         return solve(goal, timeout, shrink=True)
-    if _fails_by_algebra(goal, timeout) or (
-        incidental and solve(_leave_open(goal, incidental), timeout / 10).is_unsatisfiable
-    ):
-        _settled[goal, True] = Answer()
-    return solve(goal, timeout, shrink=True)
+
+    def _is_easy(self, goals: Goals, timeout: float) -> bool:
+        """Whether a shortcut shows that there is no fault. None of them finds one."""
+        goal = goals.wrong
+        if _fails_by_algebra(goal, timeout):
+            return True
+        terms = subterms([goal])
+        if all(term.width <= _NARROW for term in terms if term.operator == "variable"):
+            return False
+        plain = _leave_open(goal, goals.incidental)
+        shortcuts = [] if any(term.sort.is_float for term in terms) else [_fails_in_integers]
+        for shortcut in shortcuts + ([] if plain is goal else [_fails_soon]):
+            if self._misses[shortcut] < _MAX_MISSES:
+                if shortcut(plain, timeout / 10):
+                    self._misses[shortcut] = 0
+                    return True
+                self._misses[shortcut] += 1
+        return False
+
+
+def _fails_soon(goal: Term, timeout: float) -> bool:
+    return solve(goal, timeout).is_unsatisfiable
+
+
+def _fails_in_integers(goal: Term, timeout: float) -> bool:
+    from ..smt.backend import check  # Z3 takes a while to load, and many goals fold without it.
+
+    script = encode_integers(subterms([shifts_as_products(goal)]))
+    return script.is_exact and check(script, effort=_INTEGER_EFFORT, seconds=timeout) is False
 
 
 def _fails_by_algebra(goal: Term, timeout: float) -> bool:
