@@ -20,7 +20,17 @@ class Guard:
         rewrite = instance.rewrite
         self.instance = instance
         self._numbers: dict[Expression, int] = {x: n for n, x in enumerate(rewrite.matched)}
-        constants = [node for node in rewrite.matched if isinstance(node, Const | Literal)]
+        self.vectors = [
+            (number, node.lanes)
+            for number, node in enumerate(rewrite.matched)
+            if isinstance(node, Literal) and node.lanes
+        ]
+        """Where the constants that are no splats are, and the bits that they must have."""
+        constants = [
+            node
+            for node in rewrite.matched
+            if isinstance(node, Const) or (isinstance(node, Literal) and not node.lanes)
+        ]
         self.slots = [self._numbers[node] for node in constants]
         """Where the values that must be constants are, among those that were matched."""
         self._constants = [instance.term(node) for node in constants]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from math import prod
 from typing import Any
@@ -20,7 +20,7 @@ from ..semantics import Unsupported
 from ..text import position_of, source_name
 from .definitions import Rule
 from .expressions import Const, Literal, Node, Op, Type, Value, computed
-from .pdl_types import Cell, constrain, declare, domain_for
+from .pdl_types import Cell, check_shapes, constrain, declare, domain_for
 from .rewrites import Rewrite
 from .variants import lexicon_of
 
@@ -60,7 +60,10 @@ def _import(pattern: Operation, name: str, models: Models) -> Rule:
                 raise Unsupported(f"the native {kind} '{native}' is unknown")
     if sum(op_name(op) == "pdl.operation" for op in ops) > _MAX_OPS:
         raise Unsupported(f"it has more than {_MAX_OPS} ops")
-    imports = [_Import(ops, models, bound) for bound in _bindings(ops, models)]
+    cases = list(product(_bindings(ops, models), _distinct_lanes(ops, models)))
+    if len(cases) > _MAX_REWRITES:
+        raise Unsupported(f"its lanes and attributes have more than {_MAX_REWRITES} combinations")
+    imports = [_Import(ops, models, bound, lane) for bound, lane in cases]
     variables = [each.variables.values() for each in imports]
     domain = domain_for(len(variables[0]))
     # Each import has variables of its own, which are alike.
@@ -116,13 +119,38 @@ def _bindings(ops: Sequence[Operation], models: Models) -> Iterator[dict[SSAValu
         yield dict(zip(options, map(parse_attribute, texts), strict=True))
 
 
+def _distinct_lanes(ops: Sequence[Operation], models: Models) -> Iterable[int]:
+    """A lane for each combination of values that the pattern's vector constants have."""
+    values = (get_property(op, "value") for op in ops if op_name(op) == "pdl.attribute")
+    typed = ((x, attribute_type(x)) for x in values if x is not None)
+    shaped = (_lanes(x, type, models) for x, type in typed if type and element_of(type) != type)
+    columns = [lanes for lanes in shaped if len(lanes) > 1]
+    if len(set(map(len, columns))) > 1:
+        raise Unsupported("its constants have different numbers of lanes")
+    return {row: lane for lane, row in enumerate(zip(*columns, strict=True))}.values() or [0]
+
+
+def _lanes(value: Attribute, type: Attribute, models: Models) -> tuple[int, ...]:
+    """The bits of a constant. A scalar or a splat has one lane."""
+    data = literal_of(models, value, type)
+    lanes = data if isinstance(data, tuple) else (data,)
+    bits = tuple(lane for lane in lanes if isinstance(lane, int))
+    if not bits or len(bits) < len(lanes):
+        raise Unsupported(f"the constant {attribute_text(value)} has no meaning")
+    return bits
+
+
 class _Import:
-    """One pattern, with a value for each attribute that is not a constant's."""
+    """One lane of a pattern, with a value for each attribute that is not a constant's."""
 
     def __init__(
-        self, ops: Sequence[Operation], models: Models, bound: Mapping[SSAValue, Attribute]
+        self,
+        ops: Sequence[Operation],
+        models: Models,
+        bound: Mapping[SSAValue, Attribute],
+        lane: int,
     ) -> None:
-        self._models, self._bound, self._pattern = models, bound, ops[0]
+        self._models, self._bound, self._lane, self._pattern = models, bound, lane, ops[0]
         self._made: dict[SSAValue, Any] = {}
         self._cells: dict[Node, Cell] = {}
         self.note = ""
@@ -142,8 +170,10 @@ class _Import:
                 raise Unsupported("it matches an op that the replaced one does not depend on")
         self._targets = self._results(by_op[0], self._root) if by_op else self._values(by_values)
         for op in ops:
-            if op_name(op) == "pdl.operation" and op.results[0] not in self._made:
+            is_unused = op_name(op) == "pdl.operation" and op.results[0] not in self._made
+            if is_unused and not _model(op, models).constant:
                 raise Unsupported("it builds an op that the replacement does not use")
+        check_shapes(self._cells, self._matched, zip(self._root, self._targets, strict=False))
         self.variables: dict[Cell, Type] = {}
         declare(self._cells, self._matched, self.variables)
 
@@ -267,13 +297,14 @@ class _Import:
         cell.unify(Cell("", type))
         if cell.root.type not in (type, element_of(type)):
             raise Unsupported(f"the constant {text} does not have its op's type")
-        data = literal_of(self._models, value, type)
-        bits = data[0] if isinstance(data, tuple) and len(data) == 1 else data
-        if not isinstance(bits, int):
-            raise Unsupported(f"the constant {text} is not a scalar or a splat")
+        lanes = _lanes(value, type, self._models)
+        bits = lanes[self._lane % len(lanes)]
         sort = layout.sort
         number = computed(lambda: constant(bits, sort)) if sort.is_float else sort.signed(bits)
-        return self._typed(Literal(number), cell)
+        node = Literal(number)
+        if len(lanes) > 1:
+            node.lanes, node.whole_type = lanes, type
+        return self._typed(node, cell)
 
 
 def _name(value: SSAValue) -> str:

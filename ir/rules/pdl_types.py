@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import permutations, product
 
 from xdsl.ir import Attribute
 
+from ..attributes import attribute_text
 from ..models.literals import element_of
 from ..nodes import dialect_of
 from ..semantics import Unsupported
 from .expressions import Node, Op, Type
-from .types import Types, common_integers, floats, integers, type_named, widths
+from .types import Types, common_integers, floats, integers, shaped_like, type_named, widths
 from .variants import Lexicon
 
 _I1 = type_named("i1")
@@ -71,6 +72,22 @@ def constrain(op: Op, cells: Sequence[Cell], lexicon: Lexicon) -> None:
             for cell, is_boolean in pairs:
                 cell.unify(Cell("", _I1, is_whole=False) if is_boolean else shared[0])
             return
+
+
+def check_shapes(
+    cells: dict[Node, Cell], matched: Sequence[Node], replaced: Iterable[tuple[Node, Node]]
+) -> None:
+    """A proof is about one lane, and so would not notice a target of the wrong shape."""
+    types = {node: x.root.type for node, x in cells.items() if x.root.is_whole and x.root.type}
+    shapes = {node: shaped_like(type, _I1) for node, type in types.items()}
+    for old, new in replaced:
+        if old in shapes and new in shapes and shapes[old] != shapes[new]:
+            have, want = (attribute_text(types[node]) for node in (new, old))
+            raise Unsupported(f"the target has type {have}, and the source {want}")
+    known = {shapes[node] for node in matched if node in shapes}
+    for node, shape in shapes.items():
+        if shape not in (known or {_I1}):
+            raise Unsupported(f"nothing in the source is shaped like {attribute_text(types[node])}")
 
 
 def declare(cells: dict[Node, Cell], matched: Sequence[Node], variables: dict[Cell, Type]) -> None:

@@ -62,6 +62,8 @@ def prepare(
     types = target_types(instance, matched, source)
     if types is None or not _lifts(instance, types):
         return None
+    if any(node.whole_type not in (None, types[node]) for node in rewrite.built if node in types):
+        return None
     return Replacement(guards, types)
 
 
@@ -136,6 +138,9 @@ class Replacement:
         bits: list[Any] = [rewriter.splat_bits(values[slot]) for slot in self._guard.slots]
         if None in bits or self._is_refused:
             return False
+        for slot, lanes in self._guard.vectors:
+            if rewriter.models.constant_bits(values[slot]) != lanes:
+                return False
         root = ops[-1]
         for index in self._unused:
             if root.results[index].first_use is not None:
@@ -158,7 +163,8 @@ class Replacement:
             (values[slot], data) for slot, data in zip(self._guard.slots, bits, strict=True)
         ]
         for node, data in zip(self._literals, outputs[1:], strict=False):
-            built[node] = self._constant(data, self._types[node], existing, root, rewriter)
+            type = self._types[node]
+            built[node] = self._constant(node.lanes or data, type, existing, root, rewriter)
             if built[node] is None:
                 self._is_refused = True
                 return False
@@ -166,7 +172,7 @@ class Replacement:
 
     def _constant(
         self,
-        bits: int,
+        bits: int | tuple[int, ...],
         type: Attribute,
         existing: Sequence[tuple[SSAValue, int]],
         root: Operation,
@@ -176,7 +182,7 @@ class Replacement:
             if data == bits and value._type == type:
                 return value
         dialects, _ = origin_of(rewriter.models.ops[op_name(root)], rewriter.models)
-        literal = bits if element_of(type) is type else (bits,)
+        literal = bits if isinstance(bits, tuple) or element_of(type) is type else (bits,)
         return rewriter.materializer.value(literal, type, dialects, near=root)
 
     def _build(

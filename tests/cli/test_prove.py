@@ -104,6 +104,11 @@ def constant(name, value):
     return attribute + operation(name, "arith.constant", attributes=f'"value" = {name}_a')
 
 
+def by_lanes(op, lanes):
+    vector = typed("vector<2xi8>") + constant("%c", f"dense<{lanes}> : vector<2xi8>")
+    return vector + operation("%root", op, "%x, %c_r")
+
+
 BY_X, BY_NEW = "pdl.replace %root with (%x : !pdl.value)", "pdl.replace %root with %new"
 FLAGS = '"overflowFlags" = %f'
 PREDICATE = '"predicate" = %p'
@@ -169,6 +174,21 @@ PATTERNS = {
         BY_X,
         "proved at vector<4xi8>",
     ),
+    "a vector constant": (
+        by_lanes("arith.muli", "[2, 8]"),
+        constant("%k", "dense<[1, 3]> : vector<2xi8>")
+        + operation("%new", "arith.shli", "%x, %k_r") + BY_NEW,
+        "proved at vector<2xi8>",
+    ),
+    "one wrong lane": (by_lanes("arith.muli", "[1, 2]"), BY_X, "refuted at vector<2xi8>"),
+    "one undefined lane": (by_lanes("arith.divui", "[2, 0]"), BY_X, "vacuous"),
+    "a scalar for a vector": (
+        typed("vector<2xi8>") + operation("%root", "arith.xori", "%x, %x"),
+        "%s = pdl.type : i8\n%a = pdl.attribute = 0 : i8\n"
+        + operation("%new", "arith.constant", "", '"value" = %a', "%s") + BY_NEW,
+        "unsupported: the target has type i8",
+    ),
+    "an unused constant": (by_lanes("arith.muli", "1"), constant("%k", "0 : i8") + BY_X, "proved"),
     "two open types": (
         typed() + "%u = pdl.type\n" + operation("%n", "arith.trunci", "%x", types="%u")
         + operation("%root", "arith.extui", "%n_r"),
@@ -243,6 +263,18 @@ def test_opt_runs_pdl_and_python_rules(run):
 def test_a_pdl_scalar_type_does_not_match_vectors(run):
     files = {"p_mlir": pdl(TWICE, BY_X), "f_mlir": PROGRAM.replace("i32", "vector<2xi32>")}
     assert "arith.addi" in run("opt", "f.mlir", "--patterns", "p.mlir", **files)[1]
+
+
+@pytest.mark.parametrize("lanes", ["[2, 8]", "[8, 2]", "2", "8"])
+def test_a_vector_constant_matches_only_itself(run, lanes):
+    program = f"""func.func @f(%x: vector<2xi8>) -> vector<2xi8> {{
+      %c = arith.constant dense<{lanes}> : vector<2xi8>
+      %r = arith.muli %x, %c : vector<2xi8>
+      return %r : vector<2xi8>
+    }}"""
+    files = {"p_mlir": pdl(*PATTERNS["a vector constant"][:2]), "f_mlir": program}
+    code, text = run("opt", "f.mlir", "--patterns", "p.mlir", "--validate", **files)
+    assert (code, "dense<[1, 3]>" in text) == (0, lanes == "[2, 8]")
 
 
 def test_opt_runs_a_wrong_pattern_and_validation_catches_it(run):
