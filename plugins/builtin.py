@@ -48,11 +48,12 @@ def kildall_analyses() -> Iterable[Analysis[Any]]:
 @hookimpl
 def kildall_rules() -> Iterable[Any]:
     # Only `canonicalize` and `kildall prove` need these, and they are slow to import.
-    from .dialects.edits import calls, conditionals
+    from .dialects.edits import calls, conditionals, reshapes
     from .rules import shipped
     from .structure import catalogue
 
-    return [*shipped.RULES, *catalogue.PATTERNS, *conditionals.PATTERNS, *calls.PATTERNS]
+    patterns = (catalogue, conditionals, calls, reshapes)
+    return [*shipped.RULES, *(each for module in patterns for each in module.PATTERNS)]
 
 
 @hookimpl

@@ -1,0 +1,66 @@
+"""Rewrites of ops that only give their operand another type."""
+
+from __future__ import annotations
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Attribute, Operation, OpResult
+
+from ....ir.models import integers_of, required
+from ....ir.nodes import op_name
+from ....ir.rules.patterns import Rewriter, pattern
+
+_CASTS = ("memref.cast", "tensor.cast")
+_RESHAPES = ("tosa.reshape", "tensor.collapse_shape", "tensor.expand_shape")
+
+
+def _is_static(type: Attribute) -> bool:
+    return isinstance(type, TensorType) and min(type.get_shape(), default=0) >= 0
+
+
+@pattern(*_CASTS, *_RESHAPES)
+def undo_retyping(op: Operation, rewriter: Rewriter) -> bool:
+    """A cast or a static reshape to its operand's type goes, as does one that undoes another."""
+    if rewriter.models.of(op) is None:
+        return False
+    source, type = op._operands[0], op.results[0]._type
+    kind = _CASTS if op_name(op) in _CASTS else _RESHAPES
+    if kind is _RESHAPES and not _is_static(type):
+        return False
+    if source._type != type and isinstance(source, OpResult) and op_name(source.op) in kind:
+        source = source.op._operands[0] if rewriter.models.of(source.op) else source
+    if source._type != type or source is op.results[0]:
+        return False
+    rewriter.editor.replace(op, [source])
+    return True
+
+
+@pattern("tosa.reshape")
+def reshape_once(op: Operation, rewriter: Rewriter) -> bool:
+    """A reshape of a reshape takes the first one's operand."""
+    inner, models = op._operands[0].owner if op._operands else None, rewriter.models
+    if not isinstance(inner, Operation) or op_name(inner) != "tosa.reshape":
+        return False
+    if not (models.of(op) and models.of(inner)) or inner._operands[0] is op._operands[0]:
+        return False
+    # With a dynamic extent between them, the two ends need not be seen to agree.
+    if not all(map(_is_static, (op._operands[0]._type, inner._operands[0]._type))):
+        return False
+    rewriter.editor.modify(op, operands=[inner._operands[0], *op._operands[1:]])
+    return True
+
+
+@pattern("tensor.extract_slice")
+def drop_whole_slice(op: Operation, rewriter: Rewriter) -> bool:
+    """A static slice of all of a tensor is that tensor."""
+    if rewriter.models.of(op) is None or len(op._operands) != 1:
+        return False
+    (source,), (result,) = op._operands, op.results
+    offsets, strides = (integers_of(required(op, f"static_{x}")) for x in ("offsets", "strides"))
+    is_whole = source._type == result._type and not any(offsets) and set(strides) <= {1}
+    if not is_whole or source is result:
+        return False
+    rewriter.editor.replace(op, [source])
+    return True
+
+
+PATTERNS = [undo_retyping, reshape_once, drop_whole_slice]
