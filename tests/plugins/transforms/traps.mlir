@@ -873,3 +873,208 @@ func.func @main() {
   vector.print %r : i32
   return
 }
+// -----
+// CASE: overlapping strides behind an unranked buffer
+// OUTPUT: 2 1
+func.func @f(%u: memref<*xi32>, %w: memref<2x2xi32, strided<[1, 1]>>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %a = arith.constant 1 : i32
+  %b = arith.constant 2 : i32
+  %m = memref.cast %u : memref<*xi32> to memref<?x?xi32, strided<[?, ?]>>
+  memref.store %a, %m[%c0, %c1] : memref<?x?xi32, strided<[?, ?]>>
+  memref.store %b, %m[%c1, %c0] : memref<?x?xi32, strided<[?, ?]>>
+  %x = memref.load %m[%c0, %c1] : memref<?x?xi32, strided<[?, ?]>>
+  vector.print %x : i32
+  memref.store %b, %w[%c0, %c1] : memref<2x2xi32, strided<[1, 1]>>
+  memref.store %a, %w[%c1, %c0] : memref<2x2xi32, strided<[1, 1]>>
+  %y = memref.load %w[%c0, %c1] : memref<2x2xi32, strided<[1, 1]>>
+  vector.print %y : i32
+  return
+}
+func.func @main() {
+  %m = memref.alloca() : memref<4xi32>
+  %w = memref.reinterpret_cast %m to offset: [0], sizes: [2, 2], strides: [1, 1] : memref<4xi32> to memref<2x2xi32, strided<[1, 1]>>
+  %u = memref.cast %w : memref<2x2xi32, strided<[1, 1]>> to memref<*xi32>
+  call @f(%u, %w) : (memref<*xi32>, memref<2x2xi32, strided<[1, 1]>>) -> ()
+  return
+}
+// -----
+// CASE: a private global is written through a view and through its metadata
+// OUTPUT: 9 9 3
+memref.global "private" @g : memref<2x2xi32> = dense<1>
+memref.global "private" @h : memref<2xi32> = dense<1>
+memref.global "private" constant @k : memref<2x2xi32> = dense<[[1, 2], [3, 4]]>
+func.func private @write() {
+  %c1 = arith.constant 1 : index
+  %a = arith.constant 9 : i32
+  %g = memref.get_global @g : memref<2x2xi32>
+  %flat = memref.collapse_shape %g [[0, 1]] : memref<2x2xi32> into memref<4xi32>
+  memref.store %a, %flat[%c1] : memref<4xi32>
+  %h = memref.get_global @h : memref<2xi32>
+  %base, %offset, %size, %stride = memref.extract_strided_metadata %h : memref<2xi32> -> memref<i32>, index, index, index
+  memref.store %a, %base[] : memref<i32>
+  return
+}
+func.func @main() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  call @write() : () -> ()
+  %g = memref.get_global @g : memref<2x2xi32>
+  %x = memref.load %g[%c0, %c1] : memref<2x2xi32>
+  %h = memref.get_global @h : memref<2xi32>
+  %y = memref.load %h[%c0] : memref<2xi32>
+  %k = memref.get_global @k : memref<2x2xi32>
+  %t = "memref.transpose"(%k) <{permutation = affine_map<(i, j) -> (j, i)>}> : (memref<2x2xi32>) -> memref<2x2xi32, strided<[1, 2]>>
+  %z = memref.load %t[%c0, %c1] : memref<2x2xi32, strided<[1, 2]>>
+  vector.print %x : i32
+  vector.print %y : i32
+  vector.print %z : i32
+  return
+}
+// -----
+// CASE: a buffer becomes a struct and back
+// OUTPUT: 1 2
+func.func @main() {
+  %a = arith.constant 1 : i32
+  %b = arith.constant 2 : i32
+  %m = memref.alloca() : memref<i32>
+  %s = builtin.unrealized_conversion_cast %m : memref<i32> to !llvm.struct<(ptr, ptr, i64)>
+  %p = llvm.extractvalue %s[1] : !llvm.struct<(ptr, ptr, i64)>
+  memref.store %a, %m[] : memref<i32>
+  %w = llvm.load %p : !llvm.ptr -> i32
+  llvm.store %b, %p : i32, !llvm.ptr
+  %x = memref.load %m[] : memref<i32>
+  vector.print %w : i32
+  vector.print %x : i32
+  return
+}
+// -----
+// CASE: pointers pass through a struct and an integer
+// OUTPUT: 2 1 0
+func.func @main() {
+  %one = llvm.mlir.constant(1 : i32) : i32
+  %two = llvm.mlir.constant(2 : i32) : i32
+  %eight = llvm.mlir.constant(8 : i64) : i64
+  %p = llvm.alloca %one x i32 : (i32) -> !llvm.ptr
+  %u = llvm.mlir.undef : !llvm.struct<(ptr, i32)>
+  %s = llvm.insertvalue %p, %u[0] : !llvm.struct<(ptr, i32)>
+  %q = llvm.extractvalue %s[0] : !llvm.struct<(ptr, i32)>
+  llvm.store %one, %p : i32, !llvm.ptr
+  llvm.store %two, %q : i32, !llvm.ptr
+  %x = llvm.load %p : !llvm.ptr -> i32
+  vector.print %x : i32
+  %r = llvm.alloca %one x i32 : (i32) -> !llvm.ptr
+  %box = llvm.alloca %one x !llvm.ptr : (i32) -> !llvm.ptr
+  llvm.store %r, %box : !llvm.ptr, !llvm.ptr
+  %bits = llvm.load %box : !llvm.ptr -> i64
+  %t = llvm.inttoptr %bits : i64 to !llvm.ptr
+  %f = llvm.freeze %t : !llvm.ptr
+  llvm.store %two, %r : i32, !llvm.ptr
+  llvm.store %one, %f : i32, !llvm.ptr
+  %y = llvm.load %r : !llvm.ptr -> i32
+  vector.print %y : i32
+  %same = llvm.icmp "eq" %p, %r : !llvm.ptr
+  vector.print %same : i1
+  return
+}
+// -----
+// CASE: a callee changes its own copy of an argument
+// OUTPUT: 1 1
+llvm.func internal @change(%p: !llvm.ptr {llvm.byval = i32}, %unused: i32) -> i32 {
+  %two = llvm.mlir.constant(2 : i32) : i32
+  %old = llvm.load %p : !llvm.ptr -> i32
+  llvm.store %two, %p : i32, !llvm.ptr
+  llvm.return %old : i32
+}
+func.func @main() {
+  %one = llvm.mlir.constant(1 : i32) : i32
+  %p = llvm.alloca %one x i32 : (i32) -> !llvm.ptr
+  llvm.store %one, %p : i32, !llvm.ptr
+  %x = llvm.call @change(%p, %one) : (!llvm.ptr {llvm.byval = i32}, i32) -> i32
+  %y = llvm.load %p : !llvm.ptr -> i32
+  vector.print %x : i32
+  vector.print %y : i32
+  return
+}
+// -----
+// CASE: a cell changes in one entry of an irreducible loop
+// OUTPUT: 2 4 8 16
+func.func @f(%p: i1) {
+  %one = arith.constant 1 : i32
+  %nine = arith.constant 9 : i32
+  %m = memref.alloca() : memref<i32>
+  %n = memref.cast %m : memref<i32> to memref<i32, strided<[], offset: ?>>
+  memref.store %one, %m[] : memref<i32>
+  cf.cond_br %p, ^a, ^b
+^a:
+  %x = memref.load %m[] : memref<i32>
+  vector.print %x : i32
+  %more = arith.cmpi slt, %x, %nine : i32
+  cf.cond_br %more, ^b, ^done
+^b:
+  %y = memref.load %n[] : memref<i32, strided<[], offset: ?>>
+  %z = arith.addi %y, %y : i32
+  memref.store %z, %n[] : memref<i32, strided<[], offset: ?>>
+  cf.br ^a
+^done:
+  return
+}
+func.func @main() {
+  %no = arith.constant false
+  call @f(%no) : (i1) -> ()
+  return
+}
+// -----
+// CASE: an extent is read after its size has gone round a loop
+// OUTPUT: 4 1 2 1
+func.func @main() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %first = memref.alloc(%c4) : memref<?xi8>
+  %last = scf.for %i = %c1 to %c4 step %c1 iter_args(%old = %first) -> memref<?xi8> {
+    %new = memref.alloc(%i) : memref<?xi8>
+    %size = memref.dim %old, %c0 : memref<?xi8>
+    vector.print %size : index
+    scf.yield %new : memref<?xi8>
+  }
+  %part = memref.subview %first[1] [%c1] [1] : memref<?xi8> to memref<?xi8, strided<[1], offset: 1>>
+  %size = memref.dim %part, %c0 : memref<?xi8, strided<[1], offset: 1>>
+  vector.print %size : index
+  return
+}
+// -----
+// CASE: neighbouring ifs whose condition is stored over
+// OUTPUT: 2 1
+func.func @f(%m: memref<i1>) {
+  %no = arith.constant false
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  %p = memref.load %m[] : memref<i1>
+  %r:2 = scf.if %p -> (i32, i32) {
+    memref.store %no, %m[] : memref<i1>
+    scf.yield %one, %two : i32, i32
+  } else {
+    scf.yield %two, %one : i32, i32
+  }
+  %s = scf.if %p -> i32 {
+    vector.print %r#1 : i32
+    scf.yield %r#0 : i32
+  } else {
+    scf.yield %r#1 : i32
+  }
+  %q = memref.load %m[] : memref<i1>
+  scf.if %q {
+    vector.print %two : i32
+  }
+  vector.print %s : i32
+  return
+}
+func.func @main() {
+  %yes = arith.constant true
+  %m = memref.alloca() : memref<i1>
+  memref.store %yes, %m[] : memref<i1>
+  call @f(%m) : (memref<i1>) -> ()
+  return
+}
