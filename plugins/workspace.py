@@ -69,11 +69,16 @@ class Workspace:
         if {name_of(analysis), ANY_ANALYSIS}.isdisjoint(allowed):
             raise LookupError(f"it reads '{name_of(analysis)}', which is not in its `requires`")
         if self._solver is not None and self._solver.is_stale:
-            self._solver = None
-            self.reclaim()
+            self.forget()
         if self._solver is None:
             self._solver = self.registry.solver(self.module)
         return self._solver.facts(analysis)
+
+    def forget(self) -> None:
+        """Drop all facts, as is needed after a change that did not go through the editor."""
+        if self._solver is not None:
+            self._solver = None
+            self.reclaim()
 
     def run(self, wanted: Transform | str) -> bool:
         """Run a transform, and say whether it changed anything."""

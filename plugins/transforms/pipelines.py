@@ -6,7 +6,7 @@ import sys
 from contextlib import nullcontext
 
 from ..workspace import Transform, Workspace
-from .settling import Settling
+from .parts import part_by_part
 
 MAX_ROUNDS = 50
 
@@ -22,21 +22,31 @@ _ORDER = (
 )
 
 
-def _to_fixed_point(work: Workspace) -> None:
+def _default(work: Workspace) -> None:
     """Run every built-in transform until none changes anything."""
+    if work.watch is not nullcontext:
+        # Whoever watches each pass, as validation does, must see the whole module.
+        _to_fixed_point(work)
+        return
+    work.forget()
+    with part_by_part(work.editor) as parts:
+        for _ in parts:
+            try:
+                _to_fixed_point(work)
+            finally:
+                work.forget()
+
+
+def _to_fixed_point(work: Workspace) -> None:
     pending, changed = set(_ORDER), list[str]()
-    with Settling(work.editor, len(_ORDER)) as settling:
-        for name in _ORDER * MAX_ROUNDS:
-            if name in pending:
-                pending.remove(name)
-                if work.run(name):
-                    changed.append(name)
-                    pending.update(_ORDER)
-            if not pending:
-                return
-            # Whoever watches each pass, as validation does, must see the whole module.
-            if work.watch is nullcontext:
-                settling.end_turn()
+    for name in _ORDER * MAX_ROUNDS:
+        if name in pending:
+            pending.remove(name)
+            if work.run(name):
+                changed.append(name)
+                pending.update(_ORDER)
+        if not pending:
+            return
     busy = f"with {' and '.join(dict.fromkeys(changed[-len(_ORDER) :]))} still making changes"
     print(f"kildall: warning: `default` stopped after {MAX_ROUNDS} rounds, {busy}", file=sys.stderr)
 
@@ -45,5 +55,5 @@ def _nothing(work: Workspace) -> None:
     """Change nothing: only read and write."""
 
 
-default = Transform("default", _to_fixed_point, is_pipeline=True)
+default = Transform("default", _default, is_pipeline=True)
 none = Transform("none", _nothing, is_pipeline=True)
