@@ -9,6 +9,7 @@ unconstrained, so a proof here is a proof but a model may be spurious.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from ...ir.algebra import BOOL, Sort, Term
@@ -18,6 +19,7 @@ from .script import Script
 _RING = {"add": "+", "sub": "-", "mul": "*"}
 _SIGNED = frozenset(("sdiv", "srem", "sext", "ashr", "slt", "smin", "smax"))
 _UNSIGNED = frozenset(("udiv", "urem", "zext", "lshr", "ult", "umin", "umax"))
+_MAX_RELATED = 3
 
 
 class _Number(NamedTuple):
@@ -48,6 +50,7 @@ def encode_integers(terms: Sequence[Term]) -> Script:
     encoder = _Encoder(signed=votes > 0)
     for term in terms:
         encoder.add(term)
+    encoder.relate_quotients()
     encoder.script.require(encoder.truths[terms[-1]])
     return encoder.script
 
@@ -76,6 +79,22 @@ class _Encoder:
             self._readings[term, signed] = self._read(term, signed)
         if term.sort is BOOL:
             self.truths[term] = truth or f"(= {self._readings[term, False].text} 1)"
+
+    def relate_quotients(self) -> None:
+        """Hint that a multiple of a divisor is 0 or at least as large, as in `(x + y) % y`."""
+        divisions = list(self._divisions.items())[:_MAX_RELATED]
+        for ((_, y, signed), (first, _)), (key, (second, _)) in combinations(divisions, 2):
+            if key[1] is not y or key[2] != signed or y.bits is not None:
+                continue
+            products = (x.arguments for x in self._congruent if x.operator == "mul")
+            factors = [pair[pair[0] is y] for pair in products if y in pair][:_MAX_RELATED]
+            divisor = self._readings[y, signed].text
+            for step in ("1", *(self._readings[factor, signed].text for factor in factors)):
+                for sign in "+-":
+                    gap = f"({sign} (- {first.text} {second.text}) {step})"
+                    multiple, size = f"(* {gap} {divisor})", f"(abs {divisor})"
+                    is_large = f"(or (>= {multiple} {size}) (<= {multiple} (- {size})))"
+                    self.script.require(f"(ite (= {gap} 0) (= {multiple} 0) {is_large})")
 
     def _number(self, expression: str, low: int, high: int) -> _Number:
         if low == high:

@@ -254,3 +254,12 @@ def test_the_width_of_an_index_that_is_no_input_is_named():
         return Rewrite(arith.index_cast(arith.index_cast(x, to="index"), to="i64"), x)
 
     assert proof(build, widths(64)).types == "i64, with index of 32 bits"
+
+
+@pytest.mark.parametrize("nuw, verdict", [(True, Verdict.PROVED), (False, Verdict.REFUTED)])
+def test_a_multiple_of_the_divisor_leaves_the_remainder(nuw, verdict):
+    def build(x, y, c, *_):
+        total = arith.addi(arith.muli(c, y, nuw=True), x, nuw=nuw)
+        return Rewrite(arith.remui(total, y), arith.remui(x, y))
+
+    assert proof(build, widths(32)).verdict is verdict
