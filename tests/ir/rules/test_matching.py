@@ -319,7 +319,8 @@ def misspells(x: Value):
 def test_a_mistake_names_the_rule_and_its_line(function, message):
     with pytest.raises(KildallError, match=f"rule '{function.__name__}': .*{message}") as raised:
         rule()(function)
-    assert raised.value.position.line == function.__code__.co_firstlineno
+    is_in_the_body = function not in (lacks_annotations, returns_nothing)
+    assert raised.value.position.line == function.__code__.co_firstlineno + is_in_the_body
 
 
 def test_sets_of_types_are_named_briefly():
