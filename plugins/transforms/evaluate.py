@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple, TypeGuard, TypeVar
 
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
@@ -16,7 +17,7 @@ from ...dataflow import TOP, ValueFacts
 from ...ir.dominance import Dominators, block_successors, reverse_postorder
 from ...ir.interpreter import Interpreter, Stopped, Value
 from ...ir.materialize import Materializer
-from ...ir.models import AddressOf, Models, OpModel
+from ...ir.models import AddressOf, Effect, Models, OpModel
 from ...ir.models.literals import attribute_of
 from ...ir.nodes import blocks_of, dialect_of, op_name, ops_of, uses_of
 from ...ir.semantics import Data, Unsupported
@@ -65,6 +66,8 @@ class _Search:
         """What runs have shown of values, beyond the facts."""
         self.ops: list[Operation] = []
         self.shortcuts: list[_Shortcut] = []
+        self.returns: list[tuple[Operation, Sequence[Any]]] = []
+        """For each function that has been run whole, one of its returns and its results."""
 
     def run(self, root: Operation) -> None:
         pending = [self.contents(root)]
@@ -113,6 +116,8 @@ class _Search:
         model = self.models.of(op)
         if model is None or op._successors:
             return False
+        if model.function:
+            return self.try_function(op)
         is_wanted = bool(model.call or (model.control and op.regions))
         if not is_wanted and not self.gives_input(op, model):
             return False
@@ -125,6 +130,23 @@ class _Search:
         if is_wanted:
             self.ops.append(op)
         return is_wanted
+
+    def try_function(self, function: Operation) -> bool:
+        """Loops and calls that share a local buffer can only be run together, as their function."""
+        models, blocks = self.models, [x for region in function.regions for x in blocks_of(region)]
+        if not blocks or blocks[0]._args or not self.facts.is_reachable(blocks[0]):
+            return False
+        lasts = filter(None, (block._last_op for block in blocks))
+        last = next((op for op in lasts if (model := models.of(op)) and model.returns), None)
+        effects = (models.effects(op, models.of(op)) for op in ops_of(blocks[0]))
+        if last is None or not last._operands or Effect.ALLOCATE not in effects:
+            return False
+        results = self.attempt(lambda: self.interpreter.call(function))
+        types = last.operand_types
+        if results is None or not all(map(partial(_has_constant, models), results, types)):
+            return False
+        self.returns.append((last, results))
+        return True
 
     def gives_input(self, op: Operation, model: OpModel) -> bool:
         """Whether later runs may learn from `op` what the facts cannot tell them."""
@@ -237,6 +259,15 @@ def _rewrite(work: Workspace, search: _Search, facts: ValueFacts[Any]) -> None:
         editor.create(branch, passed, before=ops[0], successors=[exit])
         doomed += ops
         regions[header.parent] = None
+    for last, results in search.returns:
+        region = last.parent_region()
+        assert region is not None
+        ops = ops_of(blocks_of(region)[0])
+        values = [constant(*pair, last) for pair in zip(results, last._operands, strict=True)]
+        editor.insert(last, before=ops[-1])
+        editor.modify(last, operands=values)
+        doomed += [op for op in ops if op is not last]
+        regions[region] = None
     editor.erase_all(doomed)
     for region in filter(None, regions):
         blocks = blocks_of(region)

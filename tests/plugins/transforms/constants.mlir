@@ -300,3 +300,114 @@ func.func @f() -> i32 {
   }
   return %r : i32
 }
+// -----
+// CASE: local array filled by a loop
+// RETURNS: 3
+func.func @f() -> i32 {
+  %m = memref.alloca() : memref<4xi32>
+  affine.for %i = 0 to 4 {
+    %v = arith.index_cast %i : index to i32
+    affine.store %v, %m[%i] : memref<4xi32>
+  }
+  %r = affine.load %m[3] : memref<4xi32>
+  return %r : i32
+}
+// -----
+// CASE: callee reads a local buffer
+// RETURNS: 5
+func.func private @get(%m: memref<i32>) -> i32 {
+  %v = memref.load %m[] : memref<i32>
+  return %v : i32
+}
+func.func @f() -> i32 {
+  %c = arith.constant 5 : i32
+  %m = memref.alloca() : memref<i32>
+  memref.store %c, %m[] : memref<i32>
+  %r = call @get(%m) : (memref<i32>) -> i32
+  return %r : i32
+}
+// -----
+// CASE: callee writes a local buffer
+// RETURNS: 5
+func.func private @set(%m: memref<i32>) {
+  %c = arith.constant 5 : i32
+  memref.store %c, %m[] : memref<i32>
+  return
+}
+func.func @f() -> i32 {
+  %m = memref.alloca() : memref<i32>
+  call @set(%m) : (memref<i32>) -> ()
+  %v = memref.load %m[] : memref<i32>
+  return %v : i32
+}
+// -----
+// CASE: spirv loop
+// RETURNS: 10
+func.func @f() -> i32 {
+  %z = spirv.Constant 0 : i32
+  %one = spirv.Constant 1 : i32
+  %ten = spirv.Constant 10 : i32
+  %p = spirv.Variable init(%z) : !spirv.ptr<i32, Function>
+  spirv.mlir.loop {
+    spirv.Branch ^h
+  ^h:
+    %v = spirv.Load "Function" %p : i32
+    %c = spirv.SLessThan %v, %ten : i32
+    spirv.BranchConditional %c, ^b, ^m
+  ^b:
+    %w = spirv.IAdd %v, %one : i32
+    spirv.Store "Function" %p, %w : i32
+    spirv.Branch ^c
+  ^c:
+    spirv.Branch ^h
+  ^m:
+    spirv.mlir.merge
+  }
+  %r = spirv.Load "Function" %p : i32
+  return %r : i32
+}
+// -----
+// CASE: copy of a constant global
+// RETURNS: 5
+memref.global "private" constant @k : memref<2xi32> = dense<[4, 5]>
+func.func @f() -> i32 {
+  %c1 = arith.constant 1 : index
+  %0 = memref.get_global @k : memref<2xi32>
+  %m = memref.alloca() : memref<2xi32>
+  memref.copy %0, %m : memref<2xi32> to memref<2xi32>
+  %1 = memref.load %m[%c1] : memref<2xi32>
+  return %1 : i32
+}
+// -----
+// CASE: a function of several blocks is run whole
+// RETURNS: 3
+func.func @f() -> i32 {
+  %m = memref.alloca() : memref<4xi32>
+  affine.for %i = 0 to 4 {
+    %v = arith.index_cast %i : index to i32
+    affine.store %v, %m[%i] : memref<4xi32>
+  }
+  %r = affine.load %m[3] : memref<4xi32>
+  %s = affine.load %m[1] : memref<4xi32>
+  %p = arith.cmpi slt, %r, %s : i32
+  cf.cond_br %p, ^less, ^more
+^less:
+  return %s : i32
+^more:
+  return %r : i32
+}
+// -----
+// CASE: a function that writes a global is not run whole
+// RETURNS: ?
+memref.global @g : memref<i32> = dense<0>
+func.func @f() -> i32 {
+  %m = memref.alloca() : memref<4xi32>
+  %g = memref.get_global @g : memref<i32>
+  affine.for %i = 0 to 4 {
+    %v = arith.index_cast %i : index to i32
+    affine.store %v, %m[%i] : memref<4xi32>
+    affine.store %v, %g[] : memref<i32>
+  }
+  %r = affine.load %m[3] : memref<4xi32>
+  return %r : i32
+}
