@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -33,13 +34,11 @@ class Purity(NamedTuple):
         """Whether it may run where it would not have run."""
         return self == PURE
 
+    @cache  # noqa: B019 (there are few purities, and operations on flags are slow)
     def __or__(self, other: Purity) -> Purity:
-        if other is PURE or other is self:
-            return self
-        if self is PURE:
-            return other
         may_not_terminate = self.may_not_terminate or other.may_not_terminate
-        return Purity(self.effects | other.effects, self.may_ub or other.may_ub, may_not_terminate)
+        both = Purity(self.effects | other.effects, self.may_ub or other.may_ub, may_not_terminate)
+        return PURE if both == PURE else both
 
     def __str__(self) -> str:
         words = [str(effect.name).lower() for effect in Effect if effect in self.effects]

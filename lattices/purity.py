@@ -56,7 +56,8 @@ class _Summaries:
         self.calls: dict[Routine, list[Segment]] = {routine: [] for routine in graph.routines}
         for node in graph.nodes():
             self.facts[id(node.op)] = PURE
-            self.facts.update((id(region), PURE) for region in node.op.regions)
+            for region in node.op.regions:
+                self.facts[id(region)] = PURE
         for segment in graph.segments:
             for node in segment.nodes:
                 self.add(node, self.of_node(node))
@@ -71,7 +72,7 @@ class _Summaries:
         facts, routine = self.facts, node.segment.routine
         if routine is not None:
             seen = self.seen_by_callers(node, purity.effects)
-            facts[id(routine.op)] |= purity._replace(effects=seen)
+            facts[id(routine.op)] |= Purity(seen, purity.may_ub, purity.may_not_terminate)
         op: Operation | None = node.op
         while op is not None and id(op) in facts and facts[id(op)] | purity != facts[id(op)]:
             facts[id(op)] |= purity
