@@ -83,10 +83,12 @@ class _Encoder:
     def relate_quotients(self) -> None:
         """Hint that a multiple of a divisor is 0 or at least as large, as in `(x + y) % y`."""
         divisions = list(self._divisions.items())[:_MAX_RELATED]
-        for ((_, y, signed), (first, _)), (key, (second, _)) in combinations(divisions, 2):
-            if key[1] is not y or key[2] != signed or y.bits is not None:
+        for ((x, y, signed), (first, _)), (key, (second, _)) in combinations(divisions, 2):
+            # Where no dividend is a sum, the hints only distract.
+            has_sum = bool({x.operator, key[0].operator} & {"add", "sub"})
+            if key[1] is not y or key[2] != signed or y.bits is not None or not has_sum:
                 continue
-            products = (x.arguments for x in self._congruent if x.operator == "mul")
+            products = (term.arguments for term in self._congruent if term.operator == "mul")
             factors = [pair[pair[0] is y] for pair in products if y in pair][:_MAX_RELATED]
             divisor = self._readings[y, signed].text
             for step in ("1", *(self._readings[factor, signed].text for factor in factors)):

@@ -1,5 +1,7 @@
 """What the matcher does, and above all what it leaves alone."""
 
+import inspect
+
 import pytest
 
 from kildall.ir import Editor, KildallError, op_name, walk
@@ -319,8 +321,9 @@ def misspells(x: Value):
 def test_a_mistake_names_the_rule_and_its_line(function, message):
     with pytest.raises(KildallError, match=f"rule '{function.__name__}': .*{message}") as raised:
         rule()(function)
+    lines, first = inspect.getsourcelines(function)
     is_in_the_body = function not in (lacks_annotations, returns_nothing)
-    assert raised.value.position.line == function.__code__.co_firstlineno + is_in_the_body
+    assert raised.value.position.line == first + is_in_the_body * (len(lines) - 1)
 
 
 def test_sets_of_types_are_named_briefly():
