@@ -14,10 +14,8 @@ from ..backward import BackwardPropagation
 from ..dense import PointFacts
 from ..results import Facts, OpFacts, ValueFacts
 from .places import DeadCode, explain_op, explain_state
-from .reason import Reason
+from .reason import Reason as Reason
 from .sparse import BackwardCauses, ForwardCauses
-
-__all__ = ["Reason", "explain", "explainer"]
 
 
 def explainer(facts: Facts[Any]) -> Callable[[SSAValue], Reason]:

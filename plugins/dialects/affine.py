@@ -39,19 +39,11 @@ from ...ir.models import (
 )
 from ...ir.nodes import op_name
 from ...ir.semantics import Elementwise, Lane, Scope
+from .control_flow import counted_step, if_jumps, leave_by, loop_counter, single_blocks
 from .edits import affine as edits
 from .edits.shared import DROPS_VALUES
-from .patterns import (
-    ANY_NUMBER,
-    counted_step,
-    effects_only,
-    forms_of,
-    if_jumps,
-    index_count_error,
-    leave_by,
-    loop_counter,
-    single_blocks,
-)
+from .patterns import ANY_NUMBER, effects_only, forms_of
+from .shaped import index_count_error
 
 _ops = partial(effects_only, "affine")
 

@@ -2,8 +2,9 @@
 
 from ...ir.models import Assert, Dialect, Effect, OpModel, string_of
 from ...ir.nodes import get_property
+from .control_flow import branch, conditional_branch, switch
 from .edits import cf as edits
-from .patterns import branch, conditional_branch, forms_of, switch
+from .patterns import forms_of
 
 _OPS = [
     branch("cf.br", edits=edits.BRANCH),

@@ -7,9 +7,10 @@ from xdsl.ir import Attribute, Operation
 
 from ...ir.models import Call, Dialect, OpModel, at_least
 from ...ir.nodes import OpFactory
+from .control_flow import builtin_function, direct_call
 from .edits import func as edits
 from .edits.shared import DROPS_VALUES
-from .patterns import builtin_function, direct_call, forms_of, symbol_in
+from .patterns import forms_of, symbol_in
 
 _SIGNATURE_ATTRIBUTES = ("arg_attrs", "res_attrs")
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import partial
 
 from ...ir.models import Dialect, Effect, OpModel
-from .patterns import ANY_NUMBER, effects_only, forms_of, on_memrefs
+from .patterns import ANY_NUMBER, effects_only, forms_of
+from .shaped import on_memrefs
 
 _ops = partial(
     effects_only, "linalg", results=ANY_NUMBER, effects=on_memrefs(Effect.READ | Effect.WRITE)

@@ -26,22 +26,15 @@ from ...ir.models import (
     symbol_of,
 )
 from ...ir.nodes import get_property
-from .patterns import (
-    ANY_NUMBER,
-    SLICE_PROPERTIES,
-    effects_only,
-    enter_first_region,
+from .control_flow import enter_first_region, leave_by, single_blocks
+from .patterns import ANY_NUMBER, SLICE_PROPERTIES, effects_only, forms_of, total, total_if_static
+from .shaped import (
     forgets_extents,
-    forms_of,
     index_count_error,
     is_static_slice,
-    leave_by,
     names_a_dimension,
-    single_blocks,
     static_extent,
     static_rank,
-    total,
-    total_if_static,
 )
 
 _ops = partial(effects_only, "memref")

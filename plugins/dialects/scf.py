@@ -26,17 +26,17 @@ from ...ir.models import (
 )
 from ...ir.nodes import get_property, op_name
 from ...ir.semantics import Scope
-from .edits import scf as edits
-from .edits.shared import DROPS_VALUES
-from .patterns import (
+from .control_flow import (
     counted_step,
     enter_first_region,
-    forms_of,
     if_jumps,
     leave_by,
     loop_counter,
     single_blocks,
 )
+from .edits import scf as edits
+from .edits.shared import DROPS_VALUES
+from .patterns import forms_of
 
 _structured = partial(OpModel, check=single_blocks)
 _yield_results = leave_by("scf.yield")

@@ -9,20 +9,15 @@ from ...ir.algebra import Term
 from ...ir.models import Dialect, OpModel, at_least
 from ...ir.semantics import Aggregate, Lane, Lanes, Scope
 from .composites import concatenate, position_in, replace_lane, same_lanes
-from .patterns import (
-    ANY_NUMBER,
-    SLICE_PROPERTIES,
-    effects_only,
+from .patterns import ANY_NUMBER, SLICE_PROPERTIES, effects_only, forms_of, total, total_if_static
+from .shaped import (
     forgets_extents,
-    forms_of,
     index_count_error,
     is_static_slice,
     names_a_dimension,
     sliced_splat,
     static_extent,
     static_rank,
-    total,
-    total_if_static,
 )
 
 _ops = partial(effects_only, "tensor")

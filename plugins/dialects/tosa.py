@@ -35,10 +35,10 @@ from .patterns import (
     forms_of,
     is_set,
     signedness_of,
-    sliced_splat,
     total_if_static,
 )
 from .scalars import exactly, magnitude, saturate
+from .shaped import sliced_splat
 
 _partial = partial(effects_only, "tosa")
 _total = partial(total_if_static, "tosa")

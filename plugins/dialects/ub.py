@@ -8,7 +8,8 @@ from ...ir.attributes import attribute_text
 from ...ir.models import Dialect, OpModel
 from ...ir.nodes import get_property
 from ...ir.semantics import Unsupported
-from .patterns import forms_of, unreachable
+from .control_flow import unreachable
+from .patterns import forms_of
 
 
 def _poison(op: Operation) -> None:

@@ -11,7 +11,8 @@ from ...ir.models import Dialect, Effect, OpModel, Print, at_least, keywords_of,
 from ...ir.nodes import get_property, op_name
 from ...ir.semantics import Aggregate, Lane, Lanes, Scope, Unsupported
 from .composites import concatenate, extract_part, insert_part, same_lanes
-from .patterns import ANY_NUMBER, effects_only, forms_of, on_memrefs, total
+from .patterns import ANY_NUMBER, effects_only, forms_of, total
+from .shaped import on_memrefs
 
 _ops = partial(effects_only, "vector")
 _total = partial(total, "vector")

@@ -5,20 +5,13 @@ the solver looks for such inputs, and the interpreter replays them. After Lopes 
 bounded translation validation for LLVM", 2021.
 """
 
-from .functions import DEFAULT_TIMEOUT, DEFAULT_UNROLL, Options
-from .modules import validate_changes, validate_modules, validate_pairs
-from .program import is_same
-from .results import Counterexample, FunctionVerdict, Validation
-
-__all__ = [
-    "DEFAULT_TIMEOUT",
-    "DEFAULT_UNROLL",
-    "Counterexample",
-    "FunctionVerdict",
-    "Options",
-    "Validation",
-    "is_same",
-    "validate_changes",
-    "validate_modules",
-    "validate_pairs",
-]
+from .functions import DEFAULT_TIMEOUT as DEFAULT_TIMEOUT
+from .functions import DEFAULT_UNROLL as DEFAULT_UNROLL
+from .functions import Options as Options
+from .modules import validate_changes as validate_changes
+from .modules import validate_modules as validate_modules
+from .modules import validate_pairs as validate_pairs
+from .program import is_same as is_same
+from .results import Counterexample as Counterexample
+from .results import FunctionVerdict as FunctionVerdict
+from .results import Validation as Validation

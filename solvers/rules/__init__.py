@@ -1,6 +1,7 @@
 """Proofs of rewrite rules."""
 
-from .prover import DEFAULT_TIMEOUT, prove_rule, prove_rules
-from .results import Counterexample, RuleProof
-
-__all__ = ["DEFAULT_TIMEOUT", "Counterexample", "RuleProof", "prove_rule", "prove_rules"]
+from .prover import DEFAULT_TIMEOUT as DEFAULT_TIMEOUT
+from .prover import prove_rule as prove_rule
+from .prover import prove_rules as prove_rules
+from .results import Counterexample as Counterexample
+from .results import RuleProof as RuleProof

@@ -1,6 +1,4 @@
 """Proofs that an analysis's transfer functions agree with the meanings of ops."""
 
-from .prover import prove_transfers
-from .results import TransferProof
-
-__all__ = ["TransferProof", "prove_transfers"]
+from .prover import prove_transfers as prove_transfers
+from .results import TransferProof as TransferProof

@@ -19,9 +19,10 @@ from ....ir.models import (
 )
 from ....ir.nodes import get_property
 from ....ir.symbols import visibility_of
+from ..control_flow import branch, conditional_branch, switch, unreachable
 from ..edits import llvm as edits
 from ..edits.shared import DROPS_VALUES
-from ..patterns import ANY_NUMBER, branch, conditional_branch, effects_only, switch, unreachable
+from ..patterns import ANY_NUMBER, effects_only
 from .types import function_parts
 
 _FUNCTION = (

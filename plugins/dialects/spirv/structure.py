@@ -10,18 +10,18 @@ from xdsl.ir import Operation
 from ....ir.attributes import attribute_text
 from ....ir.models import Control, Edits, Effect, Function, Jump, OpModel
 from ....ir.nodes import get_property
-from ..edits import spirv as edits
-from ..edits.shared import BUILTIN_SIGNATURE, DROPS_VALUES
-from ..patterns import (
+from ..control_flow import (
     branch,
     builtin_function,
     conditional_branch,
     direct_call,
-    effects_only,
     leave_by,
     switch,
     unreachable,
 )
+from ..edits import spirv as edits
+from ..edits.shared import BUILTIN_SIGNATURE, DROPS_VALUES
+from ..patterns import effects_only
 
 _is_exported = re.compile(r"linkage_type\s*=[^,>]*\bExport\b").search
 
