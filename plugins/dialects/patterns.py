@@ -108,10 +108,12 @@ def total_if_static(
     prefix: str, names: str, operands: int | range, properties: str = "", **fields: Any
 ) -> list[OpModel]:
     """Ops whose only UB is a clash of shapes, which static shapes rule out."""
-    return effects_only(prefix, names, operands, properties, speculatable_if=_is_static, **fields)
+    return effects_only(
+        prefix, names, operands, properties, speculatable_if=has_static_types, **fields
+    )
 
 
-def _is_static(op: Operation) -> bool:
+def has_static_types(op: Operation) -> bool:
     return not any(
         isinstance(type, UnrankedTensorType | UnrankedMemRefType)
         or (isinstance(type, TensorType | MemRefType) and min(type.get_shape(), default=0) < 0)

@@ -19,7 +19,7 @@ from ...ir.models import (
 )
 from ...ir.models.literals import element_of
 from ...ir.nodes import get_property, op_name
-from .patterns import _is_static
+from .patterns import has_static_types
 
 
 def on_memrefs(effects: Effect) -> Callable[[Operation], Effect]:
@@ -64,7 +64,7 @@ def names_a_dimension(op: Operation) -> bool:
 
 def is_static_slice(op: Operation) -> bool:
     """MLIR's verifier checks the bounds of a slice with no dynamic part."""
-    return len(op._operands) == 1 and _is_static(op)
+    return len(op._operands) == 1 and has_static_types(op)
 
 
 def static_rank(op: Operation, operands: Sequence[Attribute | None]) -> list[Attribute] | None:
