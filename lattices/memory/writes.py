@@ -18,7 +18,7 @@ from ...dataflow.loops import Loops
 from ...ir.models import Effect
 from ..frozen_map import FrozenMap
 from .aliases import Aliases
-from .cells import SHARED_ZONES
+from .cells import SHARED_ZONES, Kind
 
 
 class _Latest(NamedTuple):
@@ -94,7 +94,8 @@ class Writes:
             return ()
         root = cell.root
         writes = [(_ANYTHING, None), (root, cell.family), (cell, None)]
-        is_alone = root.is_contained and not root.is_shared
+        # A result or a block argument may be another root, however it is used itself.
+        is_alone = root.kind is Kind.ALLOCATION and root.is_contained and not root.is_shared
         return writes if is_alone else [*writes, (root.zone, root)]
 
     @staticmethod

@@ -141,8 +141,11 @@ class _Writer:
         self.buffers.append(buffer)
 
     def choose(self):
-        text = f"arith.select {self.condition()}, {self.buffer()}, {self.buffer()} : {_BUFFER}"
-        self.buffers.append(self.define(text))
+        condition, first, second = self.condition(), self.buffer(), self.buffer()
+        arms = " else ".join(f"{{ scf.yield {each} : {_BUFFER} }}" for each in (first, second))
+        selected = f"arith.select {condition}, {first}, {second} : {_BUFFER}"
+        chosen = self.random.choice((selected, f"scf.if {condition} -> {_BUFFER} {arms}"))
+        self.buffers.append(self.define(chosen))
 
     def call(self):
         if self.random.random() < 0.5:

@@ -6,12 +6,13 @@ from pathlib import Path
 import pytest
 
 from kildall.plugins import optimize, parse, to_text
-from support import needs_llvm, run_mlir
+from support import CASES, needs_llvm, run_mlir
 from support.generator.differential import PASSES
 from support.generator.native import run_natively
 from support.rewritings import rewritings
 
 TRAPS = rewritings(Path(__file__).with_name("traps.mlir"))
+TRAPS |= {path.stem: path.read_text() for path in sorted((CASES / "reduced").iterdir())}
 
 
 @needs_llvm

@@ -1078,3 +1078,37 @@ func.func @main() {
   call @f(%m) : (memref<i1>) -> ()
   return
 }
+// -----
+// CASE: a store through a result or a block argument comes between two loads
+// OUTPUT: 1 2 1
+func.func @f(%p: i1) {
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  %a = memref.alloca() : memref<i32>
+  %b = memref.alloca() : memref<i32>
+  memref.store %one, %a[] : memref<i32>
+  %either = scf.if %p -> memref<i32> {
+    scf.yield %a : memref<i32>
+  } else {
+    scf.yield %b : memref<i32>
+  }
+  %x = memref.load %a[] : memref<i32>
+  memref.store %two, %either[] : memref<i32>
+  %y = memref.load %a[] : memref<i32>
+  cf.cond_br %p, ^join(%a : memref<i32>), ^other
+^other:
+  vector.print %one : i32
+  cf.br ^join(%b : memref<i32>)
+^join(%passed: memref<i32>):
+  memref.store %one, %passed[] : memref<i32>
+  %z = memref.load %a[] : memref<i32>
+  vector.print %x : i32
+  vector.print %y : i32
+  vector.print %z : i32
+  return
+}
+func.func @main() {
+  %yes = arith.constant true
+  call @f(%yes) : (i1) -> ()
+  return
+}

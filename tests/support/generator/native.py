@@ -9,6 +9,7 @@ _SEPARATOR = "end-of-program"
 _SECONDS = 10
 _SYMBOL = re.compile(r'(@|\bsym_name = ")(\w+)')
 _ALIAS = re.compile(r"^#(\w+) = (.*)\n", re.MULTILINE)
+_COMMENT = re.compile(r"^//.*\n", re.MULTILINE)
 _MODULE = re.compile(
     r'\A\s*(?:(?:builtin\.)?module \{(.*)\}|"builtin.module"\(\) \(\{(.*)\}\) : \(\) -> \(\))\s*\Z',
     re.DOTALL,
@@ -19,7 +20,7 @@ def _members(text, prefix):
     """The program's symbols, renamed so that they can share a module with another's."""
     for name, attribute in _ALIAS.findall(text):
         text = re.sub(rf"#{name}\b(?! = )", attribute, text)
-    text = _ALIAS.sub("", text)
+    text = _COMMENT.sub("", _ALIAS.sub("", text))
     if wrapped := _MODULE.match(text):
         text = wrapped[1] or wrapped[2]
     return _SYMBOL.sub(rf"\1{prefix}\2", text)
