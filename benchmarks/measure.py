@@ -4,9 +4,10 @@ NAME is `default` or an analysis. The time leaves out reading; the memory is the
 """
 
 import gc
-import resource
+import re
 import sys
 import time
+from pathlib import Path
 
 from kildall.cli.process import collect_garbage_rarely, reclaim
 from kildall.plugins import Registry, Workspace, read
@@ -27,7 +28,10 @@ def main(path, name):
         work.run(name)
     else:
         registry.solver(module).facts(name)
-    print(time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+    seconds = time.process_time() - start
+    # Linux's `ru_maxrss` starts from the parent's peak, which would hide ours.
+    peak = re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())[1]
+    print(seconds, int(peak) * 1024)
 
 
 if __name__ == "__main__":
