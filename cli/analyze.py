@@ -11,8 +11,8 @@ from xdsl.dialects.builtin import ModuleOp, UnknownLoc
 from xdsl.ir import Operation
 
 from ..dataflow import Facts, PointFacts
+from ..ir.adapter.nodes import walk
 from ..ir.errors import unknown_name
-from ..ir.nodes import walk
 from ..ir.text import position_in_source, source_text
 from ..plugins import Registry, to_text
 from .files import add_output_argument, load, write_output

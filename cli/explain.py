@@ -8,8 +8,8 @@ import re
 from xdsl.ir import Block, Operation, SSAValue
 
 from ..dataflow import Reason, explain
+from ..ir.adapter.nodes import ancestors, values_in, walk
 from ..ir.errors import KildallError
-from ..ir.nodes import ancestors, values_in, walk
 from ..ir.symbols import symbol_name
 from ..ir.text import position_in_source, source_name
 from ..plugins import Registry

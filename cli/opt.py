@@ -8,12 +8,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ..ir.adapter.stock import forgo_stock_classes
 from ..ir.errors import KildallError
-from ..ir.stock import forgo_stock_classes
 from ..ir.text import split_chunks
 from ..plugins import Registry, Transform, Workspace, to_text
-from ..plugins.api import transforms_named
-from ..plugins.discovery import BUILTIN
+from ..plugins.host.api import transforms_named
+from ..plugins.host.discovery import BUILTIN
 from .commands import BAD_INPUT, Refuted
 from .files import add_output_argument, load, read_bytes, write_output
 from .limits import add_validation_limits

@@ -9,7 +9,7 @@ from ..ir.errors import KildallError
 from ..ir.rules import Rule
 from ..ir.rules.pdl import rules_from_pdl
 from ..plugins import Registry
-from ..plugins.rule_files import RuleFile, RulePlugin, is_python, plugins_among, python_file
+from ..plugins.host.rule_files import RuleFile, RulePlugin, is_python, plugins_among, python_file
 from .files import load
 
 

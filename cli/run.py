@@ -8,6 +8,7 @@ import sys
 
 from xdsl.ir import Operation
 
+from ..ir.adapter.nodes import op_name, walk
 from ..ir.errors import KildallError, unknown_name
 from ..ir.interpreter import (
     AssertionFailed,
@@ -22,7 +23,6 @@ from ..ir.interpreter import (
 from ..ir.interpreter.arguments import parse_argument
 from ..ir.interpreter.interpreter import MAX_STEPS
 from ..ir.models import Function, Models
-from ..ir.nodes import op_name, walk
 from ..ir.symbols import symbol_name
 from ..ir.text import position_of
 from ..plugins import Registry

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from ..ir.errors import KildallError
 from ..plugins import Registry, Workspace
-from ..plugins.validation import validate_each_pass
+from ..plugins.host.validation import validate_each_pass
 from ..solvers.refinement import Options, Validation, validate_modules, validate_pairs
 from ..solvers.verdicts import Verdict, exit_code, tally
 from .commands import Refuted

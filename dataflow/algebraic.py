@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, lru_cache, partial, wraps
 from typing import Any, NoReturn
 
+from ..ir.adapter.nodes import operands_of
 from ..ir.algebra import TRUE, Sort, Term, compile_terms, constant, variable
 from ..ir.semantics import PRIMITIVES
 from .analysis import EVERY_OP, Site
@@ -139,8 +140,8 @@ class AlgebraicForward(SparseForward[Fact]):
         else:
             op, layout = site.op, site.models.layout
             operands, results = (
-                [x.sort if (x := layout(value._type)) and not x.members else None for value in each]
-                for each in (op._operands, op.results)
+                [x.sort if (x := layout(value.type)) and not x.members else None for value in each]
+                for each in (operands_of(op), op.results)
             )
         sorts = [sort for sort in (*operands, *results) if sort and not sort.is_float]
         method = self.traced(key, _TracedSite(site))

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 from xdsl.ir import Operation, SSAValue
 
+from ..ir.adapter.nodes import op_name
 from ..ir.algebra import Sort, Term
 from ..ir.errors import unknown_name
 from ..ir.models import Effect, Models, OpModel
-from ..ir.nodes import op_name
 from ..ir.semantics import PRIMITIVES
 from .lattice import TOP, Fact, Lattice
 

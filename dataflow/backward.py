@@ -78,7 +78,7 @@ class BackwardPropagation(Propagation):
 
     def _unknown_for(self, cell: int) -> Any:
         value = self.graph.values[cell]
-        return self.unknown(value and value._type)
+        return self.unknown(value and value.type)
 
     def transfer(self, node: Node, inputs: list[Any]) -> list[Any]:
         if node.step not in self._bound:

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from ..ir.adapter.nodes import op_name
 from ..ir.errors import KildallError
-from ..ir.nodes import op_name
 from ..ir.text import position_of, source_name
 from .analysis import Analysis, AnalysisRef, hides_top
 from .graph import Edge, FlowGraph, Node

@@ -105,7 +105,7 @@ class ForwardPropagation(Propagation):
             self._enter(segment)
 
     def _from_outside(self, entry: Segment) -> list[Any]:
-        return [self.analysis.entry(value, self.unknown(value._type)) for value in entry.values]
+        return [self.analysis.entry(value, self.unknown(value.type)) for value in entry.values]
 
     def _enter(self, segment: Segment) -> None:
         if not self.live[segment.number]:
@@ -227,7 +227,7 @@ class ForwardPropagation(Propagation):
         for cell in waiting:
             if self.facts[cell] is None and not self._is_assumed(cell):
                 value = self.graph.values[cell]
-                self.merge(cell, self.unknown(value and value._type))
+                self.merge(cell, self.unknown(value and value.type))
         if self.is_busy:
             return
         # Branching on poison is UB, which would allow any answer. Ours is the cautious one.
@@ -311,4 +311,4 @@ class ForwardPropagation(Propagation):
 def _parameter_types(segment: Segment) -> Sequence[Attribute]:
     if segment.block is None and segment.routine is not None:
         return segment.routine.function.result_types
-    return [value._type for value in segment.values]
+    return [value.type for value in segment.values]

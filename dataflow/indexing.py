@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
+from ..ir.adapter.nodes import Nested, blocks_of, operands_of, ops_of, run_nested, successors_of
 from ..ir.dominance import block_successors, reverse_postorder
 from ..ir.models import Computed, Control, Effect, Models, OpModel
-from ..ir.nodes import Nested, blocks_of, ops_of, run_nested
 from ..ir.symbols import Symbols, is_hidden_function, references_of
 from ..ir.verify import types_match
 from .graph import Edge, EdgeKind, FlowGraph, Node, Routine, Segment
@@ -72,7 +72,7 @@ class _Indexer:
     def start_of(self, block: Block) -> Segment:
         found = self.block_segments.get(id(block))
         if found is None:
-            found = self.block_segments[id(block)] = self.segment(block, block._args)
+            found = self.block_segments[id(block)] = self.segment(block, block.args)
         return found
 
     def following(self, segment: Segment, values: Sequence[SSAValue]) -> Segment:
@@ -106,7 +106,7 @@ class _Indexer:
         self.place(segment, around.routine)
         for op in ops:
             model = model_of(op)
-            operands, results = op._operands, op.results
+            operands, results = operands_of(op), op.results
             if len(operands) == 2 and len(results) == 1:
                 # The commonest op by far, and this is a third of its cost.
                 (x, y), (z,) = operands, results
@@ -126,7 +126,7 @@ class _Indexer:
             self.place(segment, around.routine)
             if around.may_be_graph:
                 self.graph.unordered.append(segment)
-        successors = ops[-1]._successors if ops else ()
+        successors = successors_of(ops[-1]) if ops else ()
         for target in map(self.start_of, successors) if successors else around.unknown_exits:
             self.connect(EdgeKind.OPAQUE, segment, target)
 
@@ -137,7 +137,11 @@ class _Indexer:
             self.jumps(node, model.control(op), None)
         elif around.resumes and id(op) in around.resumes:
             self.jumps(node, around.resumes[id(op)], around.after)
-        elif model.returns and routine and types_match(op._operands, routine.function.result_types):
+        elif (
+            model.returns
+            and routine
+            and types_match(operands_of(op), routine.function.result_types)
+        ):
             segment.exit = node
             self.connect(EdgeKind.JUMP, segment, routine.exit, node.operands)
         elif model.yields or model.returns:
@@ -159,7 +163,7 @@ class _Indexer:
             for value in values:
                 is_computed = type(value) is Computed
                 forwarded.append(self.computed(segment, value) if is_computed else cells[id(value)])
-            block = target._first_block if isinstance(target, Region) else target
+            block = target.first_block if isinstance(target, Region) else target
             destination = after if block is None else self.start_of(block)
             assert destination is not None, "a branch has no op to leave"
             self.connect(EdgeKind.JUMP, segment, destination, forwarded)
@@ -183,8 +187,8 @@ class _Indexer:
         self.connect(EdgeKind.JUMP, before, hub)
         self.connect(EdgeKind.JUMP, hub, self.following(hub, ()))
         for region in op.regions:
-            if region._first_block is not None:
-                self.connect(EdgeKind.OPAQUE, hub, self.start_of(region._first_block))
+            if region.first_block is not None:
+                self.connect(EdgeKind.OPAQUE, hub, self.start_of(region.first_block))
         if model and model.symbol_table:
             return self.regions(op, _Surroundings(None, may_be_graph=True))
         # A terminator that spoilt a modelled op is a stranger there, and may even return.
@@ -198,8 +202,8 @@ class _Indexer:
         resumes: dict[int, Control] = {}
         for region in op.regions:
             for block in blocks_of(region):
-                last = block._last_op
-                if last is not None and last._successors:
+                last = block.last_op
+                if last is not None and successors_of(last):
                     continue
                 ending = last and self.models.of(last)
                 if last is None or ending is None or last.regions:
@@ -213,7 +217,7 @@ class _Indexer:
     def routine(self, op: Operation) -> Routine | None:
         if id(op) not in self.routines:
             model = self.models.of(op)
-            body = op.regions[0]._first_block if op.regions else None
+            body = op.regions[0].first_block if op.regions else None
             found = None
             if model and model.function and body and self.graph.root.is_ancestor(op):
                 function, exit = model.function(op), self.segment(None, ())
@@ -244,7 +248,7 @@ class _Indexer:
             routine is None
             or not routine.function.is_final
             or self.models.effects(op, model) == Effect.ANY
-            or not types_match(arguments, [value._type for value in routine.entry.values])
+            or not types_match(arguments, [value.type for value in routine.entry.values])
             or not types_match(op.results, routine.function.result_types)
         ):
             return False

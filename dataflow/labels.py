@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Block, Operation, SSAValue
 
+from ..ir.adapter.nodes import blocks_of, walk
 from ..ir.errors import Position
-from ..ir.nodes import blocks_of, walk
 from ..ir.text import position_in_source
 from .explanation.reason import value_name
 from .results import Facts

@@ -12,6 +12,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from ..ir.adapter.nodes import operands_of
 from ..ir.algebra import BOOL, Sort, Term, constant, substitute, variable
 from ..ir.dominance import Dominators
 from ..ir.purity import is_ruled_out
@@ -144,7 +145,7 @@ def _switches_on_only_use(segment: Segment) -> bool:
     exit = segment.exit
     if exit is None or len(segment.edges) <= 2 or segment.inputs != exit.operands[:1]:
         return False
-    return exit.op._operands[0].has_one_use()
+    return operands_of(exit.op)[0].has_one_use()
 
 
 def _is_constant(node: Node | None) -> bool:

@@ -57,13 +57,13 @@ class Scopes:
         for segment in self.graph.segments:
             block, parent = segment.block, segment.preceding
             ends[id(block)] = segment
-            if parent is None and block is not None and block._prev_block is None:
+            if parent is None and block is not None and block.prev_block is None:
                 parent = self._around(block)
             elif parent is None and block is not None:
                 region = block.parent
-                assert region is not None and region._first_block is not None
+                assert region is not None and region.first_block is not None
                 if id(region) not in dominators:
-                    dominators[id(region)] = Dominators(region._first_block, block_successors)
+                    dominators[id(region)] = Dominators(region.first_block, block_successors)
                 above = dominators[id(region)].parent.get(block)
                 if above is None:
                     continue

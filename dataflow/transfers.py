@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache, reduce
 from typing import TYPE_CHECKING, Any, Protocol
 
+from ..ir.adapter.nodes import operands_of
 from ..ir.algebra import TRUE, Term, substitute, subterms, variable
 from ..ir.purity import is_ruled_out
 from ..ir.semantics import PRIMITIVES, Formula
@@ -99,7 +100,7 @@ class TransferEvaluator:
         found = analysis.bind(site.name, site)
         if found is None and not node.op.regions:
             found = self._by_meaning(node, site) or analysis.bind(EVERY_OP, site)
-        unknowns = [self._run.unknown(result._type) for result in node.op.results]
+        unknowns = [self._run.unknown(result.type) for result in node.op.results]
         answer = unknowns[0] if len(unknowns) == 1 else unknowns
         return found or (lambda *_: answer)
 
@@ -118,7 +119,7 @@ class TransferEvaluator:
     def _may_be_vague(self, formula: Formula, node: Node) -> bool:
         """Constant operands rule that out even for an analysis that knows no constants."""
         vague = formula.outcome.vague
-        return not is_ruled_out(vague, formula, node.op._operands, self._models)
+        return not is_ruled_out(vague, formula, operands_of(node.op), self._models)
 
     def _by_formula(self, formula: Formula, node: Node, site: Site) -> _Transfer | None:
         inputs, outputs = [lane.value for lane in formula.inputs], formula.outputs

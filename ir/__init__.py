@@ -3,10 +3,10 @@
 Each subject has its own subpackage, such as `kildall.ir.models`.
 """
 
+from .adapter.nodes import OpFactory, get_property, op_name, walk
 from .editor import Editor, Listener
 from .errors import KildallError, Position
 from .materialize import Materializer
-from .nodes import OpFactory, get_property, op_name, walk
 from .purity import Purity
 from .text import position_of, source_name
 

@@ -11,12 +11,14 @@ from typing import Generic, TypeVar
 
 from xdsl.ir import Block
 
+from .adapter.nodes import successors_of
+
 Vertex = TypeVar("Vertex", bound=Hashable)
 
 
 def block_successors(block: Block) -> Sequence[Block]:
-    last = block._last_op
-    return () if last is None else last._successors
+    last = block.last_op
+    return () if last is None else successors_of(last)
 
 
 def reverse_postorder(

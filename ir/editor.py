@@ -21,8 +21,9 @@ from xdsl.ir import (
     SSAValues,
 )
 
+from .adapter.links import drop_uses, link_before, move_uses, set_arguments, swap_operands
+from .adapter.nodes import ancestors, op_name, operands_of, ops_of, walk
 from .models import Edits, Models
-from .nodes import ancestors, op_name, ops_of, walk
 from .operands import mend_operands
 from .text.positions import inherit_position, was_read
 
@@ -131,14 +132,7 @@ class Editor:
             del self.pinned
         if op.parent is not None:
             op.parent.detach_op(op)
-        block, previous = before.parent, before._prev_op
-        assert block is not None, "the op to insert before has been erased"
-        op.parent, op._prev_op, op._next_op = block, previous, before
-        before._prev_op = op
-        if previous is None:
-            block._first_op = op
-        else:
-            previous._next_op = op
+        link_before(op, before)
         self.revision.count += 1
         for listener in self.listeners:
             listener.inserted(op)
@@ -152,7 +146,7 @@ class Editor:
         properties: Mapping[str, Attribute | None] | None = None,
     ) -> None:
         """Change `op` in place; None removes a property. Alone, report a change made to it."""
-        former = op._operands
+        former = operands_of(op)
         if operands is not None:
             op.operands = operands
         if successors is not None:
@@ -173,28 +167,12 @@ class Editor:
 
     def replace_uses(self, replacements: Iterable[tuple[SSAValue, SSAValue]]) -> None:
         """For each pair, give the users of the first value the second. They are modified."""
-        users: dict[int, tuple[Operation, list[SSAValue]]] = {}
-        for old, new in replacements:
-            use = last = old.first_use
-            if use is None or old is new:
-                continue
-            while use is not None:
-                op = use._operation
-                if id(op) not in users:
-                    users[id(op)] = op, list(op._operands)
-                users[id(op)][1][use._index] = new
-                last, use = use, use._next_use
-            assert last is not None
-            last._next_use = new.first_use
-            if new.first_use is not None:
-                new.first_use._prev_use = last
-            new.first_use, old.first_use = old.first_use, None
-        for op, operands in users.values():
-            former, op._operands = op._operands, SSAValues(operands)
-            mend_operands(self, op, former)
+        users = move_uses(replacements)
+        for op, operands in users:
+            mend_operands(self, op, swap_operands(op, operands))
         self.revision.count += len(users)
         for listener in self.listeners:
-            for op, _ in users.values():
+            for op, _ in users:
                 listener.modified(op)
 
     def replace(self, op: Operation, values: Sequence[SSAValue]) -> None:
@@ -222,11 +200,8 @@ class Editor:
                     listener.erased(inner)
             op.parent.detach_op(op)
             for inner in doomed:
-                for operand, use in zip(inner._operands, inner._operand_uses, strict=True):
-                    operand.remove_use(use)
-                inner.parent, inner._operand_uses = None, ()
-                if inner._successors:
-                    inner.successors = ()
+                drop_uses(inner)
+                inner.parent = None
             self.revision.count += 1
 
     def erase_blocks(self, blocks: Sequence[Block]) -> None:
@@ -239,8 +214,8 @@ class Editor:
 
     def erase_arguments(self, block: Block, positions: Collection[int]) -> None:
         """Erase unused arguments. The caller stops the block's predecessors passing them."""
-        block._args = tuple(arg for arg in block._args if arg.index not in positions)
-        for index, argument in enumerate(block._args):
+        set_arguments(block, [arg for arg in block.args if arg.index not in positions])
+        for index, argument in enumerate(block.args):
             argument.index = index
         self.revision.count += 1
 
@@ -248,8 +223,8 @@ class Editor:
         """Append results to an op or arguments to a block. The caller has them given values."""
         self.revision.count += 1
         if isinstance(owner, Block):
-            arguments = [BlockArgument(x, owner, i) for i, x in enumerate(types, len(owner._args))]
-            owner._args += tuple(arguments)
+            arguments = [BlockArgument(x, owner, i) for i, x in enumerate(types, len(owner.args))]
+            set_arguments(owner, [*owner.args, *arguments])
             return [*arguments]
         results = [OpResult(x, owner, i) for i, x in enumerate(types, len(owner.results))]
         owner.results = SSAValues([*owner.results, *results])
@@ -267,8 +242,8 @@ class Editor:
         head, tail = op.parent, Block(arg_types=argument_types)
         assert head is not None and head.parent is not None, "the op has been erased"
         head.parent.insert_block_after(tail, head)
-        while op._next_op is not None:
-            tail.add_op(head.detach_op(op._next_op))
+        while op.next_op is not None:
+            tail.add_op(head.detach_op(op.next_op))
         self.revision.count += 1
         return tail
 
@@ -287,7 +262,7 @@ class Editor:
 
     def inline(self, block: Block, arguments: Sequence[SSAValue], *, before: Operation) -> None:
         """Move all of a block's ops ahead of `before`, and erase the block."""
-        self.replace_uses(zip(block._args, arguments, strict=True))
+        self.replace_uses(zip(block.args, arguments, strict=True))
         for op in ops_of(block):
             self.insert(op, before=before)
         self.erase_blocks([block])

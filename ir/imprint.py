@@ -6,7 +6,7 @@ from operator import is_
 
 from xdsl.ir import Operation
 
-from .nodes import blocks_of, walk
+from .adapter.nodes import blocks_of, operands_of, successors_of, walk
 
 
 class Imprint:
@@ -15,15 +15,15 @@ class Imprint:
     def __init__(self, root: Operation) -> None:
         parts: list[object] = []
         for op in walk(root):
-            parts += (op, op.parent, *op._operands, *op._successors)
+            parts += (op, op.parent, *operands_of(op), *successors_of(op))
             for named in (op.properties, op.attributes):
                 parts += (None, *named, *named.values())
             for value in op.results:
-                parts += (value, value._type)
+                parts += (value, value.type)
             for region in op.regions:
                 parts.append(region)
                 for block in blocks_of(region):
-                    parts += (block, *block._args, *(value._type for value in block._args))
+                    parts += (block, *block.args, *(value.type for value in block.args))
         self._parts = parts
 
     def matches(self, other: Imprint) -> bool:

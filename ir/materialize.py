@@ -15,11 +15,11 @@ from collections.abc import Hashable, Iterable
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from .adapter.nodes import NAME_KEY, dialect_of, op_name, ops_of, walk
 from .attributes.numbering import Numbering
 from .editor import Editor
 from .models import Models, OpModel
 from .models.literals import Literal, attribute_of
-from .nodes import NAME_KEY, dialect_of, op_name, ops_of, walk
 from .text import inherit_position
 
 
@@ -66,7 +66,7 @@ class Materializer:
         if literal is None or (op.attributes and op.attributes.keys() != {NAME_KEY}):
             return False
         (result,), constants = op.results, self._pool(op).constants
-        key = (dialect_of(op_name(op)), literal, self._number(result._type))
+        key = (dialect_of(op_name(op)), literal, self._number(result.type))
         twin = constants.get(key)
         if twin is None or twin.parent is None:
             twin = constants[key] = op
@@ -76,9 +76,7 @@ class Materializer:
         """Replace a constant op by an equal one that was adopted or made, if there is one."""
         if op.attributes.keys() <= {NAME_KEY}:
             pool, (result,) = self._pool(op), op.results
-            twin = pool.constants.get(
-                (dialect_of(op_name(op)), literal, self._number(result._type))
-            )
+            twin = pool.constants.get((dialect_of(op_name(op)), literal, self._number(result.type)))
             if twin is not None and twin is not op and twin.parent is not None:
                 self._editor.replace(op, self._lift(pool, twin).results)
 
@@ -88,7 +86,7 @@ class Materializer:
         if op.parent is None:
             return
         self.adopt(op, literal)
-        pool, previous = self._pool(op), op._prev_op
+        pool, previous = self._pool(op), op.prev_op
         owner = pool.entry.parent_op()
         if op.parent is pool.entry and (previous is None or id(previous) in pool.lifted):
             pool.lifted[id(op)] = op
@@ -129,7 +127,7 @@ class Materializer:
     def _has_room(self, entry: Block) -> bool:
         """False where an op with no model holds only its like, and may allow no other."""
         owner = entry.parent_op()
-        if owner is None or self._models.of(owner) is not None or entry._next_block is not None:
+        if owner is None or self._models.of(owner) is not None or entry.next_block is not None:
             return True
         own = dialect_of(op_name(owner))
         return any(self._models.of(x) or dialect_of(op_name(x)) != own for x in ops_of(entry))

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
+from .adapter.nodes import dialect_of, next_use, op_name, operands_of
 from .models import Malformed, Models, OpModel
 from .models.literals import Literal, attribute_of
-from .nodes import dialect_of, op_name
 from .semantics import Unsupported
 from .text.positions import inherit_position
 
@@ -28,13 +28,13 @@ def is_rejected(value: SSAValue, constant: Literal, models: Models) -> bool:
     """Whether a user of `value` could not take this constant in its place."""
     use = value.first_use
     while use is not None:
-        op = use._operation
+        op = use.operation
         model = _known_model(op, models)
         if model and model.rejects:
-            attribute = attribute_of(constant, models.layout(value._type), value._type)
-            if _rejects(model, op, use._index, attribute):
+            attribute = attribute_of(constant, models.layout(value.type), value.type)
+            if _rejects(model, op, use.index, attribute):
                 return True
-        use = use._next_use
+        use = next_use(use)
     return False
 
 
@@ -72,10 +72,10 @@ def _constant(value: SSAValue | None, models: Models) -> Attribute | None:
 def _hide_rejected(
     editor: Editor, op: Operation, model: OpModel, former: Sequence[SSAValue]
 ) -> None:
-    for position, (value, old) in enumerate(zip_longest(op._operands, former)):
+    for position, (value, old) in enumerate(zip_longest(operands_of(op), former)):
         new, was = (_constant(each, editor.models) for each in (value, old))
         if _rejects(model, op, position, new) and new != was:
-            cast = editor.create(_IDENTITY, (value,), (value._type,), before=op)
+            cast = editor.create(_IDENTITY, (value,), (value.type,), before=op)
             op.operands[position] = cast.results[0]
 
 
@@ -83,12 +83,12 @@ def _settle(editor: Editor, op: Operation, model: OpModel, former: Sequence[SSAV
     """Choose a result for `op` if a new constant leaves it arbitrary, as a shift by 40 does."""
     assert model.settles is not None
     models = editor.models
-    given = list(map(models.constant_bits, op._operands))
+    given = list(map(models.constant_bits, operands_of(op)))
     materialize = models.dialects[dialect_of(model.name)].materialize
     if materialize is None or given == list(map(models.constant_bits, former)):
         return
     for position, bits in enumerate(model.settles(op, given)):
-        type = op._operands[position]._type
+        type = operands_of(op)[position].type
         value = None if bits == given[position] else attribute_of(bits, models.layout(type), type)
         if value is not None and (made := materialize(models.factory, value, type)) is not None:
             inherit_position(made, op)

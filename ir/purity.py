@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 
+from .adapter.nodes import operands_of, successors_of
 from .algebra import FALSE, Term, substitute
 from .models import Effect, Models, OpModel
 from .semantics import Data, Formula, Lane, Semantics, Unknown
@@ -54,7 +55,7 @@ _MAY_UB = Purity(may_ub=True)
 
 def purity_of(op: Operation, model: OpModel | None, models: Models) -> Purity:
     """What can be said of an op alone. The `purity` analysis also sees into regions and calls."""
-    if model is None or model.call or op.regions or op._successors:
+    if model is None or model.call or op.regions or successors_of(op):
         return IMPURE
     return own_purity(op, model, models)
 
@@ -68,7 +69,7 @@ def own_purity(op: Operation, model: OpModel, models: Models) -> Purity:
     if not is_safe and (semantics := models.semantics(op, model)) is not None:
         both = (semantics, semantics.narrow) if semantics.narrow else (semantics,)
         is_safe = all(
-            is_safe_on_constants(each.formula, op._operands, models)
+            is_safe_on_constants(each.formula, operands_of(op), models)
             if each.formula
             else _has_no_hazard(each, op, models)
             for each in both
@@ -114,5 +115,5 @@ def _is_false(condition: Term, formula: Formula, lanes: tuple[int | Unknown | No
 
 
 def _has_no_hazard(semantics: Semantics, op: Operation, models: Models) -> bool:
-    outcome = semantics.assume(_operands(op._operands, models))
+    outcome = semantics.assume(_operands(operands_of(op), models))
     return outcome is not None and outcome.hazard is FALSE

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from xdsl.ir import Block, Operation, Region
 
+from .adapter.nodes import ancestors, blocks_of, successors_of, walk
 from .models import Models, OpModel
-from .nodes import ancestors, blocks_of, walk
 from .purity import Purity
 from .symbols import symbol_name
 
@@ -14,7 +14,7 @@ def is_fixture(op: Operation, model: OpModel | None) -> bool:
     """Whether `op` may end a block or define a symbol, and so stays though it does nothing."""
     if model is None or model.yields or model.returns or (model.control and not op.regions):
         return True
-    return not op.results and (op._next_op is None or symbol_name(op) is not None)
+    return not op.results and (op.next_op is None or symbol_name(op) is not None)
 
 
 class DeadOps:
@@ -61,10 +61,10 @@ class DeadOps:
             seen.add(region)
             for block in blocks_of(region):
                 seen.add(block)
-                last = block._last_op
-                if last is None or not seen.isdisjoint(last._successors):
+                last = block.last_op
+                if last is None or not seen.isdisjoint(successors_of(last)):
                     return True
-                if model and model.resume and not last._successors:
+                if model and model.resume and not successors_of(last):
                     control = model.resume(op, last)
                     if control is None:
                         return True

@@ -7,9 +7,9 @@ from typing import Literal
 
 from xdsl.ir import Operation
 
+from .adapter.nodes import blocks_of, get_property, ops_of
 from .attributes import symbol_references
 from .models import Models, string_of
-from .nodes import blocks_of, get_property, ops_of
 
 
 def symbol_name(op: Operation) -> str | None:

@@ -10,12 +10,20 @@ from typing import NoReturn
 
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 
+from .adapter.nodes import (
+    Nested,
+    blocks_of,
+    op_name,
+    operands_of,
+    ops_of,
+    run_nested,
+    successors_of,
+)
 from .attributes import attribute_text
 from .attributes.sameness import may_be_same
 from .dominance import Dominators, block_successors
 from .errors import KildallError, describe_exception
 from .models import Computed, Control, Function, Malformed, Models, OpModel
-from .nodes import Nested, blocks_of, op_name, ops_of, run_nested
 from .semantics import Unsupported
 from .symbols import Symbols, symbol_name
 from .text import position_of, source_name
@@ -23,7 +31,7 @@ from .text import position_of, source_name
 
 def types_match(values: Sequence[SSAValue], types: Sequence[Attribute]) -> bool:
     return len(values) == len(types) and all(
-        may_be_same(value._type, type) for value, type in zip(values, types, strict=True)
+        may_be_same(value.type, type) for value, type in zip(values, types, strict=True)
     )
 
 
@@ -53,8 +61,8 @@ def _check_flow(
         plural = "" if len(values) == 1 else "s"
         _fail(op, f"passes {len(values)} value{plural} to {to}, which takes {len(types)}")
     for value, type in zip(values, types, strict=True):
-        if not isinstance(value, Computed) and not may_be_same(value._type, type):
-            given, wanted = attribute_text(value._type), attribute_text(type)
+        if not isinstance(value, Computed) and not may_be_same(value.type, type):
+            given, wanted = attribute_text(value.type), attribute_text(type)
             _fail(op, f"passes a value of type {given} to {to}, which takes {wanted}")
 
 
@@ -62,7 +70,7 @@ def _carries_on(op: Operation, model: OpModel) -> bool:
     """Whether the model shows that another op must follow this one."""
     if model.meaning or model.constant or model.resume:
         return True
-    may_leave = op._successors or model.control or model.yields or model.returns
+    may_leave = successors_of(op) or model.control or model.yields or model.returns
     return bool(model.call or model.action) and not may_leave
 
 
@@ -80,7 +88,7 @@ class _Verifier:
             self.visible = set()
             function = model.function(op) if model.function else None
         for region in op.regions:
-            if region._first_block is not None:
+            if region.first_block is not None:
                 yield self.region(op, model, region, function)
         self.visible = outer
 
@@ -116,7 +124,7 @@ class _Verifier:
             self.visible.difference_update(everything)
 
     def check_ending(self, owner: Operation, block: Block, needs_terminator: bool) -> None:
-        last = block._last_op
+        last = block.last_op
         if last is None:
             if needs_terminator:
                 raise KildallError("a block is empty", position_of(block) or position_of(owner))
@@ -124,17 +132,17 @@ class _Verifier:
         model = self.models.ops.get(op_name(last))
         if needs_terminator and model and _carries_on(last, model):
             _fail(last, "ends a block, but is not a terminator")
-        for successor in last._successors:
+        for successor in successors_of(last):
             if successor.parent is not block.parent:
                 _fail(last, "branches to a block of another region")
-            if successor._prev_block is None:
+            if successor.prev_block is None:
                 _fail(last, "branches to the entry block of its region")
 
     def block(self, block: Block, function: Function | None) -> Nested:
         visible = self.visible
-        visible.update(map(id, block._args))
+        visible.update(map(id, block.args))
         for op in ops_of(block):
-            if not visible.issuperset(map(id, op._operands)):
+            if not visible.issuperset(map(id, operands_of(op))):
                 self.check_dominance(op)
             model = self.check(op, function)
             if op.regions:
@@ -142,7 +150,7 @@ class _Verifier:
             visible.update(map(id, op.results))
 
     def check_dominance(self, op: Operation) -> None:
-        for value in op._operands:
+        for value in operands_of(op):
             owner = value.op if isinstance(value, OpResult) else value.owner
             is_from_outside = self.root.parent is not None and not self.root.is_ancestor(owner)
             if id(value) not in self.visible and not is_from_outside:
@@ -151,13 +159,13 @@ class _Verifier:
 
     def check(self, op: Operation, function: Function | None) -> OpModel | None:
         model = self.models.of(op)
-        if op._next_op is not None and (
-            op._successors or (model and (model.yields or model.returns))
+        if op.next_op is not None and (
+            successors_of(op) or (model and (model.yields or model.returns))
         ):
             _fail(op, "must be the last op of its block")
         if model is None:
             return None
-        counts = (len(op._operands), len(op.results), len(op.regions), len(op._successors))
+        counts = (len(operands_of(op)), len(op.results), len(op.regions), len(successors_of(op)))
         allowed = (model.operands, model.results, model.regions, model.successors)
         if counts != allowed:
             nouns = ("operand", "result", "region", "successor")
@@ -189,7 +197,7 @@ class _Verifier:
         elif model.yields:
             self.check_yield(op)
         elif model.returns and function:
-            _check_flow(op, op._operands, function.result_types, "its function's results")
+            _check_flow(op, operands_of(op), function.result_types, "its function's results")
         elif model.call:
             self.check_call(op, *model.call(op))
         elif model.function:
@@ -206,14 +214,14 @@ class _Verifier:
     def check_jumps(self, op: Operation, owner: Operation, control: Control) -> None:
         for target, values in control.jumps:
             if target is None:
-                types = [result._type for result in owner.results]
+                types = [result.type for result in owner.results]
                 _check_flow(op, values, types, f"the results of '{op_name(owner)}'")
                 continue
-            block = target._first_block if isinstance(target, Region) else target
+            block = target.first_block if isinstance(target, Region) else target
             if block is None:
                 _fail(owner, "has an empty region where it needs a block")
             name = "a region" if target is not block else source_name(block) or "a block"
-            _check_flow(op, values, [argument._type for argument in block._args], name)
+            _check_flow(op, values, [argument.type for argument in block.args], name)
 
     def check_call(
         self, op: Operation, callee: tuple[str, ...] | SSAValue, arguments: Sequence[SSAValue]
@@ -238,8 +246,8 @@ class _Verifier:
                 _fail(op, f"does not have the result types of {name}")
 
     def check_function(self, op: Operation, function: Function) -> None:
-        body = op.regions[0]._first_block
-        if body is not None and not types_match(body._args, function.argument_types):
+        body = op.regions[0].first_block
+        if body is not None and not types_match(body.args, function.argument_types):
             _fail(op, "has an entry block whose arguments differ from its type")
 
     def check_symbols(self, table: Operation) -> None:
@@ -253,4 +261,4 @@ class _Verifier:
 
 
 def _defined_in(block: Block) -> list[int]:
-    return [*map(id, block._args), *(id(value) for op in ops_of(block) for value in op.results)]
+    return [*map(id, block.args), *(id(value) for op in ops_of(block) for value in op.results)]

@@ -1,11 +1,11 @@
 """Ready-made lattices, and the built-in analyses with their facts."""
 
 from ..dataflow import TOP, Lattice
-from .combinators import Flat, Map, Powerset, Product
-from .constant import POISON, Constant
-from .frozen_map import FrozenMap
-from .known_bits import Bits
-from .range import Range
+from .analyses.constant import POISON, Constant
+from .analyses.known_bits import Bits
+from .analyses.range import Range
+from .domains.combinators import Flat, Map, Powerset, Product
+from .domains.frozen_map import FrozenMap
 
 __all__ = [
     "POISON",

@@ -3,14 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .packages import load_packages
+from .host.packages import load_packages
 
 if TYPE_CHECKING:
-    from .api import analyze, optimize, parse, read, sccp, to_text
-    from .hooks import hookimpl
-    from .registry import Registry
-    from .validation import Validation, validate
-    from .workspace import Transform, Workspace, transform
+    from .host.api import analyze, optimize, parse, read, sccp, to_text
+    from .host.hooks import hookimpl
+    from .host.registry import Registry
+    from .host.validation import Validation, validate
+    from .host.workspace import Transform, Workspace, transform
 
 __all__ = [
     "Registry",
@@ -42,6 +42,6 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     for module in _MODULES if name in __all__ else ():
         load_packages(*_MODULES[module])
-        if found := getattr(import_module(f".{module}", __name__), name, None):
+        if found := getattr(import_module(f".host.{module}", __name__), name, None):
             return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

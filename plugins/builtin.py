@@ -7,15 +7,16 @@ from typing import Any
 
 from ..dataflow import Analysis
 from ..ir.models import Dialect, LazyDialect
-from ..lattices.constant import Constants
-from ..lattices.known_bits import KnownBits
-from ..lattices.liveness import Liveness, LiveValues
+from ..lattices.analyses.constant import Constants
+from ..lattices.analyses.known_bits import KnownBits
+from ..lattices.analyses.liveness import Liveness, LiveValues
+from ..lattices.analyses.purity import Purities
+from ..lattices.analyses.range import Ranges
 from ..lattices.memory import Memory
-from ..lattices.purity import Purities
-from ..lattices.range import Ranges
 from .dialects import DIALECTS
-from .hooks import hookimpl
-from .packages import load_packages
+from .host.hooks import hookimpl
+from .host.packages import load_packages
+from .host.workspace import Transform
 from .transforms.canonicalize import canonicalize
 from .transforms.cse import cse
 from .transforms.dce import dce
@@ -25,7 +26,6 @@ from .transforms.hoist import hoist
 from .transforms.pipelines import default, none
 from .transforms.sccp import sccp
 from .transforms.simplify_ranges import simplify_ranges
-from .workspace import Transform
 
 
 @hookimpl
@@ -50,9 +50,11 @@ def kildall_analyses() -> Iterable[Analysis[Any]]:
 def kildall_rules() -> Iterable[Any]:
     # Only `canonicalize` and `kildall prove` need these, and they are slow to import.
     load_packages("ir.rules", "plugins.rules")
-    from .dialects.edits import calls, conditionals, reshapes
+    from .dialects.common import reshapes
+    from .dialects.func import rules as calls
+    from .dialects.scf import rules as conditionals
     from .rules import shipped
-    from .structure import catalogue
+    from .transforms.structure import catalogue
 
     patterns = (catalogue, conditionals, calls, reshapes)
     return [*shipped.RULES, *(each for module in patterns for each in module.PATTERNS)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kildall.ir.nodes import op_name, walk
+from kildall.ir.adapter.nodes import op_name, walk
 from support import needs_llvm
 from support.generator import generate
 from support.generator.differential import PASSES, check, interpret, read

@@ -11,7 +11,7 @@ from xdsl.ir import Operation
 from ...dataflow import Facts
 from ...dataflow.explanation.reason import op_words, value_name
 from ...dataflow.graph import Edge, EdgeKind, FlowGraph, Routine, Segment
-from ...ir.nodes import op_name
+from ...ir.adapter.nodes import op_name
 from ...ir.text import position_of, source_name
 from ...plugins import Registry
 from .text import comment

@@ -16,7 +16,7 @@ from xdsl.ir import SSAValue
 from ...dataflow import Facts, Reason
 from ...dataflow.explanation import explainer
 from ...dataflow.labels import all_entries
-from ...ir.nodes import blocks_of, walk
+from ...ir.adapter.nodes import blocks_of, walk
 from ...ir.text import position_in_source, position_of, source_name, source_text
 from ...plugins import Registry
 from .portable import json_text

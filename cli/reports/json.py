@@ -10,7 +10,7 @@ from xdsl.ir import Block
 
 from ...dataflow import TOP, Facts
 from ...dataflow.labels import Entry, all_entries
-from ...ir.nodes import op_name
+from ...ir.adapter.nodes import op_name
 from ...ir.symbols import symbol_name
 from ...plugins import Registry
 from .portable import json_text

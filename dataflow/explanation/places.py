@@ -9,7 +9,7 @@ from typing import Any
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from ...ir.nodes import blocks_of, ops_of
+from ...ir.adapter.nodes import blocks_of, ops_of
 from ..dense import PointFacts
 from ..graph import Edge, EdgeKind, FlowGraph, Node, Segment
 from ..results import Facts, OpFacts

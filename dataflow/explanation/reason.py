@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
+from ...ir.adapter.nodes import op_name
 from ...ir.errors import Position
-from ...ir.nodes import op_name
 from ...ir.symbols import symbol_name
 from ...ir.text import position_in_source, position_of, source_name
 

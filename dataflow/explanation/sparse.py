@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 
-from ...ir.nodes import op_name
+from ...ir.adapter.nodes import op_name
 from ...ir.symbols import is_hidden_function
 from ..analysis import EVERY_OP
 from ..backward import BackwardPropagation

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Dialect
 
-from ..stock import LOADING, STOCK_DIALECTS, is_imitation
+from ..adapter.stock import LOADING, STOCK_DIALECTS, is_imitation
 from .opaque import OpaqueAttribute, with_notes
 from .synonyms import normalised, respelt
 
@@ -54,12 +54,11 @@ class DialectAttributes:
 
     def _parse(self, attribute: OpaqueAttribute) -> Attribute | None:
         from xdsl.parser import Parser
-        from xdsl.utils.mlir_lexer import MLIRTokenKind
 
         try:
             parser = Parser(self.context, attribute._text)
             converted = parser.parse_attribute()
-            if parser._current_token.kind is not MLIRTokenKind.EOF:
+            if parser.pos < len(attribute._text):
                 return None
             if type(converted).__module__ == builtin.__name__:
                 return None  # Such as xDSL's own stand-in for an attribute that it does not know.

@@ -12,7 +12,7 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute, ParametrizedAttribute
 from xdsl.ir.affine import AffineMap
 
-from ..stock import is_imitation
+from ..adapter.stock import is_imitation
 from .opaque import OpaqueAttribute
 from .spelling import attribute_text
 from .synonyms import KNOWN_TYPES, normalised, respelt

@@ -61,7 +61,7 @@ def _indices(
         sorts = [output.sort for output in formula.outputs]
         read: Compute = lambda values: formula.run(*inputs(values))  # noqa: E731
     else:
-        layouts = [machine.models.layout(index._type) for index in indices]
+        layouts = [machine.models.layout(index.type) for index in indices]
         sorts = [layout.sort for layout in layouts if layout is not None and layout.is_scalar]
         if len(sorts) != len(layouts):
             raise Unsupported("an index that is not an integer")
@@ -83,11 +83,11 @@ def plain_buffer(
 
 
 def _allocate(machine: Machine, op: Operation, action: Allocate) -> Compute:
-    buffer, written = plain_buffer(machine.models, op.results[0]._type, action.element_type)
+    buffer, written = plain_buffer(machine.models, op.results[0].type, action.element_type)
     element, read_sizes = machine.element(buffer.element_type), _indices(machine, action.sizes)
     if sum(extent < 0 for extent in written) != len(action.sizes):
         raise Unsupported("sizes that do not match the buffer's dynamic extents")
-    if machine.folding and machine.models.is_shared(op.results[0]._type):
+    if machine.folding and machine.models.is_shared(op.results[0].type):
         raise Unsupported("memory that other threads may use")
     packing = packing_of(machine.models, buffer.element_type)
 
@@ -103,7 +103,7 @@ def _allocate(machine: Machine, op: Operation, action: Allocate) -> Compute:
             machine.allocations.append(allocation)
         pointer = Pointer(allocation, element, tuple(shape))
         if action.initial is not None:
-            whole = as_one(pointer, machine.element(action.initial._type))
+            whole = as_one(pointer, machine.element(action.initial.type))
             whole.write(0, values[id(action.initial)])
         return (pointer,)
 
@@ -127,7 +127,7 @@ def _accessed(
 ) -> Callable[[Values], Pointer]:
     """Reads the buffer of an access at `type`, which an opaque pointer leaves unchecked."""
     key, packing = id(buffer), packing_of(machine.models, type)
-    is_opaque = machine.models.buffer(buffer._type) is None
+    is_opaque = machine.models.buffer(buffer.type) is None
 
     def read(values: Values) -> Pointer:
         pointer = usable(values[key], writing=writing)
@@ -139,14 +139,14 @@ def _accessed(
 
 
 def _load(machine: Machine, op: Operation, action: Load) -> Compute:
-    element, indices = machine.element(op.results[0]._type), _indices(machine, action.indices)
-    buffer = _accessed(machine, action.buffer, op.results[0]._type)
+    element, indices = machine.element(op.results[0].type), _indices(machine, action.indices)
+    buffer = _accessed(machine, action.buffer, op.results[0].type)
     return lambda values: (as_one(descend(buffer(values), indices(values)), element).read(0),)
 
 
 def _store(machine: Machine, op: Operation, action: Store) -> Compute:
-    element, indices = machine.element(action.value._type), _indices(machine, action.indices)
-    buffer = _accessed(machine, action.buffer, action.value._type, writing=True)
+    element, indices = machine.element(action.value.type), _indices(machine, action.indices)
+    buffer = _accessed(machine, action.buffer, action.value.type, writing=True)
     value = id(action.value)
 
     def compute(values: Values) -> Sequence[Any]:
@@ -183,7 +183,7 @@ def _copy(machine: Machine, op: Operation, action: Copy) -> Compute:
 
 
 def _view(machine: Machine, op: Operation, action: View) -> Compute:
-    source, result = (machine.models.buffer(x._type) for x in (action.buffer, op.results[0]))
+    source, result = (machine.models.buffer(x.type) for x in (action.buffer, op.results[0]))
     if result is None:
         raise Unsupported("a view whose type says nothing of what it holds")
     if result.shape is not None and not result.is_plain and not is_fixed(source):

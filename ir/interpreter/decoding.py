@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Block, Operation, Region
 
+from ..adapter.nodes import dialect_of, operands_of, successors_of
 from ..models import AddressOf, Assert, Call, Computed, Control, Effect, Jump, OpModel, symbol_of
-from ..nodes import dialect_of
 from ..semantics import UndefinedBehaviour, Unsupported
 from .actions import decode_action
 from .expressions import cost_of, decode_constant, decode_folder, decode_meaning, reader, traced
@@ -79,9 +79,9 @@ def _choosing(machine: Machine, op: Operation, compute: Compute) -> Compute:
 
 
 def _handled(machine: Machine, op: Operation, reason: str) -> Compute:
-    if op.regions or op._successors or op._next_op is None:
+    if op.regions or successors_of(op) or op.next_op is None:
         raise Unsupported(reason)
-    read = reader(op._operands)
+    read = reader(operands_of(op))
     return lambda values: _outside(machine, op, read(values), reason)
 
 
@@ -127,10 +127,10 @@ def _finishing(machine: Machine, op: Operation) -> Arrival:
 
 
 def entering(machine: Machine, target: Block | Region) -> Arrival:
-    block = target if isinstance(target, Block) else target._first_block
-    if block is None or block._first_op is None:
+    block = target if isinstance(target, Block) else target.first_block
+    if block is None or block.first_op is None:
         raise Unsupported("a jump to an empty region or block")
-    return _arrival(machine, block, machine.instruction(block._first_op))
+    return _arrival(machine, block, machine.instruction(block.first_op))
 
 
 def _announced(machine: Machine, terminator: Operation, step: Step) -> Step:
@@ -225,7 +225,7 @@ def _unwinding_stack(machine: Machine, scope: Operation, leave: Step) -> Step:
 
 
 def _return(machine: Machine, op: Operation) -> Step:
-    read = reader(op._operands)
+    read = reader(operands_of(op))
 
     def step(values: Values) -> Instruction:
         if not machine.frames:
@@ -241,12 +241,12 @@ def body_of(machine: Machine, function: Operation) -> Region | None:
     model = machine.models.of(function)
     if model is None or model.function is None or not model.function(function).is_final:
         return None
-    return next((region for region in function.regions if region._first_block is not None), None)
+    return next((region for region in function.regions if region.first_block is not None), None)
 
 
 def _call(machine: Machine, op: Operation, call: Call) -> Step:
     read, finish = reader(call.arguments), _finishing(machine, op)
-    signature = [x._type for x in call.arguments], [x._type for x in op.results]
+    signature = [x.type for x in call.arguments], [x.type for x in op.results]
 
     @cache
     def entry_of(path: tuple[str, ...]) -> tuple[Region, Arrival] | None:

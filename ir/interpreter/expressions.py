@@ -9,6 +9,7 @@ from typing import Any
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from ..adapter.nodes import operands_of
 from ..folding import fold
 from ..models import Expression, Models, OpModel
 from ..models.literals import attribute_of, literal_of
@@ -38,7 +39,7 @@ def traced(models: Models, expression: Expression) -> Formula:
 
 def cost_of(machine: Machine, op: Operation) -> int:
     """An op on aggregates takes as many steps as its work is worth."""
-    layouts = filter(None, (machine.models.layout(x._type) for x in (*op._operands, *op.results)))
+    layouts = filter(None, (machine.models.layout(x.type) for x in (*operands_of(op), *op.results)))
     return 1 + min(max((x.size for x in layouts), default=0), MAX_LANES) // _LANES_A_STEP
 
 
@@ -48,13 +49,13 @@ def decode_constant(machine: Machine, op: Operation, model: OpModel) -> Compute:
 
 
 def _computable(machine: Machine, literal: Any, result: SSAValue) -> Any:
-    if isinstance(literal, Attribute) and machine.models.layout(result._type) is not None:
+    if isinstance(literal, Attribute) and machine.models.layout(result.type) is not None:
         raise Unsupported("a constant that is too large, or whose elements are not known")
     return literal
 
 
 def decode_meaning(machine: Machine, op: Operation, model: OpModel) -> Compute:
-    semantics, read = machine.models.semantics(op, model), reader(op._operands)
+    semantics, read = machine.models.semantics(op, model), reader(operands_of(op))
     if semantics is None:
         if not is_selection(machine.models, op, model):
             raise Unsupported("no meaning at these types and properties")
@@ -69,7 +70,7 @@ def decode_meaning(machine: Machine, op: Operation, model: OpModel) -> Compute:
 
 def is_selection(models: Models, op: Operation, model: OpModel) -> bool:
     """Whether the op picks one of two values whole, which needs no layout for them."""
-    if len(op._operands) != 3 or op._operands[0]._type != i1:
+    if len(operands_of(op)) != 3 or operands_of(op)[0].type != i1:
         return False
     on_booleans = models.semantics_at(model, (i1, i1, i1), (i1,), op.properties)
     return bool(on_booleans and on_booleans.formula and on_booleans.formula.primitive == "select")
@@ -88,9 +89,9 @@ def _fold(semantics: Semantics, operands: Sequence[Data]) -> Sequence[Data]:
 
 def decode_folder(machine: Machine, op: Operation, model: OpModel, otherwise: Compute) -> Compute:
     """An op that has only a folder runs wherever the folder answers."""
-    models, read, folder = machine.models, reader(op._operands), model.fold
+    models, read, folder = machine.models, reader(operands_of(op)), model.fold
     assert folder is not None
-    types = [operand._type for operand in op._operands]
+    types = [operand.type for operand in operands_of(op)]
 
     def compute(values: Values) -> Sequence[Any]:
         operands = [
@@ -103,7 +104,7 @@ def decode_folder(machine: Machine, op: Operation, model: OpModel, otherwise: Co
         if folded is None:
             return otherwise(values)
         return [
-            _computable(machine, literal_of(models, attribute, result._type), result)
+            _computable(machine, literal_of(models, attribute, result.type), result)
             for attribute, result in zip(folded, op.results, strict=True)
         ]
 

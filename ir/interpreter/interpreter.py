@@ -144,9 +144,9 @@ class Interpreter:
         self, block: Block, arguments: Sequence[Value], inputs: Inputs, exits: Iterable[Block]
     ) -> Block:
         """Run from `block` to one of `exits`, and say which. `value_of` then tells the values."""
-        machine, start = self._machine_at(block.parent_op()), Instruction(block._first_op)
+        machine, start = self._machine_at(block.parent_op()), Instruction(block.first_op)
         start.run = lambda values: entering(machine, block)(values, arguments)
-        ends = {machine.instruction(x._first_op): x for x in exits if x._first_op is not None}
+        ends = {machine.instruction(x.first_op): x for x in exits if x.first_op is not None}
         return ends[machine.run(start, _OpenFrame(machine, inputs), ends)]
 
 

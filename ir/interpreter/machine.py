@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from ..adapter.nodes import operands_of
 from ..models import Models
 from ..semantics import UndefinedBehaviour, Unsupported
 from ..symbols import Symbols
@@ -103,7 +104,7 @@ class Machine:
             found = self._instructions[id(op)] = instruction = Instruction(op)
 
             def decode_and_run(values: Values) -> Instruction:
-                self.operands.update((id(operand), operand) for operand in op._operands)
+                self.operands.update((id(operand), operand) for operand in operands_of(op))
                 instruction.run = self._decode(self, op)
                 self.spend(instruction.cost - 1)
                 return instruction.run(values)
@@ -112,8 +113,8 @@ class Machine:
         return found
 
     def after(self, op: Operation) -> Instruction:
-        if op._next_op is not None:
-            return self.instruction(op._next_op)
+        if op.next_op is not None:
+            return self.instruction(op.next_op)
         if id(op) not in self._ends:
             self._ends[id(op)] = Instruction(op)
             self._ends[id(op)].run = _fall_off

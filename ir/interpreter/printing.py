@@ -43,7 +43,7 @@ def format_event(models: Models, event: Event) -> str:
     if not isinstance(action, Print):
         return ""
     printed = zip(event.values, action.values, strict=True)
-    return " ".join(format_value(models, x, operand._type) for x, operand in printed) + event.text
+    return " ".join(format_value(models, x, operand.type) for x, operand in printed) + event.text
 
 
 def _contents(models: Models, pointer: Pointer, type: Attribute) -> str:

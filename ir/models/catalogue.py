@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ..nodes import dialect_of
+from ..adapter.nodes import dialect_of
 from .declarations import Dialect, LazyDialect, OpModel
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from xdsl.ir import Attribute, Operation
 from xdsl.ir import Dialect as XdslDialect
 
-from ..nodes import OpFactory
+from ..adapter.nodes import OpFactory
 from ..semantics import Aggregate, Data, Elementwise, Layout
 from .control import Call, Control, Function, Loop
 from .edits import Edits

@@ -24,9 +24,9 @@ from xdsl.traits import (
     get_effects,
 )
 
-from ..nodes import dialect_of
+from ..adapter.nodes import dialect_of
+from ..adapter.stock import is_stock
 from ..semantics import Unsupported
-from ..stock import is_stock
 from .declarations import OpModel
 from .memory import Effect
 

@@ -10,8 +10,8 @@ from typing import TypeVar
 from xdsl.dialects.builtin import BytesAttr, DenseArrayBase, IntegerAttr, StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from ..adapter.nodes import get_property, operands_of
 from ..attributes import attribute_text
-from ..nodes import get_property
 
 _Item = TypeVar("_Item")
 
@@ -72,4 +72,4 @@ def operand_groups(op: Operation, count: int) -> list[Sequence[SSAValue]]:
     sizes = integers_of(required(op, "operandSegmentSizes"))
     if len(sizes) != count:
         raise Malformed(f"needs {count} operand segment sizes, not {len(sizes)}")
-    return split(tuple(op._operands), sizes)
+    return split(tuple(operands_of(op)), sizes)

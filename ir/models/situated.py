@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Operation
 
-from ..nodes import dialect_of, op_name, walk
+from ..adapter.nodes import dialect_of, op_name, operands_of, walk
 from .declarations import OpModel
 from .environment import (
     DEFAULT,
@@ -52,7 +52,7 @@ class _Survey(dict[Operation | None, _Inside]):
                 environment = dialect.environment(op) | environment
         # Its verifier still demands a shape of its blocks, which its model would have kept.
         lost = self._models.ops.get(op_name(op)) if self._models.of(op) is None else None
-        if lost and lost.control and any(x._first_block is not x._last_block for x in op.regions):
+        if lost and lost.control and any(x.first_block is not x.last_block for x in op.regions):
             return environment._replace(is_verbatim=True)
         return environment
 
@@ -61,11 +61,11 @@ class _Survey(dict[Operation | None, _Inside]):
 
         Such an op is as a rule part of what its wrapper means, and a verifier insists on it.
         """
-        block = op.regions[0]._first_block if len(op.regions) == 1 else None
-        first = block and block._first_op
-        if not block or not first or block._next_block or self._models.of(op) is not None:
+        block = op.regions[0].first_block if len(op.regions) == 1 else None
+        first = block and block.first_op
+        if not block or not first or block.next_block or self._models.of(op) is not None:
             return False
-        is_alone = first._next_op in (None, block._last_op)
+        is_alone = first.next_op in (None, block.last_op)
         is_kin = dialect_of(op_name(first)) == dialect_of(op_name(op))
         model = self._models.of(first)
         return is_alone and is_kin and model is not None and not (model.function or model.yields)
@@ -124,11 +124,11 @@ class _Situated(Models):
         if model.meaning is not None:
             semantics = self.semantics(op, model)
             return semantics is not None and depends_on_float_mode(semantics)
-        layouts = (self.layout(x._type) for x in (*op._operands, *op.results) if model.fold)
+        layouts = (self.layout(x.type) for x in (*operands_of(op), *op.results) if model.fold)
         return any(layout and layout.sort.is_float for layout in layouts)
 
 
 def _has_index(op: Operation) -> bool:
-    entries = filter(None, (region._first_block for region in op.regions))
-    values = (*op._operands, *op.results, *(x for block in entries for x in block._args))
-    return any(isinstance(element_of(value._type), IndexType) for value in values)
+    entries = filter(None, (region.first_block for region in op.regions))
+    values = (*operands_of(op), *op.results, *(x for block in entries for x in block.args))
+    return any(isinstance(element_of(value.type), IndexType) for value in values)

@@ -12,7 +12,7 @@ from functools import lru_cache
 
 from xdsl.ir import Operation
 
-from ..nodes import NAME_KEY
+from ..adapter.nodes import NAME_KEY
 from .control import Function
 from .declarations import OpModel
 

@@ -19,11 +19,11 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.irdl import IRDLOperation
 
+from ..adapter.nodes import NAME_KEY, OpFactory, get_property, op_name, operands_of
 from ..algebra import SortError, int_sort
 from ..algebra.sorts import FLOAT_SORTS
 from ..attributes import attribute_text
 from ..errors import KildallError, describe_exception
-from ..nodes import NAME_KEY, OpFactory, get_property, op_name
 from ..semantics import Data, Formula, Layout, Semantics, Signature, Unsupported, layout_of
 from ..text import Syntax, position_of
 from .catalogue import Dialects, OpModels
@@ -205,7 +205,7 @@ class Models:
         if model.constant is None:
             raise Unsupported("an op that is not a constant")
         (result,) = op.results
-        return literal_of(self, model.constant(op), result._type)
+        return literal_of(self, model.constant(op), result.type)
 
     def literal(self, op: Operation, model: OpModel) -> Literal:
         """The value of a constant op, or None if the op is poison or is no constant we can read."""
@@ -225,8 +225,8 @@ class Models:
         if model.meaning is None:
             return None
         parts: list[object] = [model, len(op.results)]
-        for value in op._operands + op.results:
-            parts.append(id(value._type))
+        for value in operands_of(op) + op.results:
+            parts.append(id(value.type))
         for name in model.properties:
             parts.append(id(get_property(op, name)))
         key = tuple(parts)
@@ -277,7 +277,7 @@ class Models:
     def formula(self, expression: Expression) -> Formula | None:
         """The traced `expression`, or None if it has no meaning at its types."""
         function, inputs, arguments = expression
-        key = (function, arguments, *[self.layout(value._type) for value in inputs])
+        key = (function, arguments, *[self.layout(value.type) for value in inputs])
         found = self._memos.get(key, _MISSING)
         if found is not _MISSING:
             return found
@@ -287,7 +287,7 @@ class Models:
                 raise Unsupported("an input that is not a scalar")
             return Formula(lambda at, *terms: function(at, *arguments, *terms), signature)
 
-        return self._remember(key, self._trace(trace, [value._type for value in inputs], (), {}))
+        return self._remember(key, self._trace(trace, [value.type for value in inputs], (), {}))
 
     def _trace(
         self,

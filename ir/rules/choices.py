@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from xdsl.ir import Operation
 
+from ..adapter.nodes import operands_of
 from ..algebra import FALSE, TRUE, Term, subterms
 from ..purity import is_ruled_out
 from ..semantics import Formula, Lane
@@ -119,4 +120,4 @@ def _may_be_arbitrary(op: Operation, rewriter: Rewriter) -> bool:
     semantics = rewriter.semantics(op)
     formula = semantics and semantics.formula
     assert formula is not None, "only elementwise ops are matched"
-    return not is_ruled_out(formula.outcome.arbitrary, formula, op._operands, rewriter.models)
+    return not is_ruled_out(formula.outcome.arbitrary, formula, operands_of(op), rewriter.models)

@@ -16,9 +16,9 @@ from typing import Any, overload
 
 from xdsl.ir import Attribute, Operation
 
+from ..adapter.nodes import op_name
 from ..errors import Position
 from ..models import Models
-from ..nodes import op_name
 from .expressions import Bool, Const, Type, Value
 from .matching import Matcher, Matchers
 from .patterns import Pattern, Rewriter

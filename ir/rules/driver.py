@@ -14,11 +14,11 @@ from typing import Any
 
 from xdsl.ir import Operation
 
+from ..adapter.nodes import op_name
 from ..editor import Editor, Listener
 from ..errors import KildallError, describe_exception
 from ..materialize import Materializer
 from ..models import Models
-from ..nodes import op_name
 from ..removal import DeadOps
 from ..text import position_of
 from .folder import Folder

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
+from ..adapter.nodes import operands_of
 from ..editor import Editor, Listener
 from ..folding import fold
 from ..materialize import Materializer, origin_of
@@ -28,7 +29,7 @@ class Folder(Listener):
     erased = modified
 
     def _literal(self, value: SSAValue) -> Literal:
-        if type(value) is not OpResult or value.op._operands:
+        if type(value) is not OpResult or operands_of(value.op):
             return None
         op = value.op
         if id(op) not in self._literals:
@@ -40,7 +41,7 @@ class Folder(Listener):
         if model.constant:
             self._materializer.share(op, self._literal(op.results[0]))
             return
-        literals = list(map(self._literal, op._operands))
+        literals = list(map(self._literal, operands_of(op)))
         results = self._meant(op, model, literals) if model.meaning else self._hooked(op, model)
         if results is None:
             return
@@ -48,7 +49,7 @@ class Folder(Listener):
         pairs: list[tuple[SSAValue, SSAValue]] = []
         for result, literal in zip(op.results, results, strict=True):
             if literal is not None and result.first_use is not None:
-                new = self._materializer.value(literal, result._type, dialects, near=op)
+                new = self._materializer.value(literal, result.type, dialects, near=op)
                 pairs += [] if new is None else [(result, new)]
         if pairs and len(pairs) == len(results) and not self._models.effects(op, model):
             self._editor.replace(op, [new for _, new in pairs])
@@ -58,14 +59,14 @@ class Folder(Listener):
     def _meant(
         self, op: Operation, model: OpModel, literals: Sequence[Literal]
     ) -> Sequence[Literal] | None:
-        identities = list(map(id, op._operands))
+        identities = list(map(id, operands_of(op)))
         if 0 < literals.count(None) == len(literals) == len(set(identities)):
             return None
         semantics = self._models.semantics(op, model)
         if semantics is None:
             return None
         is_select = semantics.formula and semantics.formula.primitive == "select"
-        if is_select and any(map(self._is_distinct, op._operands[1:])):
+        if is_select and any(map(self._is_distinct, operands_of(op)[1:])):
             return None
         operands = [
             Unknown(identities.index(identity))
@@ -84,7 +85,7 @@ class Folder(Listener):
         assert model.fold is not None
         models = self._models
         attributes = [
-            attribute_of(self._literal(x), models.layout(x._type), x._type) for x in op._operands
+            attribute_of(self._literal(x), models.layout(x.type), x.type) for x in operands_of(op)
         ]
         results = model.fold(op, attributes)
         if results is None:

@@ -79,7 +79,7 @@ class Guard:
             return 1
         value = values[self._numbers[question.subject]]
         if question.kind == "one use":
-            return int(value.first_use is not None and value.first_use._next_use is None)
+            return int(value.has_one_use())
         model = rewriter.models.of(value.op) if isinstance(value, OpResult) else None
         return int(model is not None and model.constant is not None)
 

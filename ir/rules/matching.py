@@ -9,7 +9,7 @@ from typing import Any
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from ..nodes import dialect_of, op_name
+from ..adapter.nodes import dialect_of, op_name, operands_of
 from .expressions import Literal, Node, Op, Result, Type, Value
 from .outlines import MAX_OUTLINED, outline_of
 from .patterns import Rewriter
@@ -84,7 +84,7 @@ def _has_integers(
     """False if some value is surely not its integer. The guard is left to judge floats."""
     for position, number in integers:
         bits = rewriter.splat_bits(values[position])
-        layout = rewriter.models.layout(values[position]._type)
+        layout = rewriter.models.layout(values[position].type)
         if bits is None or layout is None:
             return False
         if not layout.sort.is_float and bits != number & layout.sort.mask:
@@ -143,18 +143,18 @@ class Matchers:
                         yield rewrite, swapped
 
     def _fits(self, rewrite: Rewrite, inputs: Sequence[Node], root: Operation) -> bool:
-        if len(root._operands) > MAX_OUTLINED:
+        if len(operands_of(root)) > MAX_OUTLINED:
             return True
-        for node, value in zip(inputs, root._operands, strict=False):
+        for node, value in zip(inputs, operands_of(root), strict=False):
             if isinstance(node, Value) and node not in rewrite.required_constants:
                 continue
             if not isinstance(value, OpResult):
                 return False
             if isinstance(node, Result) and node.op.inputs:
-                labels = self.lexicon.labels_of(op_name(value.op)) if value.op._operands else ()
+                labels = self.lexicon.labels_of(op_name(value.op)) if operands_of(value.op) else ()
                 if node.op.label not in labels:
                     return False
-            elif value.op._operands:
+            elif operands_of(value.op):
                 return False
         return True
 

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from ..adapter.nodes import dialect_of
 from ..algebra import FALSE, SortError
 from ..attributes import attribute_text
 from ..errors import KildallError, Position, describe_exception, unknown_name
 from ..models import Models
 from ..models.literals import element_of
-from ..nodes import dialect_of
 from ..semantics import Unsupported
 from .expressions import Op
 from .instances import Instance

@@ -10,18 +10,20 @@ from collections.abc import Hashable
 
 from xdsl.ir import Operation, OpResult
 
+from ..adapter.nodes import operands_of
+
 MAX_OUTLINED = 4
 """An op with more operands is known by its name alone."""
 
 
 def outline_of(op: Operation) -> Hashable:
     """Ops with no operands, as constants are, all count as one kind of definition."""
-    if len(op._operands) > MAX_OUTLINED:
+    if len(operands_of(op)) > MAX_OUTLINED:
         return op.__class__
     outline: list[object] = [op.__class__]
-    for value in op._operands:
+    for value in operands_of(op):
         if type(value) is OpResult:
-            outline.append(value.op.__class__ if value.op._operands else OpResult)
+            outline.append(value.op.__class__ if operands_of(value.op) else OpResult)
         else:
             outline.append(None)
     return tuple(outline)

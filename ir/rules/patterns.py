@@ -9,11 +9,11 @@ from typing import Any
 
 from xdsl.ir import Operation, SSAValue
 
+from ..adapter.nodes import op_name
 from ..algebra import Term
 from ..editor import Editor
 from ..materialize import Materializer
 from ..models import Models
-from ..nodes import op_name
 from ..semantics import Semantics
 
 _Batch = Callable[[list[Any], "Rewriter"], None]

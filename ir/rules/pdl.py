@@ -10,12 +10,12 @@ from typing import Any
 from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
+from ..adapter.nodes import get_property, op_name, operands_of, walk
 from ..algebra import constant
 from ..attributes import attribute_text, attribute_type, parse_attribute
 from ..errors import KildallError
 from ..models import Malformed, Models, OpModel, integer_of, operand_groups, string_of
 from ..models.literals import element_of, literal_of
-from ..nodes import get_property, op_name, walk
 from ..semantics import Unsupported
 from ..text import position_of, source_name
 from .definitions import Rule
@@ -199,7 +199,7 @@ class _Import:
                 given, listed = get_property(op, "constantType"), get_property(op, "constantTypes")
                 types = listed.data if isinstance(listed, ArrayAttr) else [None] * spare
                 self._made[handle] = (
-                    self._types(op._operands, spare)
+                    self._types(operands_of(op), spare)
                     if op_name(op) == "pdl.range"
                     else [
                         Cell(_name(handle), x)
@@ -221,18 +221,20 @@ class _Import:
         kinds = ("pdl.operand", "pdl.operands", "pdl.result", "pdl.results", "pdl.range")
         op, name = _definition(handle, *kinds), _name(handle)
         if op_name(op) == "pdl.range":
-            return self._values(op._operands, spare)
+            return self._values(operands_of(op), spare)
         if op_name(op).startswith("pdl.operand"):
             names = (
                 [name] if op_name(op) == "pdl.operand" else [f"{name}#{i}" for i in range(spare)]
             )
-            cells = self._types(op._operands, len(names)) or [Cell(f"type of {x}") for x in names]
+            cells = self._types(operands_of(op), len(names)) or [
+                Cell(f"type of {x}") for x in names
+            ]
             if len(cells) != len(names):
                 raise Unsupported(f"{name} has {len(cells)} types for {len(names)} operands")
             return [self._typed(Value(x, None), cell) for x, cell in zip(names, cells, strict=True)]
-        if len(op._operands) != 1:
+        if len(operands_of(op)) != 1:
             raise Malformed("needs one op to take results of")
-        results, index = self._results(op._operands[0]), get_property(op, "index")
+        results, index = self._results(operands_of(op)[0]), get_property(op, "index")
         if index is not None and not 0 <= integer_of(index) < len(results):
             raise Unsupported(f"{name} is a result that its op does not have")
         return results if index is None else [results[integer_of(index)]]
@@ -278,7 +280,7 @@ class _Import:
         if value is not None:
             return [self._literal(value, cell, is_source)]
         for declared in (
-            self._types(_definition(handle, "pdl.attribute")._operands, 1) if named else ()
+            self._types(operands_of(_definition(handle, "pdl.attribute")), 1) if named else ()
         ):
             cell.unify(declared)
         if named and handle in self._made:

@@ -7,9 +7,9 @@ from itertools import permutations, product
 
 from xdsl.ir import Attribute
 
+from ..adapter.nodes import dialect_of
 from ..attributes import attribute_text
 from ..models.literals import element_of
-from ..nodes import dialect_of
 from ..semantics import Unsupported
 from .expressions import Node, Op, Type
 from .types import Types, common_integers, floats, integers, shaped_like, type_named, widths

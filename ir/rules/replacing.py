@@ -7,11 +7,11 @@ from typing import Any
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from ..adapter.nodes import get_property, op_name, operands_of
 from ..algebra import FALSE
 from ..materialize import origin_of
 from ..models import Models
 from ..models.literals import element_of
-from ..nodes import get_property, op_name
 from ..semantics import Semantics, Unsupported
 from .choices import Privacy
 from .expressions import Literal, Node, Op, Type
@@ -34,7 +34,7 @@ def prepare(
     values: Sequence[SSAValue],
 ) -> Replacement | None:
     """What replaces any ops with the names, types and properties of `ops`, if anything does."""
-    matched = {node: value._type for node, value in zip(rewrite.matched, values, strict=True)}
+    matched = {node: value.type for node, value in zip(rewrite.matched, values, strict=True)}
     chosen = {type: element_of(matched[node]) for type, node in rewrite.type_variables.items()}
     if any(type not in domains[variable] for variable, type in chosen.items()):
         return None
@@ -184,7 +184,7 @@ class Replacement:
         rewriter: Rewriter,
     ) -> SSAValue | None:
         for value, data in existing:
-            if data == bits and value._type == type:
+            if data == bits and value.type == type:
                 return value
         dialects, _ = origin_of(rewriter.models.ops[op_name(root)], rewriter.models)
         literal = bits if isinstance(bits, tuple) or element_of(type) is type else (bits,)
@@ -256,7 +256,7 @@ class Replacement:
 
 
 def _may_become(op: Operation, variant: Variant, types: Sequence[Attribute]) -> bool:
-    return op_name(op) == variant.name and [result._type for result in op.results] == types
+    return op_name(op) == variant.name and [result.type for result in op.results] == types
 
 
 def _is_written_as(
@@ -266,7 +266,7 @@ def _is_written_as(
     types: Sequence[Attribute],
     rewriter: Rewriter,
 ) -> bool:
-    if list(op._operands) != list(operands) or not _may_become(op, variant, types):
+    if list(operands_of(op)) != list(operands) or not _may_become(op, variant, types):
         return False
     formula = _semantics(op, rewriter.models).formula
     return formula is not None and meaning_of(formula) == meaning_of(variant.formula)

@@ -6,11 +6,12 @@ value that was poison when it was solved.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 
+from ..adapter.nodes import operands_of
 from ..editor import Editor, Listener
 from ..materialize import Materializer
 from .patterns import Rewriter
@@ -18,7 +19,7 @@ from .patterns import Rewriter
 
 class _Snapshot(NamedTuple):
     facts: Any
-    operands: dict[int, Sequence[SSAValue]]
+    operands: Mapping[int, Sequence[SSAValue]]
     """Those that each op had, by its `id`, unless it has moved since."""
     heirs: dict[int, tuple[SSAValue, SSAValue]]
     """Each new value that took the place of an old one, and that old one."""
@@ -42,7 +43,7 @@ class InformedRewriter(Rewriter, Listener):
     def fact(self, analysis: str, value: SSAValue, *, at: Operation) -> Any:
         if analysis not in self._snapshots:
             facts = self._solve(analysis).snapshot()
-            operands = {key: node.op._operands for key, node in facts.graph.node_of.items()}
+            operands = {key: operands_of(node.op) for key, node in facts.graph.node_of.items()}
             self._snapshots[analysis] = _Snapshot(facts, operands, {})
         facts, operands, heirs = self._snapshots[analysis]
         _, value = heirs.get(id(value), (value, value))
@@ -59,5 +60,5 @@ class InformedRewriter(Rewriter, Listener):
         # Without this, a chain of guarded rewrites would need one solution for each link.
         for facts, _, heirs in self._snapshots.values():
             for old, new in zip(op.results, values, strict=True):
-                if new.first_use is None and new.owner is op._prev_op and new not in facts:
+                if new.first_use is None and new.owner is op.prev_op and new not in facts:
                     heirs[id(new)] = new, heirs.get(id(old), (old, old))[1]

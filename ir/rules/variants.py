@@ -13,10 +13,10 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute
 
+from ..adapter.nodes import dialect_of
 from ..attributes import parse_attribute
 from ..models import Models, OpModel
 from ..models.vocabulary import Spelling, Vocabulary
-from ..nodes import dialect_of
 from ..semantics import COMMUTATIVE, Formula
 from .expressions import Op
 

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
+from ..adapter.nodes import Nested, blocks_of, operands_of, ops_of, run_nested, successors_of
 from ..dominance import block_successors, reverse_postorder
 from ..editor import Listener
 from ..models import Models
-from ..nodes import Nested, blocks_of, ops_of, run_nested
 
 _MAX_PROMPT_OPERANDS = 8
 
@@ -51,7 +51,7 @@ class Survey:
                 unsafe.add(op)
             elif suspects:
                 holds_suspect = bool(op.results) and len(unsafe) > count
-                if holds_suspect or not suspects.isdisjoint(map(id, op._operands)):
+                if holds_suspect or not suspects.isdisjoint(map(id, operands_of(op))):
                     unsafe.add(op)
                     suspects.update(map(id, op.results))
                 else:
@@ -59,7 +59,7 @@ class Survey:
 
 
 def _is_costly(op: Operation) -> bool:
-    return bool(op.regions) or len(op._operands) + len(op._successors) > _MAX_PROMPT_OPERANDS
+    return bool(op.regions) or len(operands_of(op)) + len(successors_of(op)) > _MAX_PROMPT_OPERANDS
 
 
 class Worklist(Listener):
@@ -75,7 +75,7 @@ class Worklist(Listener):
         self._prompt = list(reversed(ops))
         self._deferred: deque[Operation] = deque()
         self._pending = set(map(id, ops))
-        self._operands: dict[int, Sequence[SSAValue]] = {id(op): op._operands for op in ops}
+        self._operands: dict[int, Sequence[SSAValue]] = {id(op): operands_of(op) for op in ops}
         """Those that each op had when it was last visited, or at the start."""
         self._released: list[SSAValue] = []
         """The values that have lost a use since the last visit."""
@@ -94,8 +94,8 @@ class Worklist(Listener):
             self._pending.remove(id(op))
             if op.parent is not None:
                 former = self._operands.get(id(op))
-                if former is not op._operands:
-                    self._operands[id(op)] = op._operands
+                if former is not operands_of(op):
+                    self._operands[id(op)] = operands_of(op)
                     self._released += former or ()
                 return op
 
@@ -105,7 +105,7 @@ class Worklist(Listener):
             return False
         definers = [
             value.op
-            for value in op._operands
+            for value in operands_of(op)
             if type(value) is OpResult
             and id(value.op) in self._pending
             and id(value.op) not in self._yielded
@@ -136,17 +136,17 @@ class Worklist(Listener):
 
     def modified(self, op: Operation) -> None:
         self.push(op)
-        if op._next_op is None:
+        if op.next_op is None:
             self._push_owner(op)
 
     def erased(self, op: Operation) -> None:
-        self._released += op._operands
-        former = self._operands.pop(id(op), op._operands)
-        if former is not op._operands:
+        self._released += operands_of(op)
+        former = self._operands.pop(id(op), operands_of(op))
+        if former is not operands_of(op):
             self._released += former
         self._push_owner(op)
-        following = op._next_op
-        if op._prev_op is None and following is not None and following._successors:
+        following = op.next_op
+        if op.prev_op is None and following is not None and successors_of(following):
             self.push(following)
 
     def _push_unused(self) -> None:
@@ -158,9 +158,9 @@ class Worklist(Listener):
                 self.push(value.op)
             elif type(value) is BlockArgument:
                 if value.block.first_use is not None:
-                    self.push(value.block.first_use._operation)
-                elif value.block._first_op is not None:
-                    self._push_owner(value.block._first_op)
+                    self.push(value.block.first_use.operation)
+                elif value.block.first_op is not None:
+                    self._push_owner(value.block.first_op)
         self._released.clear()
 
     def _push_owner(self, op: Operation) -> None:

@@ -8,9 +8,9 @@ from xdsl.dialects.builtin import UnknownLoc
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
+from ..adapter.nodes import walk
 from ..editor import Editor
 from ..models import Models
-from ..nodes import walk
 from ..text import inherit_position, position_of
 from .patterns import Pattern, Rewriter
 

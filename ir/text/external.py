@@ -9,10 +9,10 @@ from typing import Any
 from xdsl.dialects.builtin import UNKNOWN_LOC, FileLineColLoc, ModuleOp, UnknownLoc
 from xdsl.ir import Attribute, BlockArgument, Operation
 
+from ..adapter.nodes import blocks_of, walk
 from ..attributes.opaque import Alias, with_notes
 from ..attributes.scanner import SUFFIX, Source
 from ..errors import KildallError
-from ..nodes import blocks_of, walk
 from .positions import FileData, file_data, located, note, set_name
 
 TIMEOUT_SECONDS = 60
@@ -136,7 +136,7 @@ class _Relocator:
 
     @staticmethod
     def _rename(named: Any, spelling: str | None) -> None:
-        named._name = named._spelling = None
+        named.name_hint = named._spelling = None
         if spelling:
             set_name(named, spelling)
 

@@ -7,10 +7,10 @@ import re
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, Region
 
+from ..adapter.nodes import blocks_of
 from ..attributes.opaque import Alias, with_notes
 from ..attributes.scanner import STRING, LimitExceeded, Source, token
 from ..errors import KildallError, Position
-from ..nodes import blocks_of
 from .external import ToolError, relocate, to_generic
 from .positions import FileData, located, position_of
 from .reader import Reader, UnknownSyntax
@@ -120,7 +120,7 @@ def _read(source: Source, syntax: Syntax, *, stock_forms: bool) -> ModuleOp:
         else:
             leading += trailing
             trailing.clear()
-            ops.append(reader._operation())
+            ops.append(reader._next_operation())
     module = ops[0] if len(ops) == 1 and isinstance(ops[0], ModuleOp) else None
     reader._finish(wrapped=module is None)
     if module is None:

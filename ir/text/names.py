@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from xdsl.dialects.builtin import IndexType, IntegerAttr
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
+from ..adapter.nodes import operands_of, values_in
 from ..attributes import attribute_text
 from ..attributes.scanner import SUFFIX
 from ..attributes.spelling import literal_text
-from ..nodes import values_in
 from .positions import source_name
 
 _is_legal = re.compile(SUFFIX).fullmatch
@@ -20,14 +20,14 @@ _MAX_SUGGESTION = 32
 
 def _wanted(named: SSAValue | Block) -> str | None:
     """The user's spelling, unless a name hint has been set to something else since."""
-    spelling, hint = getattr(named, "_spelling", None), named._name
+    spelling, hint = getattr(named, "_spelling", None), named.name_hint
     if spelling and (hint is None or spelling[1].isdigit() or spelling.startswith(hint, 1)):
         return spelling
     return None
 
 
 def _hint(named: SSAValue | Block) -> str | None:
-    hint = named._name
+    hint = named.name_hint
     return hint if hint and _is_legal(hint) and not hint.isdigit() else None
 
 
@@ -38,7 +38,7 @@ def _suggestion(value: SSAValue) -> str:
     if not isinstance(value, OpResult):
         return "arg"
     constant = value.op.properties.get("value")
-    if constant is None or value.op._operands:
+    if constant is None or operands_of(value.op):
         return ""
     if not isinstance(constant, IntegerAttr):
         return "cst"
@@ -123,7 +123,7 @@ def block_names(blocks: Sequence[Block]) -> dict[Block, str]:
     """A label for each block of one region."""
     owners: dict[str, Block] = {}
     for block in blocks:
-        if name := _wanted(block) or (_hint(block) and f"^{block._name}"):
+        if name := _wanted(block) or (_hint(block) and f"^{block.name_hint}"):
             owners.setdefault(name, block)
     names = {block: name for name, block in owners.items()}
     number = 0

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import FileLineColLoc, UnknownLoc
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
+from ..adapter.links import set_name_hint
 from ..attributes.opaque import Alias
 from ..attributes.scanner import Source
 from ..errors import Position
@@ -52,7 +53,7 @@ def set_name(named: SSAValue | Block, spelling: str) -> None:
     if not spelling[1].isdigit():
         hint = spelling[1:].partition("#")[0]
         stem, _, suffix = hint.rpartition("_")
-        named._name = stem if stem and suffix.isdigit() else hint
+        set_name_hint(named, stem if stem and suffix.isdigit() else hint)
 
 
 def source_name(named: SSAValue | Block) -> str | None:

@@ -10,10 +10,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import IRDLOperation
 
+from ..adapter.nodes import NAME_KEY, dialect_of, is_native
+from ..adapter.stock import is_stock
 from ..attributes.scanner import BLANK, SUFFIX, Source, token
 from ..errors import KildallError
-from ..nodes import NAME_KEY, dialect_of, is_native
-from ..stock import is_stock
 from .positions import located
 from .structure import VALUE_USE, StructureReader, value_name
 from .syntax import Draft, OpSyntax, Syntax
@@ -49,7 +49,7 @@ class Reader(StructureReader):
         self._tails: dict[str, tuple[Any, Any, list[Attribute], list[Attribute]]] = {}
         """By the text after a generic op's operands: its properties, attributes and types."""
 
-    def _operation(self) -> Operation:
+    def _next_operation(self) -> Operation:
         text, start = self.text, self.offset
         if match := _one_result(text, start):
             names, self.offset = [(match[1], 1, start)], match.end()
@@ -122,7 +122,7 @@ class Reader(StructureReader):
                 self._tails[match[1]] = properties, attributes, inputs, outputs
 
         operands: list[Any] = list(map(self._scopes.values.get, names))
-        if inputs != [value and value._type for value in operands]:
+        if inputs != [value and value.type for value in operands]:
             operands = self._resolve_again(head, inputs)
         if attributes:
             attributes = dict(attributes)
@@ -238,7 +238,7 @@ class Reader(StructureReader):
         trusts_stock = self._stock_forms and not self._syntax._has_forms(dialect_of(name))
         if not _has_xdsl_form(cls) or (is_stock(cls) and not trusts_stock):
             raise UnknownSyntax(f"cannot read the custom form of '{name}'", position(head))
-        from .xdsl_forms import read_with_xdsl
+        from ..adapter.parser import read_with_xdsl
 
         op = read_with_xdsl(self, cls)
         if isinstance(op, Operation):

@@ -6,10 +6,11 @@ from typing import NamedTuple, NoReturn
 
 from xdsl.ir import Attribute, Block, SSAValue, SSAValues
 
+from ..adapter.links import empty_block
+from ..adapter.nodes import operands_of, uses_of
 from ..attributes import attribute_text
 from ..attributes.sameness import may_be_same
 from ..attributes.scanner import Scanner
-from ..nodes import empty_block, uses_of
 from .positions import set_name
 
 
@@ -68,7 +69,9 @@ class Scopes:
         # Each user is rebuilt once, since setting one operand copies them all.
         users = {use.operation: None for early in self._replacements for use in uses_of(early)}
         for user in users:
-            user.operands = SSAValues(self._replacements.get(each, each) for each in user._operands)
+            user.operands = SSAValues(
+                self._replacements.get(each, each) for each in operands_of(user)
+            )
 
     def use(self, name: str, type: Attribute, offset: int) -> SSAValue:
         name = name.removesuffix("#0")
@@ -76,7 +79,7 @@ class Scopes:
         if value is None:
             value = _Placeholder(type)
             self._forward.setdefault(name, []).append(_ForwardUse(offset, value))
-        elif value._type is not type:
+        elif value.type is not type:
             self._check_type(name, value, type, offset)
         return value
 
@@ -113,5 +116,5 @@ class Scopes:
             self._scanner.fail(f"the block {name} is already defined", offset)
         set_name(block, name)
         if Block.is_default_block_name(name[1:]):
-            block._name = None
+            block.name_hint = None
         return block

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import UNKNOWN_LOC
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 
+from ..adapter.links import empty_block, fill_block, region_of, set_arguments
 from ..attributes.opaque import with_notes
 from ..attributes.parser import AttributeParser
 from ..attributes.scanner import SUFFIX, Source, token
 from ..attributes.types import ALIAS_USE
-from ..nodes import empty_block, region_of
 from ..recursion import with_room
 from .positions import located, note
 from .scopes import Scopes
@@ -58,7 +58,7 @@ class StructureReader(AttributeParser):
         self._locations: list[tuple[Operation | BlockArgument, str, int]] = []
 
     @abstractmethod
-    def _operation(self) -> Operation: ...
+    def _next_operation(self) -> Operation: ...
 
     # Values and blocks
 
@@ -165,17 +165,11 @@ class StructureReader(AttributeParser):
             if location:
                 self._locations.append((value, *location))
             values.append(value)
-        block._args = tuple(values)
-        text, previous = self.text, None
+        set_arguments(block, values)
+        text, ops = self.text, []
         while not text.startswith(("}", "^"), self.offset):
-            op = self._operation()
-            op.parent, op._prev_op = block, previous
-            if previous is None:
-                block._first_op = op
-            else:
-                previous._next_op = op
-            previous = op
-        block._last_op = previous
+            ops.append(self._next_operation())
+        fill_block(block, ops)
         return block
 
     def implied_op(

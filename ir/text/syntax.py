@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation, OptionalDef
 
+from ..adapter.nodes import OpFactory, dialect_of
 from ..attributes import parse_attribute
 from ..attributes.dialects import STOCK_ATTRIBUTES, DialectAttributes
 from ..errors import KildallError, describe_exception
-from ..nodes import OpFactory, dialect_of
 
 if TYPE_CHECKING:
     from .reader import Reader

@@ -8,10 +8,7 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import ModuleOp, UnknownLoc
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 
-from ..attributes.scanner import quote
-from ..attributes.spelling import entries_text, results_text
-from ..errors import legible
-from ..nodes import (
+from ..adapter.nodes import (
     NAME_KEY,
     UNREGISTERED,
     Nested,
@@ -19,8 +16,13 @@ from ..nodes import (
     dialect_of,
     is_native,
     op_name,
+    operands_of,
     run_nested,
+    successors_of,
 )
+from ..attributes.scanner import quote
+from ..attributes.spelling import entries_text, results_text
+from ..errors import legible
 from .aliases import AliasSpeller
 from .names import FreshNames, ValueNames, block_names
 from .positions import file_data
@@ -82,7 +84,7 @@ class Writer:
     def types(self, values: Iterable[SSAValue]) -> str:
         """The types of `values`."""
         spell = self.attribute
-        return ", ".join([spell(value._type) for value in values])
+        return ", ".join([spell(value.type) for value in values])
 
     def typed_values(self, values: Sequence[SSAValue]) -> str:
         """`%a, %b : i32, f32`, or nothing."""
@@ -90,7 +92,7 @@ class Writer:
 
     def result_types(self, values: Iterable[SSAValue]) -> str:
         """The types of `values`, as they follow an arrow."""
-        return results_text([value._type for value in values], self.attribute)
+        return results_text([value.type for value in values], self.attribute)
 
     def successor(self, block: Block) -> str:
         return self._labels.get(block, "^outside_this_region")
@@ -123,16 +125,16 @@ class Writer:
         With a `terminator`, the region must be one block that ends in that op. If `implicit`, the
         op is left out where reading would put the same one back.
         """
-        entry, implied = region._first_block, None
+        entry, implied = region.first_block, None
         if declared:
-            require(entry and not entry.first_use and (entry._first_op or not entry._next_block))
+            require(entry and not entry.first_use and (entry.first_op or not entry.next_block))
         if terminator:
-            last = entry and entry is region._last_block and entry._last_op
+            last = entry and entry is region.last_block and entry.last_op
             if not last or op_name(last) != terminator:
                 raise Unwritable
-            bare = not (last._operands or last.results or last.regions or last._successors)
+            bare = not (operands_of(last) or last.results or last.regions or successors_of(last))
             plain = not (last.properties or self._discardable(last) or self.location(last))
-            repeated = last._prev_op is not None and op_name(last._prev_op) == terminator
+            repeated = last.prev_op is not None and op_name(last.prev_op) == terminator
             if implicit and bare and plain and not repeated and not self._comment(last):
                 implied = last
         self._pending.append(_PendingRegion(region, not declared, implied))
@@ -163,7 +165,7 @@ class Writer:
                 key in form.properties and not is_native(form.name, key) for key in op.attributes
             )
             or form.regions not in (len(op.regions), None)
-            or form.successors not in (len(op._successors), None)
+            or form.successors not in (len(successors_of(op)), None)
         ):
             return None
         self._form = form
@@ -176,16 +178,16 @@ class Writer:
         return (short if dialect == default_dialect and "." not in short else form.name) + text
 
     def _generic(self, op: Operation, name: str) -> str:
-        text = f"{quote(name)}({self.values(op._operands)})"
-        if op._successors:
-            text += f"[{', '.join(map(self.successor, op._successors))}]"
+        text = f"{quote(name)}({self.values(operands_of(op))})"
+        if successors_of(op):
+            text += f"[{', '.join(map(self.successor, successors_of(op)))}]"
         if op.properties:
             text += f" <{{{entries_text(op.properties.items(), self.attribute)}}}>"
         if op.regions:
             text += f" ({', '.join(map(self.region, op.regions))})"
         if op.attributes and (attributes := self._discardable(op)):
             text += f" {{{entries_text(attributes, self.attribute)}}}"
-        return f"{text} : ({self.types(op._operands)}) -> {self.result_types(op.results)}"
+        return f"{text} : ({self.types(operands_of(op))}) -> {self.result_types(op.results)}"
 
     def _assignment(self, op: Operation) -> str:
         if len(op.results) == 1:
@@ -205,7 +207,7 @@ class Writer:
 
         Most such ops differ from an earlier one only in their operands, and reuse its text.
         """
-        operands = op._operands
+        operands = operands_of(op)
         names = [*map(self.value, operands)]
         # A form may refuse an operand that is repeated, or one of a group, such as `%r#1`.
         if (len(names) > 1 and len(set(names)) < len(names)) or "#" in "".join(names):
@@ -213,10 +215,10 @@ class Writer:
         key = (
             op.__class__,
             default_dialect,
-            op._next_op is None,
+            op.next_op is None,
             len(names),
             len(op.properties),
-            *[id(value._type) for value in operands + op.results],
+            *[id(value.type) for value in operands + op.results],
             *op.properties,
             *op.attributes,
             *map(id, op.properties.values()),
@@ -261,29 +263,29 @@ class Writer:
         blocks = blocks_of(pending.region)
         defined: list[SSAValue] = []
         for block in blocks:
-            op = block._first_op
-            needs_label = pending.labels_entry and (block._args or block.first_use or op is None)
+            op = block.first_op
+            needs_label = pending.labels_entry and (block.args or block.first_use or op is None)
             if block is blocks[0] and (needs_label or len(blocks) > 1):
                 self._labels.update(block_names(blocks))
             if needs_label or block is not blocks[0]:
                 lines.append(f"{indent}{self._label(block)}:{self._comment(block)}")
             elif self._annotate and (comment := self._comment(block)):
                 lines.append(indent + comment)
-            defined += block._args
+            defined += block.args
             while op is not None and op is not pending.implied:
-                if op.regions or op._successors:
+                if op.regions or successors_of(op):
                     yield from self._compound(op, inner, default_dialect, top_level)
                 else:
                     text = self._simple_text(op, default_dialect).replace(_BREAK_MARK, " ")
                     comment = self._comment(op) if self._annotate else ""
                     lines.append(f"{inner}{self._assignment(op)}{text}{self.location(op)}{comment}")
                 defined += op.results
-                op = op._next_op
+                op = op.next_op
         self._names.release(defined)
 
     def _label(self, block: Block) -> str:
         arguments = [
             f"{self.value(each)}: {self.attribute(each.type)}{self.location(each)}"
-            for each in block._args
+            for each in block.args
         ]
         return self._labels[block] + (f"({', '.join(arguments)})" if arguments else "")

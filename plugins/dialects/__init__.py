@@ -3,13 +3,14 @@
 from importlib import import_module
 
 from ...ir.models import LazyDialect
-from . import arith, builtin
+from .arith import ops as arith
+from .builtin import ops as builtin
 
 _LAZY = "affine cf func index linalg llvm math memref pdl scf spirv tensor tosa ub vector"
 
 
 def _lazy(name: str) -> LazyDialect:
-    return LazyDialect(name, lambda: import_module(f".{name}", __package__).DIALECT)
+    return LazyDialect(name, lambda: import_module(f".{name}.ops", __package__).DIALECT)
 
 
 DIALECTS = [arith.DIALECT, builtin.DIALECT, *map(_lazy, _LAZY.split())]

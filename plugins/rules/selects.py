@@ -2,6 +2,7 @@
 
 from xdsl.ir import Operation
 
+from ...ir.adapter.nodes import operands_of
 from ...ir.semantics import Unsupported
 from . import (
     Bool,
@@ -65,7 +66,7 @@ def select_of_any_type(select: Operation, rewriter: Rewriter) -> bool:
     """A select of any type gives one arm if the other is the same, is poison or is never chosen."""
     if rewriter.models.of(select) is None:
         return False
-    condition, if_true, if_false = select._operands
+    condition, if_true, if_false = operands_of(select)
     bits = rewriter.splat_bits(condition)
     if if_true is if_false or bits == 1:
         chosen = if_true
@@ -75,14 +76,14 @@ def select_of_any_type(select: Operation, rewriter: Rewriter) -> bool:
         chosen = if_true
     else:
         return False
-    if chosen.owner is select or chosen._type != select.results[0]._type:
+    if chosen.owner is select or chosen.type != select.results[0].type:
         return False
     rewriter.editor.replace(select, [chosen])
     return True
 
 
 def _is_poison(owner: object, rewriter: Rewriter) -> bool:
-    if not isinstance(owner, Operation) or owner._operands:
+    if not isinstance(owner, Operation) or operands_of(owner):
         return False
     model = rewriter.models.of(owner)
     try:

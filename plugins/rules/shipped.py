@@ -4,16 +4,9 @@ from ...ir.rules.patterns import patterns_in
 from ...ir.rules.rewrites import unchecked
 
 with unchecked():
-    from . import (
-        arithmetic,
-        bitwise,
-        casts,
-        comparisons,
-        floating_point,
-        selects,
-        spirv_peepholes,
-        tosa_selects,
-    )
+    from ..dialects.spirv import rules as spirv_peepholes
+    from ..dialects.tosa import rules as tosa_selects
+    from . import arithmetic, bitwise, casts, comparisons, floating_point, selects
 
 THEMES = (
     arithmetic,

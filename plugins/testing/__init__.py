@@ -5,7 +5,7 @@ from ...dataflow import Solver as _Solver  # noqa: F401
 from ...ir import interpreter as _interpreter  # noqa: F401
 from ...lattices import Flat as _Flat  # noqa: F401
 from ...solvers import transfers as _transfers  # noqa: F401
-from ..validation import assert_refines
+from ..host.validation import assert_refines
 from .execution import check_execution
 from .laws import check_laws
 from .rules import assert_proved, check_matcher, rule_tests

@@ -12,14 +12,14 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from ...dataflow import SparseForward, ValueFacts
 from ...dataflow.analysis import AnalysisRef
 from ...dataflow.explanation.reason import value_name
+from ...ir.adapter.nodes import op_name
 from ...ir.algebra import TRUE, Sort, constant
 from ...ir.interpreter import Interpreter, ReachedUnsupported, Stopped, Value
-from ...ir.nodes import op_name
 from ...ir.semantics import layout_of
 from ...ir.text import position_of
 from ...solvers.transfers.obligations import allows
-from ..api import Program, analyze, module_of, registry_of
-from ..registry import Registry
+from ..host.api import Program, analyze, module_of, registry_of
+from ..host.registry import Registry
 from .programs import stock_program
 
 _MAX_STEPS = 20_000

@@ -11,10 +11,10 @@ from ...dataflow import TOP, Analysis, Lattice, PointFacts, ValueFacts
 from ...dataflow.analysis import AnalysisRef
 from ...dataflow.engine import Propagation
 from ...dataflow.graph import Node
-from ...ir.nodes import op_name
+from ...ir.adapter.nodes import op_name
 from ...ir.text import position_of
-from ..api import Program, analyze, module_of
-from ..registry import Registry, default_registry
+from ..host.api import Program, analyze, module_of
+from ..host.registry import Registry, default_registry
 from .programs import stock_program
 
 _MAX_SAMPLES = 14

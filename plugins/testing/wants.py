@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 from ...dataflow.analysis import AnalysisRef, name_of
 from ...dataflow.labels import UNREACHABLE, Entry, all_entries
-from ...ir.nodes import walk
+from ...ir.adapter.nodes import walk
 from ...ir.text import position_in_source, position_of, source_text
-from ..api import Program, module_of, registry_of
-from ..registry import Registry
+from ..host.api import Program, module_of, registry_of
+from ..host.registry import Registry
 
 _WANT = re.compile(r"//\s*want\s+([\w-]+):\s*(.*?)\s*(?=//\s*want\s|$)")
 _NAMED = re.compile(r"(%[\w$.#-]+|entry|before|after|op) = (.*)")

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from ...dataflow import SparseForward
-from ..packages import load_packages
-from ..workspace import ANY_ANALYSIS, Workspace, transform
+from ..host.packages import load_packages
+from ..host.workspace import ANY_ANALYSIS, Workspace, transform
 
 if TYPE_CHECKING:
     from ...ir.rules.driver import Canonicalizer
-    from ..registry import Registry
+    from ..host.registry import Registry
 
 _canonicalizers: WeakKeyDictionary[Registry, Canonicalizer] = WeakKeyDictionary()
 

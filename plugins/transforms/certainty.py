@@ -10,7 +10,7 @@ from heapq import heappop, heappush
 from ...dataflow.graph import EdgeKind, Node, Segment
 from ...dataflow.scopes import is_hub
 from ...ir.models import Effect
-from ...lattices.memory.aliases import Aliases
+from ...lattices.analyses.memory.aliases import Aliases
 
 
 class Certainty:

@@ -9,9 +9,9 @@ from ...dataflow.graph import Node
 from ...dataflow.loops import Loops
 from ...dataflow.scopes import is_hub, region_op_after
 from ...ir.editor import Editor
-from ...lattices.memory.aliases import Aliases, Aliasing
-from ...lattices.memory.writes import Writes
-from ..workspace import Workspace, transform
+from ...lattices.analyses.memory.aliases import Aliases, Aliasing
+from ...lattices.analyses.memory.writes import Writes
+from ..host.workspace import Workspace, transform
 from .equivalence import Merges, only_computes
 
 

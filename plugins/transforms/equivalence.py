@@ -8,10 +8,10 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dataflow import OpFacts
 from ...dataflow.graph import Node
+from ...ir.adapter.nodes import blocks_of, op_name, operands_of, ops_of, successors_of
 from ...ir.attributes.numbering import Numbering
 from ...ir.editor import Editor
 from ...ir.models import Effect
-from ...ir.nodes import blocks_of, op_name, ops_of
 from ...ir.purity import Purity
 from ...ir.semantics import COMMUTATIVE
 
@@ -19,7 +19,7 @@ from ...ir.semantics import COMMUTATIVE
 def only_computes(node: Node, purities: OpFacts[Purity]) -> bool:
     """Whether an op gives results, and has no effect but to read memory."""
     op = node.op
-    if node.model is None or not node.results or op._successors:
+    if node.model is None or not node.results or successors_of(op):
         return False
     effects = purities[op].effects
     return not effects or effects == Effect.READ
@@ -60,7 +60,7 @@ class Merges:
 
     def key(self, op: Operation) -> Hashable:
         """All about an op but its regions."""
-        return self._key(op, [id(self.current(value)) for value in op._operands])
+        return self._key(op, [id(self.current(value)) for value in operands_of(op)])
 
     def contents(self, op: Operation) -> Hashable:
         """All about an op's regions. What they define is named by its position."""
@@ -73,14 +73,14 @@ class Merges:
                 shape.append(None)
                 for block in blocks_of(region):
                     ops = [each for each in ops_of(block) if id(each) not in self._merged]
-                    for named in (block, *block._args, *(x for each in ops for x in each.results)):
+                    for named in (block, *block.args, *(x for each in ops for x in each.results)):
                         names[id(named)] = ~len(names)
-                    shape.append((len(ops), *(self._number(x._type) for x in block._args)))
+                    shape.append((len(ops), *(self._number(x.type) for x in block.args)))
                     inner += ops
                     owners += (each for each in ops if each.regions)
         for each in inner:
-            operands = [names.get(x, x) for x in map(id, map(self.current, each._operands))]
-            successors = [names[id(block)] for block in each._successors]
+            operands = [names.get(x, x) for x in map(id, map(self.current, operands_of(each)))]
+            successors = [names[id(block)] for block in successors_of(each)]
             shape.append((self._key(each, operands), len(each.regions), *successors))
         return tuple(shape)
 
@@ -90,7 +90,7 @@ class Merges:
             op_name(op),
             self._named(op.properties),
             self._named(op.attributes),
-            *[number(result._type) for result in op.results],
+            *[number(result.type) for result in op.results],
         )
         if len(operands) == 2 and operands[0] > operands[1] and self._is_commutative(op, head):
             operands.reverse()
@@ -102,7 +102,7 @@ class Merges:
         return tuple(sorted((name, self._number(value)) for name, value in attributes.items()))
 
     def _is_commutative(self, op: Operation, head: Hashable) -> bool:
-        first, second = (self._number(value._type) for value in op._operands)
+        first, second = (self._number(value.type) for value in operands_of(op))
         if first != second:
             return False
         if (head, first) not in self._commutes:

@@ -12,14 +12,14 @@ from ...dataflow.loops import Loops
 from ...ir.editor import until_settled
 from ...ir.materialize import Materializer
 from ...ir.models import Allocate, Copy, Extent, Load, Store
+from ...lattices.analyses.memory.aliases import Access, Aliases, Aliasing
+from ...lattices.analyses.memory.cells import Cell, Kind, Root
+from ...lattices.analyses.memory.loads import LoadedConstants
+from ...lattices.analyses.memory.overwritten import Overwritten, is_dead
+from ...lattices.analyses.memory.state import State, lookup
+from ...lattices.analyses.memory.writes import Writes
 from ...lattices.memory import Content, Memory
-from ...lattices.memory.aliases import Access, Aliases, Aliasing
-from ...lattices.memory.cells import Cell, Kind, Root
-from ...lattices.memory.loads import LoadedConstants
-from ...lattices.memory.overwritten import Overwritten, is_dead
-from ...lattices.memory.state import State, lookup
-from ...lattices.memory.writes import Writes
-from ..workspace import Workspace, transform
+from ..host.workspace import Workspace, transform
 from .equivalence import Merges
 from .promotion import Promotion
 
@@ -105,7 +105,7 @@ class _Sweep:
             return value
         if constant is None:
             return None
-        type = load.results[0]._type
+        type = load.results[0].type
         return self.materializer.value(constant.value, type, constant.dialects, near=load)
 
     def is_dead(self, store: Access) -> bool:

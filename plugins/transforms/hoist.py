@@ -7,10 +7,10 @@ from collections.abc import Hashable, Iterator
 
 from ...dataflow.graph import EdgeKind, Node, Segment
 from ...dataflow.scopes import is_hub, region_op_after
+from ...ir.adapter.nodes import ops_of
 from ...ir.editor import until_settled
-from ...ir.nodes import ops_of
-from ...lattices.memory.aliases import Aliases, Aliasing
-from ..workspace import Workspace, transform
+from ...lattices.analyses.memory.aliases import Aliases, Aliasing
+from ..host.workspace import Workspace, transform
 from .equivalence import only_computes
 from .motion import Motion
 
@@ -204,7 +204,7 @@ def _is_cheap(motion: Motion, nodes: list[Node]) -> bool:
     if not all(node.results and motion.may_run_more_often(node) for node in nodes):
         return False
     costly = [node for node in nodes if not (node.model and node.model.constant)]
-    layouts = [motion.graph.models.layout(x._type) for node in costly for x in node.op.results]
+    layouts = [motion.graph.models.layout(x.type) for node in costly for x in node.op.results]
     return len(costly) <= _MAX_OPS_IN_AN_ARM and all(
         layout is None or 0 <= layout.size <= _MAX_LANES_IN_AN_ARM for layout in layouts
     )

@@ -15,10 +15,10 @@ from xdsl.ir import OpResult, SSAValue
 from ...dataflow.graph import Node, Segment
 from ...dataflow.loops import Loops
 from ...dataflow.scopes import region_op_after
+from ...ir.adapter.nodes import operands_of, walk
 from ...ir.editor import Editor
-from ...ir.nodes import walk
-from ...lattices.memory.aliases import Aliases
-from ...lattices.memory.writes import Writes
+from ...lattices.analyses.memory.aliases import Aliases
+from ...lattices.analyses.memory.writes import Writes
 from .certainty import Certainty
 from .equivalence import Merges
 
@@ -64,9 +64,7 @@ class Motion:
     def may_run_more_often(self, node: Node) -> bool:
         """A tensor becomes a buffer on the heap, and in a loop those may pile up."""
         is_constant = node.model is not None and node.model.constant is not None
-        allocates = not is_constant and any(
-            isinstance(x._type, TensorType) for x in node.op.results
-        )
+        allocates = not is_constant and any(isinstance(x.type, TensorType) for x in node.op.results)
         is_in_loop = self.loops.innermost[self.place(node)[0].number] is not None
         return self.is_speculatable(node) and not (allocates and is_in_loop)
 
@@ -94,11 +92,11 @@ class Motion:
 
     def _homes(self, node: Node) -> Iterable[Segment | None]:
         """Where the values that an op takes from around it are defined."""
-        yield from map(self._home, node.op._operands)
+        yield from map(self._home, operands_of(node.op))
         if node.op.regions:
             inner = {id(op): op for op in walk(node.op)}
             for op in inner.values():
-                for value in map(self.merges.current, op._operands):
+                for value in map(self.merges.current, operands_of(op)):
                     owner = value.op if isinstance(value, OpResult) else value.owner.parent_op()
                     if id(owner) not in inner:
                         yield self._home(value)
@@ -137,4 +135,4 @@ def _is_fenced(segment: Segment, parent: Segment) -> bool:
     a reduction is. Of the ops with no declared control flow, only loops over indices let go."""
     if segment.preceding is not None or parent.following is None or parent.exit is not None:
         return False
-    return not segment.values or any(not isinstance(x._type, IndexType) for x in segment.values)
+    return not segment.values or any(not isinstance(x.type, IndexType) for x in segment.values)

@@ -13,11 +13,11 @@ from itertools import pairwise
 from xdsl.ir import Operation
 
 from ...ir import walk
+from ...ir.adapter.nodes import ops_of
 from ...ir.dominance import reverse_postorder
 from ...ir.models import Models
-from ...ir.nodes import ops_of
 from ...ir.symbols import references_of, symbol_name
-from ..workspace import Workspace
+from ..host.workspace import Workspace
 
 LEAST_OPS_IN_A_PART = 1_000
 """Each run of a pass has a fixed cost, so small groups are gathered up to this size."""

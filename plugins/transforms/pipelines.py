@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from contextlib import nullcontext
 
-from ..workspace import Transform, Workspace
+from ..host.workspace import Transform, Workspace
 from .parts import part_by_part
 
 MAX_ROUNDS = 50

@@ -15,11 +15,12 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dataflow.graph import Edge, EdgeKind, Node, Segment
 from ...dataflow.scopes import is_hub
+from ...ir.adapter.nodes import operands_of, successors_of
 from ...ir.editor import Editor
 from ...ir.materialize import Materializer
 from ...ir.models import Allocate, Free, Store
-from ...lattices.memory.aliases import Access, Aliases
-from ...lattices.memory.cells import Cell, Kind, Root
+from ...lattices.analyses.memory.aliases import Access, Aliases
+from ...lattices.analyses.memory.cells import Cell, Kind, Root
 from .equivalence import Merges
 
 _SPARE_EDGES, _EDGES_AN_ACCESS = 128, 8
@@ -125,7 +126,7 @@ class Promotion:
         """The segment after an op with regions, and the regions that it may enter again."""
         before, after = node.segment, node.segment.following
         assert after is not None
-        blocks = filter(None, (region._first_block for region in node.op.regions))
+        blocks = filter(None, (region.first_block for region in node.op.regions))
         entries = [self._graph.segment_of[id(block)] for block in blocks]
         return [
             after,
@@ -234,8 +235,8 @@ class Promotion:
     def _pass_along(self, segment: Segment, extra: dict[Edge, list[SSAValue]]) -> None:
         assert segment.exit is not None
         op = segment.exit.op
-        edits, operands = self._models.edits(op), list(op._operands)
-        if edits.regroup and op._successors:
+        edits, operands = self._models.edits(op), list(operands_of(op))
+        if edits.regroup and successors_of(op):
             position = len(operands) - sum(len(edge.values) for edge in segment.edges)
             grown, counts = operands[:position], []
             for edge in segment.edges:
@@ -255,4 +256,4 @@ def _value_of(source: _Source, made: dict[_Source, SSAValue]) -> SSAValue:
 
 
 def _is_branched_to(segment: Segment) -> bool:
-    return segment.preceding is None and bool(segment.block and segment.block._prev_block)
+    return segment.preceding is None and bool(segment.block and segment.block.prev_block)

@@ -8,11 +8,11 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dataflow import TOP, ValueFacts
 from ...dataflow.graph import EdgeKind, Node, Segment
+from ...ir.adapter.nodes import operands_of, successors_of, walk
 from ...ir.materialize import Materializer
 from ...ir.models import Effect
-from ...ir.nodes import walk
 from ...ir.operands import is_rejected
-from ..workspace import Workspace, transform
+from ..host.workspace import Workspace, transform
 
 
 @transform("sccp", requires=["constant"])
@@ -70,7 +70,7 @@ class _Rewriter:
             return False
         if is_rejected(value, fact.value, self.models):
             return False
-        new = self.materializer.value(fact.value, value._type, fact.dialects, near=near)
+        new = self.materializer.value(fact.value, value.type, fact.dialects, near=near)
         if new is not None:
             self.replacements.append((value, new))
         return new is not None
@@ -104,12 +104,12 @@ class _Rewriter:
             and self.is_idle(before, segment)
         ):
             cell_of = self.graph.cells
-            self.orphans.update(cell_of[id(x)] for op in walk(near) for x in op._operands)
+            self.orphans.update(cell_of[id(x)] for op in walk(near) for x in operands_of(op))
             self.editor.erase_all((near,))
 
     def is_removable(self, node: Node) -> bool:
         model = node.model
-        if model is None or model.call or node.op._successors:
+        if model is None or model.call or successors_of(node.op):
             return False
         return self.models.effects(node.op, model) in (Effect.NONE, Effect.READ)
 

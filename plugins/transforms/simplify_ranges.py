@@ -14,12 +14,12 @@ from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...dataflow import holds
 from ...dataflow.graph import Node
+from ...ir.adapter.nodes import dialect_of, op_name, operands_of, successors_of
 from ...ir.algebra import BOOL, Term, substitute, subterms
 from ...ir.materialize import Materializer, origin_of
-from ...ir.nodes import dialect_of, op_name
 from ...ir.operands import is_rejected
 from ...ir.semantics import Formula, Semantics, layout_of
-from ..workspace import Workspace, transform
+from ..host.workspace import Workspace, transform
 
 _ANALYSES = ("range", "known-bits")
 
@@ -117,9 +117,9 @@ class _Simplifier:
         # Last first, so that no constant is made for an op that is about to be erased.
         for node in reversed(self.nodes):
             if self.is_spent(node):
-                self.relieved.update(map(id, node.op._operands))
+                self.relieved.update(map(id, operands_of(node.op)))
                 self.editor.erase(node.op)
-            elif node.op._operands:
+            elif operands_of(node.op):
                 self.pin_operands(node)
 
     def bypass(self, node: Node) -> None:
@@ -134,7 +134,7 @@ class _Simplifier:
             for facts in self.solutions:
                 known = dict(zip(inputs, facts.operands(op), strict=True))
                 if holds(facts.analysis, condition, known):
-                    self.editor.replace_uses([(op.results[0], op._operands[position])])
+                    self.editor.replace_uses([(op.results[0], operands_of(op)[position])])
                     self.relieved.add(id(op.results[0]))
                     return
 
@@ -149,7 +149,7 @@ class _Simplifier:
         )
 
     def pin_operands(self, node: Node) -> None:
-        op, operands = node.op, list(node.op._operands)
+        op, operands = node.op, list(operands_of(node.op))
         pins = self.decided(node)
         for facts in self.solutions:
             for position, fact in enumerate(facts.operands(op)):
@@ -158,7 +158,7 @@ class _Simplifier:
                     pins[position] = bits
         for position, bits in sorted(pins.items()):
             operands[position] = self.constant(operands[position], bits) or operands[position]
-        gone = [old for old, new in zip(op._operands, operands, strict=True) if old is not new]
+        gone = [old for old, new in zip(operands_of(op), operands, strict=True) if old is not new]
         if gone:
             self.relieved.update(map(id, gone))
             self.editor.modify(op, operands=operands)
@@ -166,13 +166,13 @@ class _Simplifier:
     def is_worth_pinning(self, user: Node, value: SSAValue, facts: Any) -> bool:
         """What only a branch tells is not forwarded: the arms might then no longer agree."""
         model = user.model
-        is_plain_use = model is not None and not model.yields and not user.op._successors
+        is_plain_use = model is not None and not model.yields and not successors_of(user.op)
         if is_plain_use or value not in facts or (model and self.is_boolean(value)):
             return True
         return facts[value] is not None and facts.analysis.as_constant(facts[value]) is not None
 
     def is_boolean(self, value: SSAValue) -> bool:
-        return self.models.layout(value._type) is layout_of(BOOL)
+        return self.models.layout(value.type) is layout_of(BOOL)
 
     def decided(self, node: Node) -> dict[int, int]:
         """The operand of a branch that can go only one way, and a value that sends it there."""
@@ -183,8 +183,8 @@ class _Simplifier:
         if not positions or segment.computed:
             return {}
         # Which way it goes tells a Boolean's value. Any other value must do nothing but steer.
-        if not self.is_boolean(op._operands[positions[0]]) and (
-            len(positions) > 1 or not op._successors
+        if not self.is_boolean(operands_of(op)[positions[0]]) and (
+            len(positions) > 1 or not successors_of(op)
         ):
             return {}
         ways = zip(*(facts.takes(op) for facts in self.solutions), strict=True)
@@ -197,7 +197,7 @@ class _Simplifier:
     def constant(self, value: SSAValue, bits: int) -> SSAValue | None:
         """A constant to stand for `value`, unless it is one already or must stay."""
         model = self.models.of(value.op) if isinstance(value, OpResult) else None
-        layout = self.models.layout(value._type)
+        layout = self.models.layout(value.type)
         if layout is None or layout.size <= 0 or (model and model.constant):
             return None
         dialects, is_distinct = (
@@ -212,4 +212,4 @@ class _Simplifier:
         # The user's own region may allow no constant, as one that only wraps a loop does.
         owner = value.owner
         near = owner if isinstance(owner, Operation) else owner.first_op
-        return near and self.materializer.value(literal, value._type, dialects, near=near)
+        return near and self.materializer.value(literal, value.type, dialects, near=near)

@@ -50,7 +50,7 @@ class Accesses:
     ) -> None:
         """A load or a store. Raises `Unsupported` if its bytes may not be those of the lanes."""
         op, state, holds, pointer, window, type = access
-        buffer, block = self._buffer(pointer._type), window.block
+        buffer, block = self._buffer(pointer.type), window.block
         placement = self._behaviour.placements.get(block) or self._given(type)
         if buffer is None and placement.packing != packing_of(self._models, type):
             raise Unsupported("an access whose type is not the type of the memory")
@@ -85,10 +85,10 @@ class Accesses:
     def note_write(self, access: Access, address: Term, lanes: Term) -> None:
         """Even a store of what is there may race with another thread's, or be forbidden."""
         op, state, holds, pointer, window, _ = access
-        buffer, identity = self._buffer(pointer._type), window.block.identity
+        buffer, identity = self._buffer(pointer.type), window.block.identity
         if identity is None or buffer is None:
             return
-        if buffer.is_read_only or buffer.is_shared or self._models.is_shared(pointer._type):
+        if buffer.is_read_only or buffer.is_shared or self._models.is_shared(pointer.type):
             what = "is read-only" if buffer.is_read_only else "threads share"
             reason = f"it stores where the source may not, to memory that {what}"
             kind, terms = ("writes", window.element.sort), (state.clock, identity, address)

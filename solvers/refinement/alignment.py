@@ -5,9 +5,9 @@ from __future__ import annotations
 from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Attribute, Operation
 
+from ...ir.adapter.nodes import get_property
 from ...ir.interpreter.placement import Alignment, natural_alignment
 from ...ir.models import Allocate, Global, Load, Models, Store
-from ...ir.nodes import get_property
 
 ALIGNMENT = "alignment"
 ALIGNED = (Allocate, Global, Load, Store)

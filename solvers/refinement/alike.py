@@ -13,9 +13,9 @@ from collections.abc import Hashable, Iterable, Iterator
 from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Operation
 
+from ...ir.adapter.nodes import op_name, operands_of, walk
 from ...ir.models import Allocate, Load, Store
 from ...ir.models.environment import depends_on_float_mode
-from ...ir.nodes import op_name, walk
 from .alignment import global_alignment
 from .attributes import Unread, dialect_for, unlike, unread_of, unvouched, without_promises
 from .behaviour import Behaviour
@@ -188,9 +188,9 @@ def _stray_tail_calls(side: Side) -> Iterator[Operation]:
     program = side.program
     for op in _code(side):
         if any(x.text.endswith("<musttail>") for x in unread_of(program, op)):
-            after = op._next_op
+            after = op.next_op
             model = after and program.models.of(after)
-            if not (after and model and model.returns and after._operands == op.results):
+            if not (after and model and model.returns and operands_of(after) == op.results):
                 yield op
 
 

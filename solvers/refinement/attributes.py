@@ -12,11 +12,11 @@ from typing import Literal, NamedTuple, TypeAlias
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Operation
 
+from ...ir.adapter.nodes import NAME_KEY, dialect_of, get_property, op_name
 from ...ir.attributes import attribute_text
 from ...ir.interpreter.placement import Alignment
 from ...ir.models import Allocate, Dialect, Global, Models
 from ...ir.models.strangers import strangers
-from ...ir.nodes import NAME_KEY, dialect_of, get_property, op_name
 from .alignment import ALIGNED, ALIGNMENT, exactly
 from .program import Program
 

@@ -132,7 +132,7 @@ class Buffers:
             case Allocate():
                 return [self._allocate(op, action)]
             case Load():
-                return [self._load(op, action, op.results[0]._type, stated_alignment(op))]
+                return [self._load(op, action, op.results[0].type, stated_alignment(op))]
             case View():
                 return [self._view(op, action)]
             case Extent():
@@ -214,7 +214,7 @@ class Buffers:
             yield holds, window
 
     def _allocate(self, op: Operation, action: Allocate) -> Pointer:
-        buffer, written = plain_buffer(self._models, op.results[0]._type, action.element_type)
+        buffer, written = plain_buffer(self._models, op.results[0].type, action.element_type)
         element = static_layout(self._models, buffer.element_type)
         sizes = self._indices(action.sizes)
         if sum(extent < 0 for extent in written) != len(sizes):
@@ -227,7 +227,7 @@ class Buffers:
         window = Window(block, element, START, shape)
         block.size = window.size
         behaviour = self._behaviour
-        if self._models.is_shared(op.results[0]._type):
+        if self._models.is_shared(op.results[0].type):
             block.identity = self._shared_identity(op, window)
         else:
             block.unwritten = self._choices.unwritten(op, window, is_target=self._is_target)
@@ -252,7 +252,7 @@ class Buffers:
         """Such allocations pair by their type, and then by their order, which is only a guess."""
         if window.element.members:
             raise Unsupported("a buffer of structs that threads share")
-        type = op.results[0]._type
+        type = op.results[0].type
         space = type.memory_space if isinstance(type, MemRefType) else type
         kind = space, window.element, *(extent.bits for extent in window.shape)
         self._shared[kind] += 1
@@ -299,7 +299,7 @@ class Buffers:
         for holds, window in self._usable(action.buffer, writing=True):
             value = self._data(action.value)
             places = self._write(holds, window, indices, value)
-            access = Access(op, self._state, holds, action.buffer, window, action.value._type)
+            access = Access(op, self._state, holds, action.buffer, window, action.value.type)
             self._accesses.note(access, places, value, stated_alignment(op), writing=True)
 
     def _data(self, stored: SSAValue) -> Lanes:
@@ -330,13 +330,13 @@ class Buffers:
                 overlaps = holds & fits & self._memory.copy(self._path, holds, source, target)
                 self._ub_if((holds & ~fits) | overlaps)
                 self._behaviour.doubt_if(self._path, overlaps, op, "buffers that partly overlap")
-                access = Access(op, self._state, holds, action.target, target, action.target._type)
+                access = Access(op, self._state, holds, action.target, target, action.target.type)
                 self._accesses.note_write(access, target.offset, target.size)
                 is_long = holds & source.size.ugt(_LONGEST_REPLAYED_COPY)
                 self._behaviour.doubt_if(self._path, is_long, op, "a copy too long to replay")
 
     def _view(self, op: Operation, action: View) -> Pointer:
-        source, result = (self._models.buffer(x._type) for x in (action.buffer, op.results[0]))
+        source, result = (self._models.buffer(x.type) for x in (action.buffer, op.results[0]))
         if result is None:
             raise Unsupported("a view whose type says nothing of what it holds")
         if result.shape is not None and not result.is_plain and not is_fixed(source):
@@ -371,7 +371,7 @@ class Buffers:
             self._ub_if(holds & (poison | dimension.uge(len(window.shape))))
             for position, extent in enumerate(window.shape):
                 found = select(holds & dimension.eq(position), extent, found)
-        layout = static_layout(self._models, op.results[0]._type)
+        layout = static_layout(self._models, op.results[0].type)
         return Lanes(layout, [Lane(found.resize(layout.sort.width, signed=False), pointer.poison)])
 
     def _address_of(self, op: Operation, action: AddressOf) -> Pointer:

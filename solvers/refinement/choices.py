@@ -15,8 +15,8 @@ from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import Operation
 
+from ...ir.adapter.nodes import op_name
 from ...ir.algebra import BOOL, FALSE, Sort, Term, all_of, select
-from ...ir.nodes import op_name
 from ...ir.semantics import COMMUTATIVE, Lane, Lanes, Outcome, Semantics
 from ...ir.semantics.values import broadcast_lanes
 from ...ir.text import source_name

@@ -15,9 +15,9 @@ from typing import cast
 from xdsl.ir import Operation
 
 from ...dataflow.graph import Edge, EdgeKind, Node, Routine, Segment
+from ...ir.adapter.nodes import Nested, run_nested
 from ...ir.algebra import FALSE, TRUE, Term, any_of, constant
 from ...ir.models import Allocate
-from ...ir.nodes import Nested, run_nested
 from ...ir.semantics import Lanes, Unsupported, layout_of
 from ...ir.verify import types_match
 from .attributes import copied_arguments, not_poison

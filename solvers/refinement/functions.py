@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from ...ir.adapter.nodes import walk
 from ...ir.algebra import Term, any_of
-from ...ir.nodes import walk
 from ..smt import Answer, find_model
 from ..verdicts import Verdict
 from .alike import check_alike, check_index_width, check_proof, check_refutation, movable_attributes

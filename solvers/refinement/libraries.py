@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterator
 
 from xdsl.ir import Operation
 
-from ...ir.nodes import op_name
+from ...ir.adapter.nodes import op_name, operands_of
 from .alike import doubtful_attributes
 from .behaviour import Behaviour, Doubt
 from .program import Program, Side, header_of
@@ -29,10 +29,10 @@ def _surplus(side: Side, other: Side) -> list[Operation]:
 
 def _may_compute(program: Program, call: Operation, other: Program, op: Operation) -> bool:
     """Whether `call` may be how a library does `op`, be it lane by lane or in a wider float."""
-    given = [program.models.layout(x._type) for x in (*call._operands, *call.results)]
+    given = [program.models.layout(x.type) for x in (*operands_of(call), *call.results)]
     if not call.results or not op.results or None in given:
         return False
-    ours, theirs = given[-1], other.models.layout(op.results[-1]._type)
+    ours, theirs = given[-1], other.models.layout(op.results[-1].type)
     if ours is None or theirs is None:
         return False
     if ours.sort is not theirs.sort and not (ours.sort.is_float and theirs.sort.is_float):

@@ -6,7 +6,7 @@ import time
 
 from xdsl.ir import Operation
 
-from ...ir.nodes import op_name
+from ...ir.adapter.nodes import op_name
 from ...ir.text import position_of
 from ..resources import Exhausted, checkpoint
 

@@ -9,10 +9,10 @@ from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Attribute, Operation
 
 from ...dataflow.graph import Node
+from ...ir.adapter.nodes import dialect_of, op_name, operands_of, uses_of
 from ...ir.algebra import FALSE, TRUE, Term, any_of
 from ...ir.interpreter.expressions import is_selection
 from ...ir.models import Assert, Call, Effect, OpModel, Print, symbol_of
-from ...ir.nodes import dialect_of, op_name, uses_of
 from ...ir.semantics import Formula, Lane, Lanes, Semantics, Unsupported
 from ...ir.symbols import references_of
 from .attributes import Unread, copied_arguments, copy_alignment, unread_of
@@ -41,15 +41,15 @@ def check_meaning(program: Program, node: Node) -> None:
     if model.meaning is not None:
         semantics = node.semantics(models)
         if semantics is None and not is_selection(models, op, model):
-            for value in (*op._operands, *op.results):
-                static_layout(models, value._type)
+            for value in (*operands_of(op), *op.results):
+                static_layout(models, value.type)
             raise Unsupported("it has no meaning at these types and properties")
         if semantics is not None and semantics.unprovable:
             raise Unsupported(f"{semantics.unprovable} has no meaning in proofs")
     elif model.constant is not None:
         literal = models.constant(op, model)
         if isinstance(literal, Attribute) and not isinstance(literal, SymbolRefAttr):
-            static_layout(models, op.results[0]._type)
+            static_layout(models, op.results[0].type)
             raise Unsupported("a constant that is too large, or whose elements are not known")
     elif node is node.segment.exit:
         explained = Effect.FREE if op.regions and models.frees_stack(op) else Effect.NONE
@@ -143,7 +143,7 @@ class Operations:
         is_total = models.speculatable(op, model)
         if not is_total:
             self._unknowns.conditions += (state.path.guard, *terms_of(operands))
-        layouts = [static_layout(models, result._type) for result in op.results]
+        layouts = [static_layout(models, result.type) for result in op.results]
         found = self._unknowns.apply(self.program.label(op), operands, layouts, total=is_total)
         self.behaviour.ub_if(state.path, found.ub)
         given = tuple(terms_of(found.results))
@@ -160,7 +160,7 @@ class Operations:
         data = [x for x in observable(operands) if isinstance(x, Lanes)]
         windows = [y for x in operands if isinstance(x, Pointer) for y in x.choices]
         is_private = not all(behaviour.memory.is_shared(window.block) for _, window in windows)
-        if is_private or any(models.buffer(result._type) for result in op.results):
+        if is_private or any(models.buffer(result.type) for result in op.results):
             raise TooLarge("an op with no meaning may keep a buffer, or give one")
         given = (state.path.guard, *terms_of(data))
         self._unknowns.conditions += (*given, *(x for _, window in windows for x in window.shape))
@@ -168,7 +168,7 @@ class Operations:
         behaviour.history.append((self.program.label(op), state.clock, *given, *windows))
         history = tuple(behaviour.history) if behaviour.memory.is_unchanged else object()
         behaviour.memory.havoc(state.path)
-        return self._unknowns.results(history, [static_layout(models, x._type) for x in op.results])
+        return self._unknowns.results(history, [static_layout(models, x.type) for x in op.results])
 
     def _pin(self, op: Operation, operands: Sequence[Lanes], state: State) -> None:
         """Note that the bits of the operands matter, even those of a NaN."""
@@ -181,7 +181,7 @@ class Operations:
         return state.values[self.program.graph.cells[id(value)]]
 
     def _constant(self, op: Operation, model: OpModel) -> Value:
-        models, type = self.program.models, op.results[0]._type
+        models, type = self.program.models, op.results[0].type
         literal = models.constant(op, model)
         if isinstance(literal, Attribute):
             function = self.program.symbols.resolve(op, symbol_of(literal))
@@ -250,7 +250,7 @@ class Operations:
         return chosen.results
 
     def _freeze(self, op: Operation, operands: Sequence[Value], state: State) -> Value:
-        layout = static_layout(self.program.models, op.results[0]._type)
+        layout = static_layout(self.program.models, op.results[0].type)
         operand = cast(Lanes, operands[0]) if operands else Lanes.of(None, layout)
         frozen = self._choices.freeze(operand, is_target=self._is_target)
         self.behaviour.chosen.append((self.behaviour.reaches(state.path), op, [frozen]))
@@ -286,7 +286,7 @@ class Operations:
         behaviour.stop_if(path, world.halts(clock))
         behaviour.ub_if(path, memory.release(path, clock))
         memory.clobber(path, clock + 1)
-        results = [world.result(clock, i, result._type) for i, result in enumerate(op.results)]
+        results = [world.result(clock, i, result.type) for i, result in enumerate(op.results)]
         for pointer in (x for x in results if isinstance(x, Pointer) and not self._is_target):
             is_freed = memory.is_freed_by_calls(pointer.choices[0][1].block, memory.now(path))
             world.assumed &= ~behaviour.reaches(path, is_freed)

@@ -14,6 +14,17 @@ from xdsl.ir import Attribute, Operation
 
 from ...dataflow.graph import Routine
 from ...dataflow.indexing import index
+from ...ir.adapter.nodes import (
+    ancestors,
+    blocks_of,
+    dialect_of,
+    op_name,
+    operands_of,
+    ops_of,
+    successors_of,
+    uses_of,
+    walk,
+)
 from ...ir.attributes import attribute_text
 from ...ir.attributes.scanner import word_or_quoted
 from ...ir.dominance import reverse_postorder
@@ -31,7 +42,6 @@ from ...ir.models import (
     Print,
     Store,
 )
-from ...ir.nodes import ancestors, blocks_of, dialect_of, op_name, ops_of, uses_of, walk
 from ...ir.symbols import Symbols, is_hidden_function, references_of, symbol_name, visibility_of
 from .alignment import stated_alignment
 from .limits import Budget
@@ -52,7 +62,7 @@ def header_of(op: Operation, *, without: Collection[str] = ()) -> tuple[Hashable
     items = (x for x in (*op.properties.items(), *op.attributes.items()) if x[0] not in without)
     named = sorted(items, key=lambda item: item[0])
     types = (
-        tuple(attribute_text(x._type) for x in values) for values in (op._operands, op.results)
+        tuple(attribute_text(x.type) for x in values) for values in (operands_of(op), op.results)
     )
     return op_name(op), *((name, attribute_text(value)) for name, value in named), *types
 
@@ -136,8 +146,8 @@ class Program:
     def is_undef(self, op: Operation) -> bool:
         """Whether each use of the result may see another value. A tensor's uses see one."""
         model = self.models.of(op)
-        is_any_value = model is not None and model.freezes and not op._operands
-        return is_any_value and not isinstance(op.results[0]._type, TensorType)
+        is_any_value = model is not None and model.freezes and not operands_of(op)
+        return is_any_value and not isinstance(op.results[0].type, TensorType)
 
     def float_mode(self, owner: Operation) -> tuple[bool, bool]:
         """Whether the code in `owner` may flush subnormals, and whether it may round otherwise."""
@@ -151,7 +161,7 @@ class Program:
         return self._modes[owner]
 
     def has_floats(self, op: Operation) -> bool:
-        layouts = (self.models.layout(x._type) for x in (*op._operands, *op.results))
+        layouts = (self.models.layout(x.type) for x in (*operands_of(op), *op.results))
         return any(layout is not None and layout.sort.is_float for layout in layouts)
 
     @cached_property
@@ -161,7 +171,7 @@ class Program:
         for op in walk(self.root):
             stated = stated_alignment(op)
             if stated and isinstance(action := self.action_of(op), Load | Store):
-                type = (action.value if isinstance(action, Store) else op.results[0])._type
+                type = (action.value if isinstance(action, Store) else op.results[0]).type
                 if stated.least < found.get(type, natural_alignment(self.models, type)).least:
                     found[type] = stated
         return found
@@ -255,7 +265,7 @@ class Program:
 
     def settings_of(self, symbol: Operation) -> list[Operation]:
         """The ops outside every symbol that name this one, and that compute nothing."""
-        naming = (op for op in self._naming[id(symbol)] if not op.results and not op._operands)
+        naming = (op for op in self._naming[id(symbol)] if not op.results and not operands_of(op))
         return [op for op in naming if (around := op.parent_op()) and self._is_table(around)]
 
     def _only_loads(self, op: Operation) -> bool:
@@ -270,7 +280,7 @@ class Program:
         we lack, and a transform may well remove or replace it.
         """
         dialect = self.models.dialects.get(dialect_of(op_name(op)))
-        if op.regions or op._successors or op._next_op is None or (dialect and dialect.ops):
+        if op.regions or successors_of(op) or op.next_op is None or (dialect and dialect.ops):
             return False
         return self.models.effects(op, self.models.of(op)) == Effect.ANY
 
@@ -282,7 +292,7 @@ class Program:
             return False
         if model.meaning or model.constant or model.freezes or model.call or model.control:
             return False
-        layouts = (models.layout(value._type) for value in (*op._operands, *op.results))
+        layouts = (models.layout(value.type) for value in (*operands_of(op), *op.results))
         return all(layout is not None and layout.size >= 0 for layout in layouts)
 
     def label(self, op: Operation) -> Hashable:
@@ -325,8 +335,8 @@ def _structure(roots: Iterable[Operation]) -> Iterator[object]:
 
     for root, op in ((x, inner) for x in roots for inner in walk(x)):
         owner = None if op is root else number(op.parent)
-        yield header_of(op), owner, *map(numbered, (op._operands, op.results, op._successors))
+        yield header_of(op), owner, *map(numbered, (operands_of(op), op.results, successors_of(op)))
         for region in op.regions:
             yield numbered(blocks_of(region))
             for block in blocks_of(region):
-                yield [(number(x), attribute_text(x._type)) for x in block._args]
+                yield [(number(x), attribute_text(x.type)) for x in block.args]

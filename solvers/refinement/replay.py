@@ -46,7 +46,7 @@ def replay(encoding: Encoding, scenario: Scenario) -> Counterexample:
 def _inputs(encoding: Encoding, scenario: Scenario, source: Run, target: Run) -> Iterator[Binding]:
     parameters = encoding.sides[0].routine.entry.values
     for value, given in zip(parameters, scenario.arguments, strict=True):
-        name, type = name_of(value), value._type
+        name, type = name_of(value), value.type
         yield Binding(name, attribute_text(type), source.show(given, type, name))
     cells = list((source.read | target.read).items())[:_MAX_CELLS_SHOWN]
     for (identity, sort, address), bits in cells:

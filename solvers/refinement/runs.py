@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from ...ir.adapter.nodes import ancestors, op_name, operands_of
 from ...ir.algebra import FALSE, TRUE, Sort, constant
 from ...ir.attributes import attribute_text
 from ...ir.interpreter import (
@@ -21,7 +22,6 @@ from ...ir.interpreter import (
 )
 from ...ir.interpreter.memory import Allocation, Meter, as_one, free, lane_of, usable
 from ...ir.models import Allocate
-from ...ir.nodes import ancestors, op_name
 from ...ir.semantics import Lanes, Layout, UndefinedBehaviour
 from ...ir.text import position_of, source_name
 from .attributes import copied_arguments, not_poison
@@ -219,11 +219,11 @@ class Run:
         defined = site.args if isinstance(site, Block) else site.results
         if isinstance(site, Block) and not (values and self._steps):
             return
-        if isinstance(site, Operation) and site._next_op is None:
+        if isinstance(site, Operation) and site.next_op is None:
             return
         if isinstance(site, Operation) and not defined and not site.regions:
             # An op with no results, such as a store, is best told by the data that it is given.
-            defined = [x for x in site._operands if self.models.layout(x._type)]
+            defined = [x for x in operands_of(site) if self.models.layout(x.type)]
             values = list(map(self._interpreter.value_of, defined))
         bindings = []
         for value, held in zip(defined, values, strict=False):
@@ -233,7 +233,7 @@ class Run:
             ):
                 self.views.append((name, region))
             bindings.append(
-                Binding(name, attribute_text(value._type), self.show(region, value._type, name))
+                Binding(name, attribute_text(value.type), self.show(region, value.type, name))
             )
         owner = site.parent_op() if isinstance(site, Block) else site
         assert owner is not None
@@ -259,7 +259,7 @@ class Run:
         if isinstance(site, Operation):
             if not ((model := self.models.of(site)) and model.returns):
                 return
-            values = list(map(self._interpreter.value_of, site._operands))
+            values = list(map(self._interpreter.value_of, operands_of(site)))
             function = next(x for x in ancestors(site) if (m := self.models.of(x)) and m.function)
         elif function is None or site is not function.regions[0].first_block:
             return
@@ -284,7 +284,7 @@ class Run:
         semantics = model and self.models.semantics(op, model)
         if not semantics or (semantics.formula and semantics.formula.outcome.arbitrary is FALSE):
             return results
-        operands: list[Any] = list(map(self._interpreter.value_of, op._operands))
+        operands: list[Any] = list(map(self._interpreter.value_of, operands_of(op)))
         outcome = semantics.apply(list(map(Lanes.of, operands, semantics.signature.operands)))
         return (self._next_choice() or results) if outcome.arbitrary is TRUE else results
 
@@ -303,7 +303,7 @@ class Run:
         name = describe(op)
         if call and isinstance(call.callee, tuple):
             name = f"the call to {spell(call.callee)} in {name}"
-        types = [value._type for value in (call.arguments if call else op._operands)]
+        types = [value.type for value in (call.arguments if call else operands_of(op))]
         values = list(event.values)
         for position, type in copied_arguments(self._program, op).items():
             whole = as_one(usable(values[position]), static_layout(self.models, type))
@@ -358,7 +358,7 @@ class Run:
             return [self._freeze(*arguments)]
         if self._has_no_meaning(op):
             # The counterexample holds whatever the op does, so let it give zeros and do no more.
-            layouts = (static_layout(self.models, result._type) for result in op.results)
+            layouts = (static_layout(self.models, result.type) for result in op.results)
             return [layout.normalize([0]) for layout in layouts]
         clock, answers = len(self.sightings) - 1, self._scenario.answers
         if answers.get(("halts", clock)):
@@ -372,7 +372,7 @@ class Run:
                     if self._holds(identity, sort, address):
                         pointer.allocation.write(address, bits)
         self._free_what_the_call_does()
-        subjects = ((position, result._type) for position, result in enumerate(op.results))
+        subjects = ((position, result.type) for position, result in enumerate(op.results))
         return [self._value(answers[subject, clock]) for subject in subjects]
 
     def _free_what_the_call_does(self) -> None:

@@ -11,9 +11,9 @@ from typing import TypeAlias
 
 from xdsl.ir import Operation
 
+from ...ir.adapter.nodes import walk
 from ...ir.attributes import attribute_text
 from ...ir.attributes.scanner import STRING, SUFFIX, WORD
-from ...ir.nodes import walk
 from ...ir.text.positions import file_data
 from .attributes import NAMING, unlike, unread_of, without_promises
 from .limits import describe

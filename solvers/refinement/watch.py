@@ -8,9 +8,9 @@ from functools import cache, partial
 from xdsl.ir import Operation
 
 from ...dataflow.graph import Node
+from ...ir.adapter.nodes import op_name
 from ...ir.algebra import FALSE, TRUE
 from ...ir.models.environment import depends_on_float_mode
-from ...ir.nodes import op_name
 from ...ir.semantics import Lanes
 from .attributes import Unread, unread_of
 from .behaviour import Behaviour, Claim

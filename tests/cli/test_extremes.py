@@ -6,7 +6,7 @@ import math
 import pytest
 
 from kildall.cli.reports.portable import json_text
-from kildall.plugins.registry import default_registry
+from kildall.plugins.host.registry import default_registry
 
 HUGE = 3**12000
 SOURCE = f"""

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from kildall.ir.stock import STOCK_DIALECTS
+from kildall.ir.adapter.stock import STOCK_DIALECTS
 from kildall.ir.text import MAX_NESTING
-from kildall.plugins.registry import default_registry
+from kildall.plugins.host.registry import default_registry
 from support import CASES, ROOT
 from support.text import SAMPLES
 
@@ -252,7 +252,7 @@ def test_neither_z3_nor_an_unused_dialect_is_imported():
         "xdsl.dialects.builtin"
     }
     unused = default_registry().dialects.keys() - {"arith", "builtin", "func"}
-    assert not modules & {f"kildall.plugins.dialects.{name}" for name in unused}
+    assert not modules & {f"kildall.plugins.dialects.{name}.ops" for name in unused}
     assert not modules & {"z3", "pytest", "xdsl.parser", "xdsl.printer"}
 
 

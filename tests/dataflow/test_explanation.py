@@ -3,7 +3,7 @@ import pytest
 from kildall.dataflow import explain
 from kildall.dataflow.explanation import explainer
 from kildall.ir import source_name
-from kildall.ir.nodes import values_in
+from kildall.ir.adapter.nodes import values_in
 from kildall.plugins import analyze, parse
 from support import cases
 

@@ -7,7 +7,7 @@ from kildall.dataflow.loops import Loops
 from kildall.dataflow.scopes import Scopes
 from kildall.ir.dominance import reverse_postorder
 from kildall.plugins import parse
-from kildall.plugins.registry import default_registry
+from kildall.plugins.host.registry import default_registry
 from support.memory_programs import memory_program
 
 SCOPES = [Scopes(index(parse(memory_program(x)), default_registry().models)) for x in range(12)]

@@ -3,7 +3,7 @@
 import pytest
 
 from kildall.dataflow import transfer
-from kildall.lattices.range import Ranges
+from kildall.lattices.analyses.range import Ranges
 from kildall.plugins import analyze
 from support.generator.differential import REGISTRY, read
 

@@ -2,6 +2,7 @@ import pytest
 from xdsl.dialects.builtin import i32
 from xdsl.ir import Block
 
+from kildall.ir.adapter.nodes import op_name
 from kildall.ir.interpreter import (
     AssertionFailed,
     Exhausted,
@@ -10,7 +11,6 @@ from kildall.ir.interpreter import (
     ReachedUnsupported,
     format_event,
 )
-from kildall.ir.nodes import op_name
 from kildall.ir.symbols import Symbols
 from support.generator.differential import MODELS, read
 

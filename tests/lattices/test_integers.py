@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from kildall.dataflow import AnalysisError, holds, transfer
+from kildall.ir.adapter.nodes import op_name, walk
 from kildall.ir.algebra import int_sort, variable
-from kildall.ir.nodes import op_name, walk
 from kildall.lattices import Range
-from kildall.lattices.range import Ranges
+from kildall.lattices.analyses.range import Ranges
 from kildall.plugins import analyze
 from kildall.plugins.testing import check_execution, check_laws, check_wants
 from support import CASES

@@ -5,8 +5,8 @@ from collections import Counter
 from itertools import takewhile
 
 from kildall.ir import op_name, walk
+from kildall.ir.adapter.nodes import uses_of
 from kildall.ir.models import string_of
-from kildall.ir.nodes import uses_of
 from kildall.plugins import analyze, parse
 from support import CORPUS, mlir_opt, needs_corpus, needs_llvm
 from support.rewritings import readable_parts

@@ -7,8 +7,8 @@ import pytest
 from kildall.ir import op_name, walk
 from kildall.ir.interpreter import Interpreter, Stopped
 from kildall.ir.symbols import Symbols
+from kildall.lattices.analyses.memory.cells import Derived
 from kildall.lattices.memory import cells_of
-from kildall.lattices.memory.cells import Derived
 from kildall.plugins import analyze, parse
 from support import CASES
 from support.generator import generate

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 
 from kildall.dataflow import transfer
-from kildall.ir.nodes import op_name, walk
+from kildall.ir.adapter.nodes import op_name, walk
 from kildall.ir.symbols import Symbols
 from kildall.lattices import Range
-from kildall.lattices.range import Ranges
+from kildall.lattices.analyses.range import Ranges
 from kildall.plugins import analyze
 from support import CORPUS, needs_corpus
 from support.generator.differential import MODELS, REGISTRY, read

@@ -4,7 +4,7 @@ import pytest
 
 from kildall.dataflow import transfer
 from kildall.lattices import Powerset
-from kildall.plugins.registry import default_registry
+from kildall.plugins.host.registry import default_registry
 from kildall.plugins.testing import check_execution, check_laws, check_wants
 from support import CASES
 from support.analyses import Parity

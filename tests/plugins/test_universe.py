@@ -9,7 +9,7 @@ from xdsl.utils.exceptions import DiagnosticException, ParseError
 from xdsl.xdsl_opt_main import xDSLOptMain
 
 from kildall.plugins import parse, to_text
-from kildall.plugins.universe import UNIVERSE
+from kildall.plugins.host.universe import UNIVERSE
 from support import CASES
 from support.rewritings import rewritings
 

@@ -7,7 +7,7 @@ from xdsl.transforms.common_subexpression_elimination import CommonSubexpression
 
 from kildall.ir.errors import KildallError
 from kildall.plugins import Registry, to_text, validate
-from kildall.plugins.validation import assert_refines
+from kildall.plugins.host.validation import assert_refines
 from support.pairs import function
 
 UNARY = "(%x: i8) -> i8"

@@ -5,7 +5,7 @@ import pytest
 from kildall.ir.models import Dialect, OpModel
 from kildall.ir.semantics import Elementwise
 from kildall.plugins import Registry, hookimpl
-from kildall.plugins.registry import default_registry
+from kildall.plugins.host.registry import default_registry
 from kildall.plugins.rules import (
     Bool,
     Const,

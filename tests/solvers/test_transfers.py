@@ -8,8 +8,8 @@ from kildall.dataflow import AlgebraicForward, transfer
 from kildall.ir.algebra import constant
 from kildall.ir.errors import KildallError
 from kildall.lattices import Bits, Range
-from kildall.lattices.known_bits import KnownBits
-from kildall.lattices.range import Ranges
+from kildall.lattices.analyses.known_bits import KnownBits
+from kildall.lattices.analyses.range import Ranges
 from kildall.solvers import Verdict
 from kildall.solvers.transfers import prove_transfers, prover
 from support.analyses import Parity

@@ -3,7 +3,7 @@
 from kildall.ir.interpreter import Interpreter, ReachedUndefined, format_event
 from kildall.ir.symbols import Symbols
 from kildall.plugins import optimize, parse, to_text
-from kildall.plugins.registry import default_registry
+from kildall.plugins.host.registry import default_registry
 
 
 def printed(module, **options):

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from xdsl.ir import Block
 
+from kildall.ir.adapter.nodes import op_name, walk
 from kildall.ir.algebra import floats
 from kildall.ir.attributes import parse_attribute, parse_type
 from kildall.ir.models import Models
-from kildall.ir.nodes import op_name, walk
 from kildall.ir.semantics import UndefinedBehaviour
 from kildall.ir.text import read_module
 from kildall.ir.verify import verify

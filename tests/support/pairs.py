@@ -2,7 +2,7 @@
 
 import re
 
-from kildall.plugins.validation import validate
+from kildall.plugins.host.validation import validate
 
 
 def function(name, signature, body):

@@ -5,7 +5,7 @@ import subprocess
 
 from kildall.ir import op_name, walk
 from kildall.plugins import parse
-from kildall.plugins.registry import default_registry
+from kildall.plugins.host.registry import default_registry
 
 from .llvm import MLIR_OPT
 

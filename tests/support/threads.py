@@ -14,7 +14,7 @@ import traceback
 from pathlib import Path
 
 from kildall import plugins
-from kildall.ir.nodes import values_in
+from kildall.ir.adapter.nodes import values_in
 
 
 def optimize(text, registry=None):
@@ -49,7 +49,7 @@ def run(text):
 
 def prove(_):
     from kildall.ir.rules import widths
-    from kildall.plugins.registry import default_registry
+    from kildall.plugins.host.registry import default_registry
     from kildall.solvers.rules import prove_rule
     from kildall.solvers.transfers import prove_transfers
 

@@ -3,7 +3,7 @@
 from kildall.ir import op_name, walk
 from kildall.ir.symbols import symbol_name
 from kildall.plugins import Registry, optimize, parse, to_text
-from kildall.plugins.registry import default_registry
+from kildall.plugins.host.registry import default_registry
 
 
 def transformed(text, passes, *plugins):

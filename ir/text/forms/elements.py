@@ -7,6 +7,7 @@ from typing import Any
 
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
+from ...adapter.nodes import successors_of
 from ...attributes import parse_attribute
 from ..reader import Reader
 from ..structure import Argument, Operand
@@ -144,10 +145,10 @@ class Types(Element):
         first = values[self._names[0]]
         if self._variadic:
             return writer.types(first)
-        (type,) = [value._type for value in first]
+        (type,) = [value.type for value in first]
         for name in self._names:
             for value in values[name]:
-                if value._type is not type and value._type != type:
+                if value.type is not type and value.type != type:
                     raise Unwritable
         return writer.attribute(type)
 
@@ -221,7 +222,7 @@ class Successor(Element):
         reading.successors.append(reader.successor())
 
     def write(self, writer: Writer, writing: Writing) -> str:
-        return writer.successor(writing.op._successors[self._index])
+        return writer.successor(successors_of(writing.op)[self._index])
 
 
 class Body(Element):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import IntegerType, VectorType, i32, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from ...adapter.nodes import successors_of
 from ...attributes import attribute_type, dense_attr, dense_bits
 from ...attributes.literals import dense_array
 from ...attributes.numbers import integer_value
@@ -103,10 +104,10 @@ def switch_form(
 
     def write(writer: Writer, op: Operation) -> str:
         selector, passed, others = split_segments(op.operands, op.properties.get(SEGMENTS), 3)
-        require(len(selector) == 1 and op._successors and not op.results)
+        require(len(selector) == 1 and successors_of(op) and not op.results)
         # MLIR 22 cannot read `%r#0` on some edges: cf's default, and the cases of llvm.
         require("#" not in writer.values([*passed, *others]))
-        default, *blocks = op._successors
+        default, *blocks = successors_of(op)
         groups = split_segments(others, op.properties.get(_CASE_SEGMENTS), len(blocks))
         numbers = _case_numbers(op.properties.get(cases), selector[0].type, len(blocks))
         rows = [

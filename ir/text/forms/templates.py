@@ -14,6 +14,7 @@ from typing import Any
 from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
+from ...adapter.nodes import operands_of
 from ...attributes import attribute_text
 from ...attributes.literals import dense_array
 from ..reader import Reader
@@ -201,7 +202,7 @@ class _Template:
             draft.regions.append(Region())
 
     def _operand_groups(self, op: Operation) -> dict[str, Sequence[SSAValue]]:
-        operands = tuple(op._operands)
+        operands = tuple(operands_of(op))
         if not self._segmented:
             return _split(operands, self._operands)
         groups = split_segments(operands, op.properties.get(SEGMENTS), len(self._operands))
@@ -214,16 +215,16 @@ class _Template:
         for name, rule in self._rules.items():
             if values[name]:
                 type = _infer(
-                    rule, lambda name: [each._type for each in values[name]], op.properties
+                    rule, lambda name: [each.type for each in values[name]], op.properties
                 )
                 for value in values[name]:
-                    require(value._type is type or value._type == type)
+                    require(value.type is type or value.type == type)
         require(self._has_dictionary or not writer.attributes(op, self.shown))
         writing = Writing(op, values, self.shown)
         head = parts.write_all(self._head, writer, writing)
         tail = parts.write_all(self._tail, writer, writing)
         # Otherwise reading would take the start of the next op for the end of this one.
-        require(tail or not self._is_greedy or op._next_op is None)
+        require(tail or not self._is_greedy or op.next_op is None)
         return head + tail
 
 

@@ -17,15 +17,17 @@ from ....ir.semantics import (
     Elementwise,
     Scope,
 )
-from ..composites import (
-    element_access,
-    extract_part,
-    in_pairs,
-    insert_part,
-    shuffle,
+from ..common.composites import element_access, extract_part, in_pairs, insert_part, shuffle
+from ..common.families import (
+    LaneMeaning,
+    comparison,
+    elementwise,
+    fast_math,
+    is_set,
+    total,
+    unit_flag,
 )
-from ..patterns import LaneMeaning, comparison, elementwise, fast_math, is_set, total, unit_flag
-from ..scalars import (
+from ..common.scalars import (
     ROUNDINGS,
     copy_sign,
     count_ones,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from xdsl.dialects.builtin import IntegerType, Signedness, SymbolRefAttr, VectorType
 from xdsl.ir import Attribute, Operation
 
+from ....ir.adapter.nodes import OpFactory
 from ....ir.attributes import (
     attribute_text,
     attribute_type,
@@ -15,13 +16,12 @@ from ....ir.attributes import (
 )
 from ....ir.models import AddressOf, required, symbol_of
 from ....ir.models.literals import element_of
-from ....ir.nodes import OpFactory
 from ....ir.semantics import Unsupported
-from ..patterns import signedness_of, symbol_in, total
+from ..common.families import signedness_of, symbol_in, total
 
 
 def _zero(op: Operation) -> Attribute:
-    type = op.results[0]._type
+    type = op.results[0].type
     if not _can_hold(type):
         raise Unsupported("a zero that no attribute can hold")
     if isinstance(type, VectorType):

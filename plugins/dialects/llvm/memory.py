@@ -8,12 +8,12 @@ from functools import partial
 from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Operation, OpResult
 
+from ....ir.adapter.nodes import get_property, op_name, operands_of
 from ....ir.attributes import attribute_type, parse_type
 from ....ir.models import Allocate, Effect, Global, Load, Store, at_least, integer_of, required
-from ....ir.nodes import get_property, op_name
 from ....ir.symbols import visibility_of
-from ..linkage import has_final_linkage, has_local_linkage
-from ..patterns import effects_only, is_set, total
+from ..common.families import effects_only, is_set, total
+from ..common.linkage import has_final_linkage, has_local_linkage
 
 _ops = partial(effects_only, "llvm")
 _ALIASING = "access_groups alias_scopes noalias_scopes tbaa"
@@ -35,7 +35,7 @@ def _if_ordinary(effects: Effect) -> Callable[[Operation], Effect]:
 
 
 def _alloca(op: Operation) -> Allocate | None:
-    (count,) = op._operands
+    (count,) = operands_of(op)
     if not isinstance(count, OpResult) or op_name(count.op) != "llvm.mlir.constant":
         return None
     value = get_property(count.op, "value")
@@ -68,7 +68,7 @@ OPS = [
         1,
         f"{_ACCESS} dereferenceable invariant",
         effects=_if_ordinary(Effect.READ),
-        action=lambda op: Load(*op._operands) if _is_ordinary(op) else None,
+        action=lambda op: Load(*operands_of(op)) if _is_ordinary(op) else None,
     ),
     *_ops(
         "store",
@@ -76,7 +76,7 @@ OPS = [
         _ACCESS,
         results=0,
         effects=_if_ordinary(Effect.WRITE),
-        action=lambda op: Store(*op._operands) if _is_ordinary(op) else None,
+        action=lambda op: Store(*operands_of(op)) if _is_ordinary(op) else None,
     ),
     *_ops("mlir.global", 0, _GLOBAL, results=0, regions=1, effects=Effect.ANY, action=_global),
     *total("llvm", "getelementptr", at_least(1), "elem_type noWrapFlags rawConstantIndices"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from xdsl.ir import Operation
 
+from ....ir.adapter.nodes import get_property
 from ....ir.models import (
     Call,
     Effect,
@@ -16,13 +17,12 @@ from ....ir.models import (
     required,
     symbol_of,
 )
-from ....ir.nodes import get_property
-from ..control_flow import branch, conditional_branch, switch, unreachable
-from ..edits import llvm as edits
-from ..edits.shared import DROPS_VALUES
-from ..function_attributes import with_attributes
-from ..linkage import copies_an_argument, has_final_linkage, has_local_linkage
-from ..patterns import ANY_NUMBER, effects_only
+from ..common.control_flow import branch, conditional_branch, switch, unreachable
+from ..common.families import ANY_NUMBER, effects_only
+from ..common.function_attributes import with_attributes
+from ..common.linkage import copies_an_argument, has_final_linkage, has_local_linkage
+from ..common.value_edits import DROPS_VALUES
+from . import edits
 from .types import function_parts
 
 _FUNCTION = (

@@ -9,8 +9,8 @@ from xdsl.ir import Attribute
 
 from ....ir.models import Malformed, Models
 from ....ir.semantics import Layout
-from ..composites import array_layout, record_layout
-from ..type_text import body_of, parameters_of, repeated, split_list, top_level, type_from
+from ..common.composites import array_layout, record_layout
+from ..common.type_text import body_of, parameters_of, repeated, split_list, top_level, type_from
 
 _is_own_keyword = re.compile(
     r"(?:ptr|array|struct|func|void|token|label|metadata|target|ppc_fp128|x86_amx)\b(?!\.)"

@@ -12,11 +12,11 @@ from functools import partial
 
 from xdsl.ir import Operation
 
+from ....ir.adapter.nodes import get_property
 from ....ir.algebra import BOOL, FALSE, Term, any_of, int_sort, select
 from ....ir.attributes import bit_width
 from ....ir.models import OpModel, at_least, keywords_of
 from ....ir.models.literals import element_of
-from ....ir.nodes import get_property
 from ....ir.semantics import (
     Aggregate,
     Data,
@@ -29,7 +29,7 @@ from ....ir.semantics import (
     Unsupported,
     primitive,
 )
-from ..composites import (
+from ..common.composites import (
     concatenate,
     element_access,
     extract_part,
@@ -38,7 +38,7 @@ from ..composites import (
     listed,
     shuffle,
 )
-from ..patterns import (
+from ..common.families import (
     FlagReader,
     LaneMeaning,
     apply_lane,
@@ -48,7 +48,7 @@ from ..patterns import (
     fast_math,
     total,
 )
-from ..scalars import (
+from ..common.scalars import (
     ROUNDINGS,
     count_ones,
     exactly,
@@ -161,7 +161,7 @@ def _shift(name: str) -> LaneMeaning:
 
 
 def _width_of(op: Operation) -> int:
-    return bit_width(element_of(op.results[0]._type)) or 1
+    return bit_width(element_of(op.results[0].type)) or 1
 
 
 def _within_width(op: Operation, operands: Sequence[Data]) -> Sequence[Data]:

@@ -8,12 +8,12 @@ from math import prod
 from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, IntegerType, TensorType, VectorType, i1
 from xdsl.ir import Attribute, Operation
 
+from ....ir.adapter.nodes import OpFactory
 from ....ir.attributes import attribute_type, bit_width, dense_attr, dense_bits, float_bits
 from ....ir.models import OpModel, required
 from ....ir.models.literals import element_of
-from ....ir.nodes import OpFactory
 from ....ir.semantics import MAX_LANES
-from ..patterns import total
+from ..common.families import total
 from .types import array_of
 
 
@@ -34,7 +34,7 @@ def _leaves(value: Attribute, element: Attribute) -> Sequence[int | None]:
 
 def _value(op: Operation) -> Attribute:
     """An array may be written nested or flat. Either becomes a `dense` of its own shape."""
-    value, element = required(op, "value"), op.results[0]._type
+    value, element = required(op, "value"), op.results[0].type
     shape: list[int] = []
     while array := array_of(element):
         shape.append(array[0])

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from xdsl.ir import Attribute, Operation, OpResult
 
+from ....ir.adapter.nodes import ancestors, blocks_of, get_property, op_name, operands_of, ops_of
 from ....ir.attributes import attribute_text
 from ....ir.models import (
     AddressOf,
@@ -22,9 +23,8 @@ from ....ir.models import (
     required,
     symbol_of,
 )
-from ....ir.nodes import ancestors, blocks_of, get_property, op_name, ops_of
 from ....ir.symbols import symbol_name
-from ..patterns import effects_only, total
+from ..common.families import effects_only, total
 from .types import buffer_of
 
 _ops = partial(effects_only, "spirv")
@@ -66,9 +66,9 @@ def _volatile_names(user: Operation) -> Collection[str | None]:
 
 def _may_be_volatile(access: Operation) -> bool:
     """A variable, a parameter or a struct's member may be decorated so, in place of each access."""
-    pointer = access._operands[0]
+    pointer = operands_of(access)[0]
     for _ in range(_MAX_CHAIN):
-        if _says_volatile(pointer._type):
+        if _says_volatile(pointer.type):
             return True
         if not isinstance(pointer, OpResult):
             break
@@ -77,9 +77,9 @@ def _may_be_volatile(access: Operation) -> bool:
             return symbol_of(required(source, "variable"))[0] in _volatile_names(source)
         if _is_decorated(source) or name == "spirv.Variable":
             return _is_decorated(source)
-        if name not in _CHAINS or not source._operands:
+        if name not in _CHAINS or not operands_of(source):
             break
-        pointer = source._operands[0]
+        pointer = operands_of(source)[0]
     else:
         return True
     # The pointer was passed in or chosen, so it may be to any global or parameter.
@@ -100,20 +100,20 @@ def _rank(pointer: Attribute) -> int | None:
 
 
 def _is_of_one_cell(op: Operation) -> bool:
-    return _rank(op._operands[0]._type) == 0 and _is_ordinary(op)
+    return _rank(operands_of(op)[0].type) == 0 and _is_ordinary(op)
 
 
 def _variable(op: Operation) -> Allocate | None:
-    if not op._operands:
+    if not operands_of(op):
         return Allocate(on_stack=True)
-    initial, buffer = op._operands[0], _buffer_of(op.results[0]._type)
-    fills_one_cell = buffer and buffer.shape == () and buffer.element_type == initial._type
+    initial, buffer = operands_of(op)[0], _buffer_of(op.results[0].type)
+    fills_one_cell = buffer and buffer.shape == () and buffer.element_type == initial.type
     return Allocate(on_stack=True, initial=initial) if fills_one_cell else None
 
 
 def _access_chain(op: Operation) -> View | None:
-    base, *indices = op._operands
-    return View(base, indices) if len(indices) <= (_rank(base._type) or 0) else None
+    base, *indices = operands_of(op)
+    return View(base, indices) if len(indices) <= (_rank(base.type) or 0) else None
 
 
 OPS = [
@@ -123,15 +123,15 @@ OPS = [
         "storage_class",
         effects=Effect.ALLOCATE,
         action=_variable,
-        composite_action=lambda op: Allocate((), True, *op._operands),
+        composite_action=lambda op: Allocate((), True, *operands_of(op)),
     ),
     *_ops(
         "Load",
         1,
         _ACCESS,
         effects=lambda op: Effect.READ if _is_ordinary(op) else Effect.ANY,
-        action=lambda op: Load(op._operands[0]) if _is_of_one_cell(op) else None,
-        composite_action=lambda op: Load(op._operands[0]) if _is_ordinary(op) else None,
+        action=lambda op: Load(operands_of(op)[0]) if _is_of_one_cell(op) else None,
+        composite_action=lambda op: Load(operands_of(op)[0]) if _is_ordinary(op) else None,
     ),
     *_ops(
         "Store",
@@ -139,14 +139,16 @@ OPS = [
         _ACCESS,
         results=0,
         effects=lambda op: Effect.WRITE if _is_ordinary(op) else Effect.ANY,
-        action=lambda op: Store(op._operands[1], op._operands[0]) if _is_of_one_cell(op) else None,
-        composite_action=lambda op: Store(*op._operands[::-1]) if _is_ordinary(op) else None,
+        action=lambda op: (
+            Store(operands_of(op)[1], operands_of(op)[0]) if _is_of_one_cell(op) else None
+        ),
+        composite_action=lambda op: Store(*operands_of(op)[::-1]) if _is_ordinary(op) else None,
     ),
     *_ops(
         "AccessChain",
         at_least(1),
         action=_access_chain,
-        composite_action=lambda op: View(op._operands[0], op._operands[1:]),
+        composite_action=lambda op: View(operands_of(op)[0], operands_of(op)[1:]),
     ),
     *_ops("PtrAccessChain InBoundsPtrAccessChain", at_least(2)),
     *_ops(

@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 from xdsl.ir import Operation
 
+from ....ir.adapter.nodes import get_property
 from ....ir.attributes import attribute_text
 from ....ir.models import Control, Edits, Effect, Function, Jump, OpModel
-from ....ir.nodes import get_property
-from ..control_flow import (
+from ..common.control_flow import (
     branch,
     builtin_function,
     conditional_branch,
@@ -19,9 +19,9 @@ from ..control_flow import (
     switch,
     unreachable,
 )
-from ..edits import spirv as edits
-from ..edits.shared import BUILTIN_SIGNATURE, DROPS_VALUES
-from ..patterns import effects_only
+from ..common.families import effects_only
+from ..common.value_edits import BUILTIN_SIGNATURE, DROPS_VALUES
+from . import edits
 
 _is_exported = re.compile(r"linkage_type\s*=[^,>]*\bExport\b").search
 

@@ -6,9 +6,9 @@ import re
 
 from xdsl.ir import Operation
 
+from ....ir.adapter.nodes import ancestors, blocks_of, get_property, op_name, ops_of
 from ....ir.attributes import attribute_text
 from ....ir.models import Environment, keywords_of
-from ....ir.nodes import ancestors, blocks_of, get_property, op_name, ops_of
 
 _STORES_16 = r"16BitAccess|Storage\w+16\b|Float16Buffer"
 _NARROW = (

@@ -6,8 +6,8 @@ from xdsl.ir import Attribute
 
 from ....ir.models import Buffer, Models
 from ....ir.semantics import Layout
-from ..composites import array_layout, record_layout
-from ..type_text import parameters_of, repeated, split_list, top_level, type_from
+from ..common.composites import array_layout, record_layout
+from ..common.type_text import parameters_of, repeated, split_list, top_level, type_from
 
 _OF_ONE_THREAD = ("Function", "Private", "Input", "Output")
 _READ_ONLY = ("Input", "PushConstant", "UniformConstant")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...packages import load_packages
-from ...workspace import Workspace, transform
+from ...host.packages import load_packages
+from ...host.workspace import Workspace, transform
 
 
 @transform("dce", requires=["constant", "liveness", "purity"])

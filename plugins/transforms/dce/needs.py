@@ -12,14 +12,14 @@ from typing import Any
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ....dataflow import OpFacts, ValueFacts
+from ....ir.adapter.nodes import blocks_of, operands_of
 from ....ir.materialize import Materializer
 from ....ir.models import Models, Slot
-from ....ir.nodes import blocks_of
 from ....ir.purity import Purity
 from ....ir.removal import is_fixture
 from ....ir.symbols import symbol_name
-from ...structure.slots import drop_slots
-from ...workspace import Workspace
+from ...host.workspace import Workspace
+from ..structure.slots import drop_slots
 from .passing import Signature, local_slots, signature_of
 
 
@@ -48,7 +48,7 @@ class _Needs:
             if type(thing) is Slot:
                 for op, position in thing.feeds:
                     if op in self:
-                        self.add(op._operands[position])
+                        self.add(operands_of(op)[position])
             elif isinstance(thing, Operation):
                 self._follow_op(thing)
                 self.add(None if thing is root else thing.parent_op())
@@ -57,21 +57,21 @@ class _Needs:
                 self.add(thing.op if type(thing) is OpResult else None)
 
     def _follow_op(self, op: Operation) -> None:
-        for position, operand in enumerate(op._operands):
+        for position, operand in enumerate(operands_of(op)):
             slot = self._fed.get((id(op), position))
             if slot is None or slot in self:
                 self.add(operand)
         for region in op.regions:
-            for last in (block._last_op for block in blocks_of(region)):
+            for last in (block.last_op for block in blocks_of(region)):
                 if last is not None and is_fixture(last, self._models.of(last)):
                     self.add(last)
 
 
 def _is_worth_sparing(operand: SSAValue, call: Operation, materializer: Materializer) -> bool:
     """Whether a zero can be passed in place of a computed value."""
-    if not isinstance(operand, OpResult) or not (operand.op._operands or operand.op.regions):
+    if not isinstance(operand, OpResult) or not (operands_of(operand.op) or operand.op.regions):
         return False
-    return materializer.is_at_hand(0, operand._type, near=call)
+    return materializer.is_at_hand(0, operand.type, near=call)
 
 
 def _ignored_arguments(
@@ -80,10 +80,10 @@ def _ignored_arguments(
     """The slots of a fixed signature whose calls need not compute what they pass."""
     slots: list[Slot] = []
     for (argument,), feeds in signature.arguments:
-        layout = liveness.graph.models.layout(argument._type)
+        layout = liveness.graph.models.layout(argument.type)
         if layout is not None and layout.is_scalar and not liveness[argument]:
             spare = [
-                x for x in feeds if _is_worth_sparing(x[0]._operands[x[1]], x[0], materializer)
+                x for x in feeds if _is_worth_sparing(operands_of(x[0])[x[1]], x[0], materializer)
             ]
             slots.append(Slot((argument,), spare))
     return slots
@@ -118,9 +118,9 @@ def erase_unneeded(work: Workspace) -> None:
 
     for slot in ignored:
         for call, position in () if slot in needs else slot.feeds:
-            operands: list[Any] = list(call._operands)
+            operands: list[Any] = list(operands_of(call))
             if call in needs and operands[position] not in needs:
-                type = operands[position]._type
+                type = operands[position].type
                 operands[position] = materializer.value(0, type, frozenset(), near=call)
                 editor.modify(call, operands=operands)
     editor.erase_all([node.op for node in nodes if node.op not in needs])

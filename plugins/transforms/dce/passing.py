@@ -8,9 +8,9 @@ from typing import NamedTuple
 from xdsl.ir import Operation
 
 from ....dataflow.graph import EdgeKind, FlowGraph, Routine
+from ....ir.adapter.nodes import blocks_of, get_property
 from ....ir.models import Models, Slot
-from ....ir.nodes import blocks_of, get_property
-from ...structure.slots import block_slots, region_slots
+from ..structure.slots import block_slots, region_slots
 
 
 class Signature(NamedTuple):

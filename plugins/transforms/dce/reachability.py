@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from xdsl.ir import Operation, SSAValue
 
 from ....dataflow import TOP
+from ....ir.adapter.nodes import blocks_of, ops_of, successors_of, uses_of, walk
 from ....ir.editor import Editor
 from ....ir.models import Action, Allocate, Effect, Free, Models
-from ....ir.nodes import blocks_of, ops_of, uses_of, walk
 from ....ir.rules.patterns import Rewriter
 from ....ir.semantics import Data
 from ....ir.symbols import Symbols, is_hidden_function, references_of
-from ...structure.blocks import erase_unreachable, has_free_blocks
-from ...structure.branches import take_known_jump
-from ...structure.regions import inline_known_path
-from ...workspace import Workspace
+from ...host.workspace import Workspace
+from ..structure.blocks import erase_unreachable, has_free_blocks
+from ..structure.branches import take_known_jump
+from ..structure.regions import inline_known_path
 
 
 def erase_unreferenced(work: Workspace) -> None:
@@ -41,7 +41,7 @@ def _action(op: Operation, effects: Effect, models: Models) -> Action | None:
 def _erase_if_only_freed(op: Operation, editor: Editor) -> None:
     models, (buffer,) = editor.models, op.results
     if buffer.first_use is not None and isinstance(_action(op, Effect.ALLOCATE, models), Allocate):
-        users = [use._operation for use in uses_of(buffer)]
+        users = [use.operation for use in uses_of(buffer)]
         if all(not x.results and _action(x, Effect.FREE, models) == Free(buffer) for x in users):
             editor.erase_all((*users, op))
 
@@ -83,7 +83,7 @@ def take_only_ways(work: Workspace) -> None:
             continue
         if node.model.call or all(is_open[edge.number] for edge in segment.edges):
             continue
-        if node.op._successors:
+        if successors_of(node.op):
             take_known_jump(node.op, rewriter, known)
         elif not node.model.yields:
             inline_known_path(node.op, rewriter, known)

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 from xdsl.ir import Operation, Region, SSAValue
 
 from ....dataflow import TOP, ValueFacts
+from ....ir.adapter.nodes import blocks_of, operands_of, ops_of
 from ....ir.dominance import block_successors, reverse_postorder
 from ....ir.editor import Editor
 from ....ir.materialize import Materializer
-from ....ir.nodes import blocks_of, ops_of
 from ....ir.operands import is_rejected
 from ....ir.semantics import Data
-from ...workspace import Workspace, transform
+from ...host.workspace import Workspace, transform
 
 if TYPE_CHECKING:
     from .search import Search
@@ -45,7 +45,7 @@ def _replace_ops(
             dialects = frozenset() if fact is TOP or fact is None else fact.dialects
             data = search.known[id(result)]
             if result.first_use is not None and not is_rejected(result, data, editor.models):
-                new = materializer.value(data, result._type, dialects, near=op)
+                new = materializer.value(data, result.type, dialects, near=op)
                 editor.replace_uses([] if new is None else [(result, new)])
         if all(result.first_use is None for result in op.results):
             editor.erase(op)
@@ -55,7 +55,7 @@ def _cut_short(editor: Editor, materializer: Materializer, search: Search) -> No
     """Put a branch in the place of each loop that was run, and a return in that of each body."""
 
     def constant(data: Data, value: SSAValue, near: Operation) -> SSAValue:
-        new = materializer.value(data, value._type, frozenset(), near=near)
+        new = materializer.value(data, value.type, frozenset(), near=near)
         assert new is not None
         return new
 
@@ -72,7 +72,7 @@ def _cut_short(editor: Editor, materializer: Materializer, search: Search) -> No
         region = last.parent_region()
         assert region is not None
         ops = ops_of(blocks_of(region)[0])
-        values = [constant(*pair, last) for pair in zip(results, last._operands, strict=True)]
+        values = [constant(*pair, last) for pair in zip(results, operands_of(last), strict=True)]
         editor.insert(last, before=ops[-1])
         editor.modify(last, operands=values)
         doomed += [op for op in ops if op is not last]

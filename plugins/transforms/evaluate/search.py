@@ -13,13 +13,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ....dataflow import TOP, ValueFacts
+from ....ir.adapter.nodes import (
+    blocks_of,
+    dialect_of,
+    op_name,
+    operands_of,
+    ops_of,
+    successors_of,
+    uses_of,
+)
 from ....ir.dominance import Dominators, block_successors, reverse_postorder
 from ....ir.editor import Editor
 from ....ir.models import AddressOf, Effect, Models, OpModel
 from ....ir.models.literals import attribute_of
-from ....ir.nodes import blocks_of, dialect_of, op_name, ops_of, uses_of
 from ....ir.semantics import Data, Unsupported
-from ...structure.blocks import has_free_blocks
+from ..structure.blocks import has_free_blocks
 
 if TYPE_CHECKING:
     from ....ir.interpreter import Interpreter, Value
@@ -115,14 +123,14 @@ class Search:
     def try_op(self, op: Operation) -> bool:
         """Run `op` if that may be of use, and say whether it is to be replaced."""
         model = self.models.of(op)
-        if model is None or op._successors:
+        if model is None or successors_of(op):
             return False
         if model.function:
             return self.try_function(op)
         is_wanted = bool(model.call or (model.control and op.regions))
         if not is_wanted and not self.gives_input(op, model):
             return False
-        if any(id(x) not in self.known and self.facts[x] is TOP for x in op._operands):
+        if any(id(x) not in self.known and self.facts[x] is TOP for x in operands_of(op)):
             return False
         results = self.attempt(lambda: self.interpreter.evaluate(op, self.input))
         if results is None or (is_wanted and not all(map(_is_constant, results))):
@@ -135,12 +143,12 @@ class Search:
     def try_function(self, function: Operation) -> bool:
         """Loops and calls that share a local buffer can only be run together, as their function."""
         models, blocks = self.models, [x for region in function.regions for x in blocks_of(region)]
-        if not blocks or blocks[0]._args or not self.facts.is_reachable(blocks[0]):
+        if not blocks or blocks[0].args or not self.facts.is_reachable(blocks[0]):
             return False
-        lasts = filter(None, (block._last_op for block in blocks))
+        lasts = filter(None, (block.last_op for block in blocks))
         last = next((op for op in lasts if (model := models.of(op)) and model.returns), None)
         effects = (models.effects(op, models.of(op)) for op in ops_of(blocks[0]))
-        if last is None or not last._operands or Effect.ALLOCATE not in effects:
+        if last is None or not operands_of(last) or Effect.ALLOCATE not in effects:
             return False
         if not has_free_blocks(function, self.editor):
             return False
@@ -154,8 +162,8 @@ class Search:
     def gives_input(self, op: Operation, model: OpModel) -> bool:
         """Whether later runs may learn from `op` what the facts cannot tell them."""
         if model.action:
-            return not op._operands and isinstance(model.action(op), AddressOf)
-        return bool(model.meaning) and any(id(operand) in self.known for operand in op._operands)
+            return not operands_of(op) and isinstance(model.action(op), AddressOf)
+        return bool(model.meaning) and any(id(operand) in self.known for operand in operands_of(op))
 
     def try_loop(self, header: Block, dominators: Dominators[Block]) -> set[Block]:
         """Run the loop at `header` if it has one way in, and give its blocks if that worked."""
@@ -203,7 +211,7 @@ class Search:
         ]
         passed: dict[SSAValue, Any] = {x: self.interpreter.value_of(x) for x in exit.args}
         needed = [*((value, final[value]) for value in live_out), *passed.items()]
-        if not all(_has_constant(self.models, data, value._type) for value, data in needed):
+        if not all(_has_constant(self.models, data, value.type) for value, data in needed):
             return False
         self.known.update((id(x), data) for x, data in final.items() if _is_constant(data))
         self.shortcuts.append(_Shortcut(header, branch, exit, live_out, list(passed.values())))

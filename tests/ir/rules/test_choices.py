@@ -10,7 +10,7 @@ from kildall.ir.models import Models
 from kildall.ir.rules.driver import Canonicalizer
 from kildall.plugins import parse, to_text
 from kildall.plugins.dialects import DIALECTS
-from kildall.plugins.registry import default_registry
+from kildall.plugins.host.registry import default_registry
 from kildall.plugins.rules import Rewrite, Types, Value, arith, op, rule, widths
 from kildall.plugins.rules.bitwise import shift_there_and_back
 from kildall.plugins.rules.floating_point import cancel_negations

@@ -13,7 +13,7 @@ from kildall.ir.rules import Pattern, pattern
 from kildall.ir.rules.driver import Canonicalizer
 from kildall.ir.rules.xdsl_patterns import XdslPattern
 from kildall.plugins import Registry, analyze, hookimpl, optimize, parse, to_text
-from kildall.plugins.registry import default_registry
+from kildall.plugins.host.registry import default_registry
 from support.behaviour import settled
 
 MODELS = default_registry().models

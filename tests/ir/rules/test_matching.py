@@ -9,7 +9,7 @@ from kildall.ir.models import Dialect, OpModel
 from kildall.ir.rules import Rewriter
 from kildall.ir.semantics import primitive
 from kildall.plugins import Registry, hookimpl, parse, to_text
-from kildall.plugins.registry import default_registry
+from kildall.plugins.host.registry import default_registry
 from kildall.plugins.rules import (
     Bool,
     Const,

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
+from kildall.ir.adapter.nodes import op_name, walk
 from kildall.ir.errors import KildallError
-from kildall.ir.nodes import op_name, walk
 from kildall.ir.text import external, position_of, source_name, source_text
 from support import MLIR_OPT, needs_llvm
 from support.text import as_mlir_reads, read, write

@@ -7,11 +7,11 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Dialect as XdslDialect
 from xdsl.irdl import IRDLOperation, irdl_op_definition, prop_def, result_def
 
+from kildall.ir.adapter.nodes import OpFactory, get_property, is_native, op_name, walk
+from kildall.ir.adapter.parser import MISNAMED
+from kildall.ir.adapter.stock import STOCK_DIALECTS
 from kildall.ir.errors import KildallError
-from kildall.ir.nodes import OpFactory, get_property, is_native, op_name, walk
-from kildall.ir.stock import STOCK_DIALECTS
 from kildall.ir.text import Syntax, read_module
-from kildall.ir.text.xdsl_forms import MISNAMED
 from kildall.plugins import optimize, parse, to_text
 from support.llvm import LLVM, needs_llvm
 from support.text import SYNTAX, as_mlir_reads, read, write

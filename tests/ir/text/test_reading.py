@@ -16,9 +16,9 @@ from xdsl.irdl import (
 )
 from xdsl.transforms.canonicalize import CanonicalizePass
 
+from kildall.ir.adapter.nodes import OpFactory, op_name, walk
 from kildall.ir.attributes import dense_bits, symbol_references
 from kildall.ir.errors import KildallError
-from kildall.ir.nodes import OpFactory, op_name, walk
 from kildall.ir.text import (
     MAX_NESTING,
     Syntax,

@@ -17,7 +17,7 @@ DEEP = "scf.execute_region {\n" * 250 + _LEAF + "scf.yield }\n" * 250
 SCRIPT = """
 import gc, sys, threading
 from concurrent.futures import ThreadPoolExecutor
-from kildall.ir.nodes import walk
+from kildall.ir.adapter.nodes import walk
 from kildall.plugins import parse, to_text
 
 def settings():

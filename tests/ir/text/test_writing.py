@@ -7,8 +7,8 @@ from xdsl.dialects.builtin import Builtin, IntegerAttr, i32
 from xdsl.ir import Block
 from xdsl.parser import Parser
 
+from kildall.ir.adapter.nodes import op_name, walk
 from kildall.ir.attributes import parse_attribute
-from kildall.ir.nodes import op_name, walk
 from kildall.ir.text import position_of
 from support import needs_llvm
 from support.text import SYNTAX, as_mlir_reads, read, write

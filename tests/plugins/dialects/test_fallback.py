@@ -25,9 +25,9 @@ from xdsl.traits import (
     SymbolOpInterface,
 )
 
+from kildall.ir.adapter.stock import is_stock
 from kildall.ir.models import Dialect
 from kildall.ir.models.fallback import HARMLESS_STOCK_OPS
-from kildall.ir.stock import is_stock
 from kildall.plugins import Registry, hookimpl, optimize, parse, to_text
 from support.llvm import LLVM
 from support.ops import MODELS

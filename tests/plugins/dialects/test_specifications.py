@@ -7,8 +7,8 @@ from functools import cache
 
 import pytest
 
+from kildall.ir.adapter.nodes import dialect_of, op_name, walk
 from kildall.ir.models import Effect
-from kildall.ir.nodes import dialect_of, op_name, walk
 from kildall.ir.text import read_module
 from support import CORPUS, LLVM, mlir_opt, needs_corpus, needs_llvm
 from support.ops import MODELS

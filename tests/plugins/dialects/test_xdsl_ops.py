@@ -10,8 +10,8 @@ from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, result_def
 from xdsl.parser import Parser
 from xdsl.traits import ConstantLike, Pure
 
+from kildall.ir.adapter.nodes import op_name, walk
 from kildall.ir.models import Effect
-from kildall.ir.nodes import op_name, walk
 from kildall.ir.verify import verify
 from support.ops import MODELS, POISON, float_of, outcome
 

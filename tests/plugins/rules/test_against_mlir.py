@@ -5,7 +5,7 @@ import subprocess
 
 from kildall.ir import get_property, op_name, walk
 from kildall.plugins import optimize, parse, to_text
-from kildall.plugins.registry import default_registry
+from kildall.plugins.host.registry import default_registry
 from support import CORPUS, MLIR_OPT, needs_corpus, needs_llvm
 
 

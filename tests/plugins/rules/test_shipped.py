@@ -6,7 +6,7 @@ import pytest
 
 from kildall.ir.rules.mistakes import check_rule
 from kildall.plugins import to_text
-from kildall.plugins.registry import default_registry
+from kildall.plugins.host.registry import default_registry
 from kildall.plugins.rules import Rule, Types
 from kildall.plugins.rules.shipped import RULES
 from kildall.plugins.testing import assert_proved, assert_refines, check_matcher

@@ -7,8 +7,8 @@ import pytest
 from kildall.ir import Editor, op_name, walk
 from kildall.ir.rules.driver import Canonicalizer
 from kildall.plugins import parse
-from kildall.plugins.registry import default_registry
-from kildall.plugins.structure import blocks
+from kildall.plugins.host.registry import default_registry
+from kildall.plugins.transforms.structure import blocks
 from support.behaviour import check_behaviour
 
 LINKS = 30

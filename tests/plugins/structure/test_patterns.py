@@ -8,9 +8,9 @@ from kildall.ir import Editor
 from kildall.ir.models import Control, Dialect, Edits, Jump, OpModel, either_way
 from kildall.ir.rules.driver import Canonicalizer
 from kildall.plugins import hookimpl, parse
-from kildall.plugins.registry import default_registry
-from kildall.plugins.structure.catalogue import PATTERNS
-from kildall.plugins.validation import validate
+from kildall.plugins.host.registry import default_registry
+from kildall.plugins.host.validation import validate
+from kildall.plugins.transforms.structure.catalogue import PATTERNS
 from kildall.solvers import Verdict
 from support import CORPUS, mlir_opt, needs_corpus, needs_llvm
 from support.behaviour import check_behaviour, settled

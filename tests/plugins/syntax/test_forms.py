@@ -6,10 +6,10 @@ import pytest
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import OpResult, SSAValues
 
-from kildall.ir import nodes
+from kildall.ir.adapter import nodes
+from kildall.ir.adapter.nodes import op_name, walk
 from kildall.ir.attributes import parse_attribute
 from kildall.ir.errors import KildallError
-from kildall.ir.nodes import op_name, walk
 from kildall.ir.text import Syntax, read_module
 from support import CASES, CORPUS, MLIR_OPT, mlir_opt, needs_corpus, needs_llvm
 from support.text import FORMS, SAMPLES, SYNTAX, as_mlir_reads, read, write

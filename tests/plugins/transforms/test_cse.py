@@ -2,7 +2,7 @@
 
 import pytest
 
-from kildall.lattices.memory import writes
+from kildall.lattices.analyses.memory import writes
 from support.snippets import LOCAL, LOOP, OPAQUE, M, after, load, places, store
 
 ADD, LOAD = "arith.addi", "memref.load"

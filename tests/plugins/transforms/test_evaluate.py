@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
+from kildall.ir.adapter.nodes import op_name, walk
 from kildall.ir.interpreter import Interpreter
 from kildall.ir.models import Dialect
-from kildall.ir.nodes import op_name, walk
 from kildall.ir.symbols import Symbols
 from kildall.plugins import Registry, hookimpl, optimize, parse, to_text
-from kildall.plugins.dialects.patterns import constant_op
+from kildall.plugins.dialects.common.families import constant_op
 from support import CASES, header
 from support.generator.differential import MODELS, REGISTRY, read
 

@@ -15,8 +15,8 @@ from kildall.ir import op_name, walk
 from kildall.ir.models import Dialect, OpModel, required
 from kildall.ir.semantics import primitive
 from kildall.plugins import analyze, hookimpl, parse, sccp
-from kildall.plugins.registry import default_registry
-from kildall.plugins.universe import UNIVERSE
+from kildall.plugins.host.registry import default_registry
+from kildall.plugins.host.universe import UNIVERSE
 from support import CORPUS, MLIR_OPT, mlir_opt, needs_corpus, needs_llvm
 from support.transforms import returned, transformed
 

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
+from kildall.ir.adapter.nodes import op_name, walk
 from kildall.ir.models import Dialect
-from kildall.ir.nodes import op_name, walk
 from kildall.plugins import Registry, hookimpl, optimize, parse, to_text
-from kildall.plugins.dialects.patterns import constant_op
+from kildall.plugins.dialects.common.families import constant_op
 from kildall.plugins.testing import assert_refines
 from support.generator.differential import REGISTRY, check
 from support.snippets import places

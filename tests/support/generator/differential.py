@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from xdsl.dialects.builtin import IntegerAttr, i1, i64
 
+from kildall.ir.adapter.nodes import get_property, op_name, walk
 from kildall.ir.editor import Editor
 from kildall.ir.errors import KildallError
 from kildall.ir.interpreter import Interpreter, Stopped, format_event
-from kildall.ir.nodes import get_property, op_name, walk
 from kildall.ir.symbols import Symbols
 from kildall.plugins import Registry, optimize, parse, to_text
 

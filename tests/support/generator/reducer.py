@@ -4,10 +4,10 @@ A step erases a run of ops, and puts in place of each result the value that it l
 constant. Another step makes a branch go one way. Whatever stops the program failing is undone.
 """
 
+from kildall.ir.adapter.nodes import blocks_of, walk
 from kildall.ir.dominance import block_successors, reverse_postorder
 from kildall.ir.editor import Editor
 from kildall.ir.models.literals import attribute_of
-from kildall.ir.nodes import blocks_of, walk
 from kildall.ir.symbols import references_of, symbol_name
 from kildall.plugins import to_text
 

@@ -1,0 +1,1 @@
+"""All that knows how xDSL is built inside. No other code may touch its private fields."""

@@ -1,0 +1,1 @@
+"""The built-in analyses, each written as a plugin would be."""

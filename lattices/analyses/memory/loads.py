@@ -1,0 +1,70 @@
+"""Constants once more, now with what memory holds.
+
+A loaded constant may give the index of the next load, as in a chain of table look-ups. Solving
+them together finds the whole chain, where solving anew after each edit finds one link.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from xdsl.ir import Operation, SSAValue
+
+from ....dataflow import TOP, PointFacts
+from ....dataflow.forward import ForwardPropagation
+from ....dataflow.graph import Node
+from ....ir.models import Load
+from ..constant import ConstantFolder, Constants
+from .aliases import Aliases
+from .cells import Cell
+from .contents import Content
+from .globals import FixedGlobals
+from .indices import fixed_offsets
+from .state import State, lookup
+
+
+class LoadedConstants(Constants):
+    """Make one for each state of the IR, from its aliases and its `memory` facts."""
+
+    name = "loaded-constants"
+
+    def __init__(self, aliases: Aliases, memory: PointFacts[State]) -> None:
+        self.aliases = aliases
+        self._memory = memory
+        self._globals = FixedGlobals(aliases)
+
+    def content(self, load: Operation, cell: Cell) -> Content | None:
+        """What `load` gives if it reads `cell`."""
+        state = self._memory.before(load)
+        return self._globals.content(cell) or (None if state is None else lookup(state, cell))
+
+    def evaluator(self, run: ForwardPropagation) -> ConstantFolder:
+        return _Loader(self, run)
+
+
+class _Loader(ConstantFolder):
+    def __init__(self, analysis: LoadedConstants, run: ForwardPropagation) -> None:
+        super().__init__(run)
+        self._analysis, self._run = analysis, run
+
+    def evaluate(self, node: Node, operands: list[Any]) -> Any:
+        analysis = self._analysis
+        access = analysis.aliases.accesses.get(id(node.op))
+        if access is None or access.reads is None or not isinstance(access.action, Load):
+            return super().evaluate(node, operands)
+        content = analysis.content(node.op, access.reads)
+        if content is None and (offsets := fixed_offsets(access.reads, self._bits, self._models)):
+            content = analysis.content(node.op, analysis.aliases.fixed(access.reads, offsets))
+        if content is None:
+            return TOP
+        if content.constant is not None:
+            return TOP if content.constant.value is None else content.constant
+        return self._fact_of(content.value) if content.value else TOP
+
+    def _fact_of(self, value: SSAValue) -> Any:
+        run = self._run
+        return run.subscribe(run.cell_of(value), run, run.step)
+
+    def _bits(self, value: SSAValue) -> int | None:
+        fact = self._fact_of(value)
+        return None if fact is None else self._analysis.as_constant(fact)

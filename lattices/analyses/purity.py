@@ -1,0 +1,192 @@
+"""The purity of every op, region and function, across the call graph.
+
+A loop that counts to a bound ends; any other cycle, and any recursion, may not. Code that cannot
+run counts all the same, so that a fact stays true of an op wherever the op is moved.
+"""
+
+from __future__ import annotations
+
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from ...dataflow import Analysis, Lattice, OpFacts, Solver
+from ...dataflow.graph import EdgeKind, FlowGraph, Node, Routine, Segment
+from ...ir.adapter.nodes import get_property, successors_of
+from ...ir.dominance import reverse_postorder
+from ...ir.models import Allocate, Copy, Effect, Free, Load, Store, View
+from ...ir.purity import IMPURE, PURE, Purity, is_safe_on_constants, own_purity
+
+_MAY_UB = Purity(may_ub=True)
+_MAY_NOT_TERMINATE = Purity(may_not_terminate=True)
+_LEAVES_EARLY = Purity(Effect.OBSERVABLE)
+_MAX_VIEWS = 32
+
+
+class PurityLattice(Lattice[Purity]):
+    top = IMPURE
+    bottom = PURE
+
+    def join(self, a: Purity, b: Purity) -> Purity:
+        return a | b
+
+
+class Purities(Analysis[Purity]):
+    """The effects of ops, regions and functions, and whether they may hit UB or never end.
+
+    The fact of a function's op is that of calling it, which leaves out what it does to buffers
+    that it allocated itself.
+    """
+
+    name = "purity"
+    lattice = PurityLattice()
+
+    def solve(self, solver: Solver) -> OpFacts[Purity]:
+        return OpFacts(self, solver, _Summaries(solver.graph).facts)
+
+
+def _promises(op: Operation) -> bool:
+    """An attribute of an argument or a result may make some of its values UB."""
+    return any(get_property(op, key) is not None for key in ("arg_attrs", "res_attrs"))
+
+
+class _Summaries:
+    def __init__(self, graph: FlowGraph) -> None:
+        self.graph, self.models = graph, graph.models
+        self.facts: dict[int, Purity] = {}
+        self.functions = {id(routine.op) for routine in graph.routines}
+        self.calls: dict[Routine, list[Segment]] = {routine: [] for routine in graph.routines}
+        for node in graph.nodes():
+            self.facts[id(node.op)] = PURE
+            for region in node.op.regions:
+                self.facts[id(region)] = PURE
+        for segment in graph.segments:
+            for node in segment.nodes:
+                self.add(node, self.of_node(node))
+            if segment.exit is not None:
+                self.add(segment.exit, self.of_exit(segment, segment.exit))
+        self.follow_calls()
+
+    def add(self, node: Node, purity: Purity) -> None:
+        """Count `purity` against an op and all that is around it, up to its function."""
+        if purity is PURE:
+            return
+        facts, routine = self.facts, node.segment.routine
+        if routine is not None:
+            seen = self.seen_by_callers(node, purity.effects)
+            facts[id(routine.op)] |= Purity(seen, purity.may_ub, purity.may_not_terminate)
+        op: Operation | None = node.op
+        while op is not None and id(op) in facts and facts[id(op)] | purity != facts[id(op)]:
+            facts[id(op)] |= purity
+            region = op.parent_region()
+            if id(op) in self.functions or region is None or id(region) not in facts:
+                return
+            facts[id(region)] |= purity
+            op = None if id(region.parent) in self.functions else region.parent
+
+    def seen_by_callers(self, node: Node, effects: Effect) -> Effect:
+        op, model = node.op, node.model
+        if not effects or model is None or effects == Effect.ANY:
+            return effects
+        if model.returns:
+            return self.models.effects(op, model)
+        match None if effects & Effect.OBSERVABLE else self.models.action(op):
+            case Allocate(on_stack=True):
+                return effects & ~Effect.ALLOCATE
+            case Load(buffer=buffer) | Store(buffer=buffer) | Free(buffer=buffer):
+                return Effect.NONE if self.is_own(buffer) else effects
+            case Copy(source, target) if self.is_own(target):
+                return Effect.NONE if self.is_own(source) else Effect.READ
+            case _:
+                return effects
+
+    def is_own(self, buffer: SSAValue) -> bool:
+        """Whether the running function allocated `buffer`, or what it is a view of, and no other
+        thread can see it."""
+        for _ in range(_MAX_VIEWS):
+            if not isinstance(buffer, OpResult):
+                break
+            action = self.models.action(buffer.op)
+            if not isinstance(action, View):
+                return isinstance(action, Allocate) and not self.models.is_shared(buffer.type)
+            buffer = action.buffer
+        return False
+
+    def of_node(self, node: Node) -> Purity:
+        op, model = node.op, node.model
+        if model is None or model.call or successors_of(op):
+            return IMPURE
+        if model.function:
+            return PURE if id(op) in self.functions and model.function(op).is_final else IMPURE
+        if op.regions and not model.terminates:
+            return IMPURE
+        return own_purity(op, model, self.models)
+
+    def of_exit(self, segment: Segment, node: Node) -> Purity:
+        op, model, edges = node.op, node.model, segment.edges
+        assert model is not None, "only a modelled op has edges of its own"
+        purity = Purity(self.models.effects(op, model))
+        if model.call:
+            assert edges[0].target.routine is not None
+            callee = edges[0].target.routine
+            self.calls[callee].append(segment)
+            return purity | _MAY_UB if _promises(op) or _promises(callee.op) else purity
+        owner = op.parent_op()
+        if model.returns and id(owner) not in self.functions:
+            # The op around it cannot be erased or moved, as the function would then go on.
+            return purity | _LEAVES_EARLY
+        if any(edge.kind is EdgeKind.OPAQUE for edge in edges):
+            return purity
+        around = owner and model.yields and self.models.of(owner)
+        is_counted = bool(around and around.loop)
+        if not is_counted and any(edge.target.start <= segment.start for edge in edges):
+            purity |= _MAY_NOT_TERMINATE
+        return (
+            purity | _MAY_UB
+            if self.may_steer_badly(segment, owner if is_counted else None)
+            else purity
+        )
+
+    def may_steer_badly(self, segment: Segment, loop: Operation | None) -> bool:
+        """Whether the exit may branch on poison, or step a counter past its type's end."""
+        if not segment.inputs and segment.edges:
+            return False
+        if loop is not None:
+            return not self.counter_fits(loop)
+        values = [self.graph.values[cell] for cell in segment.inputs]
+        inputs = [value for value in values if value is not None]
+        formula = segment.formula
+        if formula is None or any(self.models.constant_bits(value) is None for value in inputs):
+            return True
+        return not is_safe_on_constants(formula, inputs, self.models)
+
+    def counter_fits(self, op: Operation) -> bool:
+        model = self.models.of(op)
+        assert model is not None and model.loop is not None
+        loop = model.loop(op)
+        formula = self.models.formula(loop.bounds)
+        inputs = [self.models.constant_bits(value) for value in loop.bounds.inputs]
+        bounds = formula.fold(*inputs) if formula and None not in inputs else None
+        if formula is None or bounds is None or None in bounds:
+            return False
+        sort = formula.outputs[0].sort
+        _, upper, step = (bits or 0 if loop.unsigned else sort.signed(bits or 0) for bits in bounds)
+        return upper - 1 + step <= (sort.mask if loop.unsigned else sort.mask >> 1)
+
+    def follow_calls(self) -> None:
+        def callers(routine: Routine) -> list[Routine]:
+            return [call.routine for call in self.calls[routine] if call.routine]
+
+        # Callees come first, so a call from no later function is part of a recursion.
+        order = reverse_postorder(self.graph.routines, callers)
+        rank = {routine: position for position, routine in enumerate(order)}
+        pending = dict.fromkeys(reversed(order))
+        while pending:
+            callee, _ = pending.popitem()
+            for call in self.calls[callee]:
+                assert call.exit is not None
+                caller, purity = call.routine, self.facts[id(callee.op)]
+                if caller is not None and rank[caller] <= rank[callee]:
+                    purity |= _MAY_NOT_TERMINATE
+                before = caller and self.facts[id(caller.op)]
+                self.add(call.exit, purity)
+                if caller is not None and self.facts[id(caller.op)] != before:
+                    pending[caller] = None

@@ -1,0 +1,1 @@
+"""Lattices alone. They know no op and no solver."""

@@ -1,0 +1,132 @@
+"""Ready-made lattices, and ways of building larger ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from itertools import chain, combinations, islice, product
+from typing import Any, Literal
+
+from xdsl.ir import Attribute, SSAValue
+
+from ...dataflow import TOP, Lattice
+from ...dataflow.lattice import absorbing
+from ...ir.attributes import attribute_text
+from ...ir.text import source_name
+from .frozen_map import FrozenMap
+
+_MAX_SAMPLES = 32
+_Entries = FrozenMap[Any, Any]
+
+
+def show_item(item: object) -> str:
+    """A member of a fact, as its user would write it."""
+    if isinstance(item, SSAValue):
+        return source_name(item) or f"%{item.name_hint or '?'}"
+    return attribute_text(item) if isinstance(item, Attribute) else str(item)
+
+
+def _in_order(texts: Iterable[str]) -> str:
+    return "{" + ", ".join(sorted(texts, key=lambda text: (len(text), text))) + "}"
+
+
+def show_set(items: Iterable[object]) -> str:
+    return _in_order(map(show_item, items))
+
+
+class Flat(Lattice[Any]):
+    """One value, or `TOP`. Python calls 0.0 equal to -0.0 and 1 to True; this lattice does not."""
+
+    top = TOP
+
+    def join(self, a: Any, b: Any) -> Any:
+        if a is b:
+            return a
+        same = a.hex() == b.hex() if type(a) is type(b) is float else type(a) is type(b) and a == b
+        return a if same else TOP
+
+    def show(self, fact: Any) -> str:
+        return show_item(fact)
+
+
+class Powerset(Lattice[frozenset[Any]]):
+    """Frozen sets under union. The top is `universe`; without one it is `TOP`."""
+
+    bottom = frozenset()
+
+    def __init__(self, universe: Iterable[Hashable] | None = None) -> None:
+        self.top = None if universe is None else frozenset(universe)
+
+    def join(self, a: frozenset[Any], b: frozenset[Any]) -> frozenset[Any]:
+        return a if a >= b else b if b >= a else a | b
+
+    def samples(self) -> Iterable[frozenset[Any]]:
+        members = sorted(self.top or (), key=show_item)
+        subsets = (combinations(members, size) for size in range(1, len(members) + 1))
+        return map(frozenset, islice(chain.from_iterable(subsets), _MAX_SAMPLES))
+
+    def show(self, fact: frozenset[Any]) -> str:
+        return show_set(fact)
+
+
+class Map(Lattice[_Entries]):
+    """A `FrozenMap` from any keys to facts of `values`, joined key by key.
+
+    A `missing` key means "bottom", nothing yet, or "top", anything. With the second, a join keeps
+    only what both sides know, and the empty map is the top.
+    """
+
+    def __init__(self, values: Lattice[Any], *, missing: Literal["bottom", "top"]) -> None:
+        if missing not in ("bottom", "top"):
+            raise ValueError('`missing` is "bottom" or "top"')
+        self.values = values
+        self._is_union = missing == "bottom"
+        self.top, self.bottom = (None, FrozenMap()) if self._is_union else (FrozenMap(), None)
+
+    def _merge(self, a: _Entries, b: _Entries, method: Callable[[Any, Any], Any]) -> _Entries:
+        combine, top = absorbing(method), self.values.top
+        if self._is_union:
+            return a.merge(b, combine, union=True)
+        return a.merge(
+            b, lambda x, y: None if (z := combine(x, y)) is TOP or z == top else z, union=False
+        )
+
+    def join(self, a: _Entries, b: _Entries) -> _Entries:
+        return self._merge(a, b, self.values.join)
+
+    def widen(self, old: _Entries, new: _Entries) -> _Entries:
+        return self._merge(old, new, self.values.widen)
+
+    def show(self, fact: _Entries) -> str:
+        return _in_order(f"{show_item(key)}: {_show(self.values, fact[key])}" for key in fact)
+
+    def excerpt(self, fact: _Entries, known: _Entries | None, limit: int) -> _Entries | None:
+        entries = dict(islice(fact.items_not_in(known or FrozenMap()), limit + 1))
+        return None if len(entries) > limit else FrozenMap(entries) if known else fact
+
+
+class Product(Lattice[tuple[Any, ...]]):
+    """Tuples with one fact of each part, joined position by position."""
+
+    def __init__(self, *parts: Lattice[Any]) -> None:
+        self.parts = parts
+        self.top = tuple(TOP if part.top is None else part.top for part in parts)
+        bottom = tuple(part.bottom for part in parts)
+        self.bottom = None if None in bottom else bottom
+        self._joins = [absorbing(part.join) for part in parts]
+        self._widenings = [absorbing(part.widen) for part in parts]
+
+    def join(self, a: tuple[Any, ...], b: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(join(x, y) for join, x, y in zip(self._joins, a, b, strict=True))
+
+    def widen(self, old: tuple[Any, ...], new: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(widen(x, y) for widen, x, y in zip(self._widenings, old, new, strict=True))
+
+    def samples(self) -> Iterable[tuple[Any, ...]]:
+        return islice(product(*(part.samples() for part in self.parts)), _MAX_SAMPLES)
+
+    def show(self, fact: tuple[Any, ...]) -> str:
+        return f"({', '.join(map(_show, self.parts, fact))})"
+
+
+def _show(lattice: Lattice[Any], fact: Any) -> str:
+    return str(TOP) if fact is TOP else lattice.show(fact)

@@ -1,0 +1,218 @@
+"""The custom forms of the affine dialect."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import AffineMapAttr, AffineSetAttr, IntegerAttr
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineExpr, AffineMap, AffineSymExpr
+
+from ....ir.attributes import integer_attr, parse_attribute
+from ....ir.text import Draft, Operand, OpSyntax, Reader, Unwritable, Writer
+from ....ir.text.forms import (
+    INDEX,
+    SEGMENTS,
+    AffineParser,
+    Element,
+    Integer,
+    Reading,
+    Writing,
+    element_type,
+    expression_text,
+    form,
+    require,
+    segment_sizes,
+    split_segments,
+)
+from ..scf.syntax import declared_arguments, read_arms, read_carried, write_arms, write_carried
+
+_YIELD = "affine.yield"
+_SYMBOL_MAP = parse_attribute("affine_map<()[s0] -> (s0)>")
+_NUMBER = Integer(INDEX)
+_GROUP = re.compile(r"%[\w$.-]+#")
+_LOOP_PROPERTIES = ("lowerBoundMap", "upperBoundMap", "step", SEGMENTS)
+
+_Affine = type[AffineMapAttr] | type[AffineSetAttr]
+
+
+def _read_applied(reader: Reader, kind: _Affine) -> tuple[Attribute, list[SSAValue]]:
+    """A map or a set with its operands: `#map(%i)[%n]`."""
+    start = reader.offset
+    applied = reader.attribute()
+    if not isinstance(applied, kind):
+        reader.fail(f"expected an {kind.name}", start)
+    dimensions = reader.enclosed("(", reader.operand)
+    symbols = reader.enclosed("[", reader.operand) if reader.at("[") else []
+    expected = applied.data.num_dims, applied.data.num_symbols
+    if (len(dimensions), len(symbols)) != expected:
+        reader.fail("this takes {} dimensions and {} symbols".format(*expected), start)
+    return applied, reader.resolve(dimensions + symbols, [INDEX] * sum(expected))
+
+
+def _write_applied(
+    writer: Writer, applied: Attribute | None, kind: _Affine, values: Sequence[SSAValue]
+) -> str:
+    if not isinstance(applied, kind):
+        raise Unwritable
+    count, values = applied.data.num_dims, tuple(values)
+    require([value.type for value in values] == [INDEX] * (count + applied.data.num_symbols))
+    symbols = f"[{writer.values(values[count:])}]" if values[count:] else ""
+    return f"{writer.attribute(applied)}({writer.values(values[:count])}){symbols}"
+
+
+def _read_apply(reader: Reader, draft: Draft) -> None:
+    draft.properties["map"], draft.operands = _read_applied(reader, AffineMapAttr)
+    draft.attributes = reader.attributes()
+    draft.result_types = [INDEX]
+
+
+def _write_apply(writer: Writer, op: Operation) -> str:
+    require(op.result_types == (INDEX,))
+    applied = _write_applied(writer, op.properties.get("map"), AffineMapAttr, op.operands)
+    return f" {applied}{writer.attributes(op, ('map',))}"
+
+
+def _read_if(reader: Reader, draft: Draft) -> None:
+    draft.properties["condition"], draft.operands = _read_applied(reader, AffineSetAttr)
+    read_arms(reader, draft, _YIELD)
+
+
+def _write_if(writer: Writer, op: Operation) -> str:
+    condition = _write_applied(writer, op.properties.get("condition"), AffineSetAttr, op.operands)
+    return f" {condition}{write_arms(writer, op, _YIELD)}{writer.attributes(op, ('condition',))}"
+
+
+def _read_bound(reader: Reader, combiner: str) -> tuple[Attribute, list[SSAValue]]:
+    start = reader.offset
+    combined = reader.accept_word(combiner)
+    if reader.at("%"):
+        return _SYMBOL_MAP, reader.resolve([reader.operand()], [INDEX])
+    if _NUMBER.starts(reader):
+        number = _NUMBER.read(reader)
+        assert isinstance(number, IntegerAttr)
+        return AffineMapAttr(AffineMap(0, 0, (AffineConstantExpr(number.value.data),))), []
+    bound, values = _read_applied(reader, AffineMapAttr)
+    if isinstance(bound, AffineMapAttr) and len(bound.data.results) > 1 and not combined:
+        reader.fail(f"a bound with several results needs '{combiner}' before it", start)
+    return bound, values
+
+
+def _write_bound(
+    writer: Writer, bound: Attribute | None, values: Sequence[SSAValue], combiner: str
+) -> str:
+    applied = _write_applied(writer, bound, AffineMapAttr, values)
+    assert isinstance(bound, AffineMapAttr)
+    results = bound.data.results
+    if len(results) != 1:
+        return f"{combiner} {applied}"
+    if not values and isinstance(results[0], AffineConstantExpr):
+        return str(results[0].value)
+    return writer.values(values) if bound == _SYMBOL_MAP else applied
+
+
+def _read_for(reader: Reader, draft: Draft) -> None:
+    counter = reader.argument(INDEX)
+    reader.expect("=")
+    draft.properties["lowerBoundMap"], lower = _read_bound(reader, "max")
+    reader.expect_word("to")
+    draft.properties["upperBoundMap"], upper = _read_bound(reader, "min")
+    has_step = reader.accept_word("step")
+    if reader.at("-"):
+        reader.fail("the step of an affine loop cannot be negative")
+    draft.properties["step"] = _NUMBER.read(reader) if has_step else integer_attr(1, INDEX)
+    arguments, initial = read_carried(reader, draft)
+    draft.operands = lower + upper + initial
+    draft.properties |= segment_sizes(len(lower), len(upper), len(initial))
+    draft.regions = [reader.region([counter, *arguments], terminator=_YIELD)]
+    draft.attributes = reader.attributes()
+
+
+def _write_for(writer: Writer, op: Operation) -> str:
+    arguments, properties = declared_arguments(writer, op.regions[0]), op.properties
+    lower, upper, initial = split_segments(op.operands, properties.get(SEGMENTS), 3)
+    require(arguments and arguments[0].type == INDEX and "step" in properties)
+    step = _NUMBER.write(writer, properties["step"])
+    require(step[0] != "-")
+    return (
+        f" {writer.value(arguments[0])}"
+        f" = {_write_bound(writer, properties.get('lowerBoundMap'), lower, 'max')}"
+        f" to {_write_bound(writer, properties.get('upperBoundMap'), upper, 'min')}"
+        f"{'' if step == '1' else ' step ' + step}"
+        f"{write_carried(writer, op, arguments[1:], initial)}"
+        f" {writer.region(op.regions[0], declared=True, terminator=_YIELD)}"
+        f"{writer.attributes(op, _LOOP_PROPERTIES)}"
+    )
+
+
+class _Subscripts(Element):
+    """`[%i + 1, symbol(%n)]`: a map whose variables are numbered as they first appear."""
+
+    operands = ("indices*",)
+    properties = ("map",)
+
+    def read(self, reader: Reader, reading: Reading) -> None:
+        dimensions: list[Operand] = []
+        symbols: list[Operand] = []
+        variables: dict[str, AffineExpr] = {}
+
+        def variable() -> AffineExpr:
+            is_symbol = reader.accept_word("symbol")
+            if is_symbol:
+                reader.expect("(")
+            operand = reader.operand()
+            if is_symbol:
+                reader.expect(")")
+            if operand.name not in variables:
+                group, kind = (symbols, AffineSymExpr) if is_symbol else (dimensions, AffineDimExpr)
+                variables[operand.name] = kind(len(group))
+                group.append(operand)
+            return variables[operand.name]
+
+        results = tuple(reader.enclosed("[", AffineParser(reader, variable).expression))
+        reading.properties["map"] = AffineMapAttr(AffineMap(len(dimensions), len(symbols), results))
+        reading.uses["indices"] = dimensions + symbols
+
+    def write(self, writer: Writer, writing: Writing) -> str:
+        subscripts, values = writing.op.properties.get("map"), writing.values["indices"]
+        if not isinstance(subscripts, AffineMapAttr):
+            raise Unwritable
+        map = subscripts.data
+        require(len(set(values)) == len(values) == map.num_dims + map.num_symbols)
+        parts = [part for result in map.results for part in result.dfs()]
+        for kind, count in (AffineDimExpr, map.num_dims), (AffineSymExpr, map.num_symbols):
+            order = dict.fromkeys(part.position for part in parts if isinstance(part, kind))
+            require(list(order) == list(range(count)))
+        names = [writer.value(value) for value in values]
+        symbols = [f"symbol({name})" for name in names[map.num_dims :]]
+        text = ", ".join(expression_text(each, names, symbols) for each in map.results)
+        # MLIR 22 cannot read a second mention of a group of results, as in `[%r#0, %r#1]`.
+        groups = _GROUP.findall(text)
+        require(len(set(groups)) == len(groups))
+        return f"[{text}]"
+
+
+FORMS = [
+    OpSyntax("affine.for", _read_for, _write_for, properties=_LOOP_PROPERTIES, regions=1),
+    OpSyntax("affine.if", _read_if, _write_if, properties=["condition"], regions=2),
+    *(
+        OpSyntax(f"affine.{name}", _read_apply, _write_apply, properties=["map"])
+        for name in ("apply", "min", "max")
+    ),
+    *form(
+        "affine.load",
+        "%memref",
+        _Subscripts(),
+        " attr-dict : type(memref)",
+        types={"indices": INDEX, "result": (element_type, "memref")},
+    ),
+    *form(
+        "affine.store",
+        "%value, %memref",
+        _Subscripts(),
+        " attr-dict : type(memref)",
+        types={"indices": INDEX, "value": (element_type, "memref")},
+    ),
+    *form("affine.yield", "attr-dict {%values* : type(values)}"),
+]

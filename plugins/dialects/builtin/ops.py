@@ -1,0 +1,19 @@
+"""The builtin dialect's two ops."""
+
+from ....ir.models import Dialect, Effect, OpModel
+from ..common.environments import environment_of
+from ..common.families import forms_of
+
+_OPS = [
+    OpModel(
+        "builtin.module",
+        0,
+        0,
+        regions=1,
+        properties=("sym_name", "sym_visibility"),
+        symbol_table=True,
+    ),
+    OpModel("builtin.unrealized_conversion_cast", effects=Effect.NONE, speculatable=True),
+]
+
+DIALECT = Dialect("builtin", _OPS, syntax=forms_of("builtin"), environment=environment_of)

@@ -1,0 +1,201 @@
+"""Shapes of op that several dialects share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from xdsl.dialects.builtin import (
+    IntegerAttr,
+    IntegerType,
+    MemRefType,
+    Signedness,
+    TensorType,
+    UnrankedMemRefType,
+    UnrankedTensorType,
+)
+from xdsl.ir import Attribute, Operation
+
+from ....ir.adapter.nodes import operands_of
+from ....ir.algebra import BOOL, Term
+from ....ir.models import (
+    Effect,
+    OpModel,
+    Vocabulary,
+    at_least,
+    integer_of,
+    keywords_of,
+    required,
+    symbol_of,
+)
+from ....ir.models.literals import element_of
+from ....ir.semantics import Elementwise, Scope, Unsupported
+
+if TYPE_CHECKING:
+    from ....ir.text import OpSyntax
+
+FlagReader = Callable[[Scope], Iterable[str]]
+LaneMeaning = str | Callable[..., Any]
+"""The name of a primitive, or `function(at, *terms)`."""
+
+ANY_NUMBER = at_least(0)
+SLICE_PROPERTIES = "static_offsets static_sizes static_strides operandSegmentSizes"
+
+
+def forms_of(dialect: str) -> Callable[[], Iterable[OpSyntax]]:
+    """The custom forms of a built-in dialect, imported when first needed."""
+    return lambda: import_module(f"..{dialect}.syntax", __package__).FORMS
+
+
+def vocabulary_of(dialect: str) -> Callable[[], Vocabulary]:
+    """How a built-in dialect writes the primitives, imported when first needed."""
+    return lambda: getattr(import_module(".vocabularies", __package__), dialect.upper())
+
+
+def apply_lane(at: Scope, meaning: LaneMeaning, *operands: Term) -> Any:
+    if isinstance(meaning, str):
+        return at.primitive(meaning, *operands, flags=at.flags)
+    return meaning(at, *operands)
+
+
+def elementwise(
+    prefix: str,
+    operands: int,
+    properties: str = "",
+    flags: FlagReader | None = None,
+    /,
+    results: int = 1,
+    *,
+    poison_only: bool = False,
+    **meanings: LaneMeaning,
+) -> list[OpModel]:
+    """Ops that differ only in name and meaning. A name that Python reserves ends in `_`."""
+
+    def model(name: str, meaning: LaneMeaning) -> OpModel:
+        def function(at: Scope, *terms: Term) -> Any:
+            at.flags = frozenset(flags(at) if flags else ())
+            return apply_lane(at, meaning, *terms)
+
+        lifted = Elementwise(function, poison_only)
+        return OpModel(name, operands, results, properties=properties.split(), meaning=lifted)
+
+    return [model(f"{prefix}.{op.rstrip('_')}", meaning) for op, meaning in meanings.items()]
+
+
+def effects_only(
+    prefix: str,
+    names: str,
+    operands: int | range,
+    properties: str = "",
+    *,
+    results: int | range = 1,
+    effects: Effect | Callable[[Operation], Effect] = Effect.NONE,
+    **fields: Any,
+) -> list[OpModel]:
+    """Ops with no meaning that differ only in name. Spaces separate names, and properties."""
+    fields |= {"properties": properties.split(), "effects": effects}
+    return [OpModel(f"{prefix}.{name}", operands, results, **fields) for name in names.split()]
+
+
+def total(
+    prefix: str, names: str, operands: int | range, properties: str = "", **fields: Any
+) -> list[OpModel]:
+    """Ops with no meaning that have neither effects nor UB."""
+    return effects_only(prefix, names, operands, properties, speculatable=True, **fields)
+
+
+def total_if_static(
+    prefix: str, names: str, operands: int | range, properties: str = "", **fields: Any
+) -> list[OpModel]:
+    """Ops whose only UB is a clash of shapes, which static shapes rule out."""
+    return effects_only(
+        prefix, names, operands, properties, speculatable_if=has_static_types, **fields
+    )
+
+
+def has_static_types(op: Operation) -> bool:
+    return not any(
+        isinstance(type, UnrankedTensorType | UnrankedMemRefType)
+        or (isinstance(type, TensorType | MemRefType) and min(type.get_shape(), default=0) < 0)
+        for type in (*op.operand_types, *op.result_types)
+    )
+
+
+def chosen_arm(op: Operation, operands: Sequence[Attribute | None]) -> list[Attribute] | None:
+    """Folds `select` on types that have no lanes, such as functions."""
+    condition, if_true, if_false = operands
+    if not all(arm.type == op.results[0].type for arm in operands_of(op)[1:]):
+        return None
+    if isinstance(condition, IntegerAttr):
+        arm = if_true if condition.value.data else if_false
+    else:
+        arm = if_true if if_true == if_false else None
+    return None if arm is None else [arm]
+
+
+def signedness_of(type: Attribute) -> Signedness:
+    """Of an integer type, or of the elements of a vector or tensor. Other types are signless."""
+    element = element_of(type)
+    return element.signedness.data if isinstance(element, IntegerType) else Signedness.SIGNLESS
+
+
+def is_set(attribute: Attribute | None) -> bool:
+    """Whether a boolean property is true."""
+    return attribute is not None and integer_of(attribute) != 0
+
+
+def constant_op(name: str, key: str = "value") -> OpModel:
+    """An op whose result is the attribute in its property `key`."""
+    return OpModel(name, 0, 1, properties=(key,), constant=lambda op: required(op, key))
+
+
+def symbol_in(op: Operation, key: str) -> Attribute:
+    """The property `key`, which must refer to a symbol."""
+    symbol_of(value := required(op, key))
+    return value
+
+
+def unit_flag(key: str, flag: str) -> FlagReader:
+    """`flag`, if the op has the property `key`."""
+    return lambda at: [flag] if key in at.properties else []
+
+
+def booleans_only(at: Scope) -> Iterable[str]:
+    if any(operand.sort is not BOOL for operand in at.signature.operands):
+        raise Unsupported("a logical op on numbers")
+    return ()
+
+
+def fast_math(key: str) -> FlagReader:
+    """The exact result is one that fast-math flags allow, so they stop proofs but not folds."""
+
+    def read(at: Scope) -> Iterable[str]:
+        if flags := keywords_of(at.properties.get(key)):
+            at.unprovable = f"fastmath<{','.join(sorted(flags))}>"
+        return ()
+
+    return read
+
+
+def comparison(predicates: Sequence[str], flags: FlagReader | None = None) -> Elementwise:
+    """The primitive that the op's `predicate` property numbers."""
+
+    def meaning(at: Scope, x: Term, y: Term) -> Term:
+        number = integer_of(at.properties.get("predicate"))
+        if number not in range(len(predicates)):
+            raise Unsupported(f"predicate {number}")
+        return at.primitive(predicates[number], x, y, flags=flags(at) if flags else ())
+
+    return Elementwise(meaning)
+
+
+def resize(*, signed: bool) -> Elementwise:
+    """A cast that extends or truncates, as the widths demand."""
+
+    def meaning(at: Scope, x: Term) -> Term:
+        if at.sort is x.sort:
+            return x
+        return at.primitive("trunc" if at.sort.width < x.width else "sext" if signed else "zext", x)
+
+    return Elementwise(meaning)

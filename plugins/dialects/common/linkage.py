@@ -1,0 +1,35 @@
+"""What LLVM's linkage and argument attributes say of a symbol, also before it is lowered."""
+
+from __future__ import annotations
+
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr
+from xdsl.ir import Operation
+
+from ....ir.adapter.nodes import get_property
+from ....ir.models import keywords_of
+
+_BY_COPY = frozenset(("llvm.byval", "llvm.inalloca", "llvm.preallocated"))
+
+
+def _linkage(op: Operation, key: str) -> str:
+    return min(keywords_of(get_property(op, key)), default="external")
+
+
+def has_local_linkage(op: Operation, key: str = "linkage") -> bool:
+    """Whether other object files cannot name the symbol. `sym_visibility` has no say in that."""
+    return _linkage(op, key) in ("private", "internal")
+
+
+def has_final_linkage(op: Operation, key: str = "linkage") -> bool:
+    """Whether the linker must keep this definition of the symbol."""
+    is_strong = _linkage(op, key) == "external" and get_property(op, "comdat") is None
+    return is_strong or has_local_linkage(op, key)
+
+
+def copies_an_argument(function: Operation) -> bool:
+    """Whether the body is given a copy of what one of the caller's pointers points at."""
+    arguments = get_property(function, "arg_attrs")
+    return isinstance(arguments, ArrayAttr) and any(
+        isinstance(each, DictionaryAttr) and not _BY_COPY.isdisjoint(each.data)
+        for each in arguments.data
+    )

@@ -1,0 +1,22 @@
+"""The llvm dialect, after the LLVM language reference."""
+
+from ....ir.models import Dialect
+from ..common.families import forms_of, vocabulary_of
+from . import arithmetic, constants, memory, structure
+from .promises import CONVENTIONS, HINTS, is_default, is_promise
+from .types import lay_out
+
+DIALECT = Dialect(
+    "llvm",
+    [*constants.OPS, *arithmetic.OPS, *memory.OPS, *structure.OPS],
+    materialize=constants.materialize,
+    layout=lay_out,
+    syntax=forms_of("llvm"),
+    vocabulary=vocabulary_of("llvm"),
+    is_promise=is_promise,
+    hints=HINTS,
+    conventions=CONVENTIONS,
+    is_default=is_default,
+    by_copy="llvm.byval",
+    not_poison="llvm.noundef",
+)

@@ -1,0 +1,193 @@
+"""The memref dialect."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from xdsl.dialects.builtin import MemRefType, NoneAttr, StridedLayoutAttr, UnitAttr
+from xdsl.ir import Operation
+
+from ....ir.adapter.nodes import get_property, operands_of
+from ....ir.models import (
+    AddressOf,
+    Allocate,
+    Copy,
+    Dialect,
+    Edits,
+    Effect,
+    Extent,
+    Free,
+    Global,
+    Load,
+    OpModel,
+    Store,
+    View,
+    at_least,
+    operand_groups,
+    required,
+    symbol_of,
+)
+from ..common.control_flow import enter_first_region, leave_by, single_blocks
+from ..common.families import (
+    ANY_NUMBER,
+    SLICE_PROPERTIES,
+    effects_only,
+    forms_of,
+    total,
+    total_if_static,
+)
+from ..common.indices import rejects_negative
+from ..common.shaped import (
+    forgets_extents,
+    index_count_error,
+    is_static_slice,
+    names_a_dimension,
+    stack_for_ranks,
+    static_extent,
+    static_rank,
+)
+
+_ops = partial(effects_only, "memref")
+_total = partial(total, "memref")
+_total_if_static = partial(total_if_static, "memref")
+
+
+def _allocation(name: str, *, on_stack: bool) -> OpModel:
+    def action(op: Operation) -> Allocate | None:
+        sizes, layout_symbols = operand_groups(op, 2)
+        return None if layout_symbols else Allocate(sizes, on_stack)
+
+    def check(op: Operation) -> str | None:
+        type, given = op.results[0].type, len(operand_groups(op, 2)[0])
+        if not isinstance(type, MemRefType):
+            return "needs a result that is a ranked memref"
+        dynamic = sum(extent < 0 for extent in type.get_shape())
+        return None if dynamic == given else f"needs {dynamic} dynamic sizes, not {given}"
+
+    properties = ("alignment", "operandSegmentSizes")
+    return OpModel(
+        name, results=1, properties=properties, check=check, effects=Effect.ALLOCATE, action=action
+    )
+
+
+def _global(op: Operation) -> Global:
+    initial = get_property(op, "initial_value")
+    is_constant = get_property(op, "constant") is not None
+    if isinstance(initial, UnitAttr):
+        return Global(required(op, "type"), None, is_constant, is_unwritten=True)
+    return Global(required(op, "type"), initial, is_constant)
+
+
+def _cast_claims_nothing(op: Operation) -> bool:
+    """A cast asserts whatever its result type makes static."""
+    source, target = operands_of(op)[0].type, op.results[0].type
+    if not forgets_extents(source, target):
+        return False
+    if not isinstance(source, MemRefType) or not isinstance(target, MemRefType):
+        return True
+    if source.layout == target.layout:
+        return True
+    if not isinstance(target.layout, StridedLayoutAttr):
+        return False
+    if not isinstance(source.layout, StridedLayoutAttr | NoneAttr):
+        return False
+    known, claimed = ((x.get_offset(), *(x.get_strides() or ())) for x in (source, target))
+    return all(claim in (None, fact) for fact, claim in zip(known, claimed, strict=False))
+
+
+_OPS = [
+    _allocation("memref.alloc", on_stack=False),
+    _allocation("memref.alloca", on_stack=True),
+    *_ops("dealloc", 1, results=0, effects=Effect.FREE, action=lambda op: Free(*operands_of(op))),
+    OpModel(
+        "memref.load",
+        at_least(1),
+        1,
+        properties=("alignment", "nontemporal"),
+        check=lambda op: index_count_error(operands_of(op)[0], len(operands_of(op)) - 1),
+        effects=Effect.READ,
+        action=lambda op: Load(operands_of(op)[0], operands_of(op)[1:]),
+    ),
+    OpModel(
+        "memref.store",
+        at_least(2),
+        0,
+        properties=("alignment", "nontemporal"),
+        check=lambda op: index_count_error(operands_of(op)[1], len(operands_of(op)) - 2),
+        effects=Effect.WRITE,
+        action=lambda op: Store(operands_of(op)[0], operands_of(op)[1], operands_of(op)[2:]),
+    ),
+    *_ops(
+        "copy",
+        2,
+        results=0,
+        effects=Effect.READ | Effect.WRITE,
+        action=lambda op: Copy(*operands_of(op)),
+    ),
+    *_ops(
+        "cast",
+        1,
+        effects=stack_for_ranks,
+        speculatable_if=_cast_claims_nothing,
+        action=lambda op: View(operands_of(op)[0]),
+    ),
+    *_total("rank", 1, fold=static_rank),
+    *_ops(
+        "dim",
+        2,
+        speculatable_if=names_a_dimension,
+        fold=static_extent,
+        action=lambda op: Extent(*operands_of(op)),
+    ),
+    *_ops(
+        "global",
+        0,
+        "alignment constant initial_value sym_name sym_visibility type",
+        results=0,
+        effects=Effect.ANY,
+        action=_global,
+    ),
+    *_total("get_global", 0, "name", action=lambda op: AddressOf(symbol_of(required(op, "name")))),
+    OpModel(
+        "memref.alloca_scope",
+        0,
+        regions=1,
+        check=single_blocks,
+        effects=Effect.FREE,
+        edits=Edits(frees_stack=True),
+        control=enter_first_region,
+        resume=leave_by("memref.alloca_scope.return"),
+    ),
+    OpModel("memref.alloca_scope.return", results=0, yields=True),
+    # These results alias their operands in ways that no action describes.
+    *_total("extract_aligned_pointer_as_index", 1),
+    *_total("extract_strided_metadata", 1, results=at_least(2)),
+    *_total("reinterpret_cast", at_least(1), SLICE_PROPERTIES, rejects=rejects_negative),
+    *_total("transpose", 1, "permutation"),
+    *_total_if_static("expand_shape", at_least(1), "reassociation static_output_shape"),
+    *_ops("collapse_shape", 1, "reassociation"),
+    *_ops(
+        "subview",
+        at_least(1),
+        SLICE_PROPERTIES,
+        rejects=rejects_negative,
+        speculatable_if=is_static_slice,
+    ),
+    *_ops("view", at_least(2)),
+    *_ops("memory_space_cast", 1, effects=stack_for_ranks),
+    *_ops("assume_alignment", 1, "alignment"),
+    *_ops("reshape", 2, effects=lambda op: Effect.READ | stack_for_ranks(op)),
+    *_ops("realloc", range(1, 3), "alignment", effects=Effect.ANY & ~Effect.OBSERVABLE),
+    *_ops("atomic_rmw", at_least(2), "kind", effects=Effect.ANY),
+    *_ops(
+        "prefetch", ANY_NUMBER, "isDataCache isWrite localityHint", results=0, effects=Effect.WRITE
+    ),
+]
+
+DIALECT = Dialect(
+    "memref",
+    _OPS,
+    syntax=forms_of("memref"),
+    is_promise=lambda name, _: name == "alignment",
+    hints=("nontemporal",),
+)

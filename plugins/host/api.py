@@ -1,0 +1,126 @@
+"""Kildall from Python. Each function takes a `registry`, by default that of its module."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from ...dataflow.analysis import AnalysisRef
+from ...ir.adapter.nodes import ancestors
+from ...ir.attributes.opaque import with_notes
+from ...ir.recursion import with_room
+from ...ir.text import read_module, write_module
+from ...ir.verify import verify
+from .registry import Registry, default_registry
+from .workspace import Transform, Workspace
+
+Program: TypeAlias = "ModuleOp | str | os.PathLike[str]"
+"""A module, its text, or its file. A string that ends in `.mlir` is a file."""
+
+
+def parse(
+    source: str | bytes,
+    *,
+    filename: str = "<input>",
+    first_line: int = 1,
+    mlir_opt: str | None = None,
+    registry: Registry | None = None,
+) -> ModuleOp:
+    """The module that `source` holds, verified. A fault raises a located `KildallError`.
+
+    Syntax that we lack goes through the tool `mlir_opt`: by default one on PATH, and with "none"
+    none at all.
+    """
+    registry = registry or default_registry()
+    if mlir_opt is None:
+        mlir_opt = shutil.which("mlir-opt") or shutil.which("mlir-opt-22")
+    tool = None if mlir_opt == "none" else mlir_opt
+
+    def verified() -> ModuleOp:
+        module = read_module(
+            source, registry.syntax, filename=filename, mlir_opt=tool, first_line=first_line
+        )
+        verify(module, registry.models)
+        module.location = with_notes(module.location, _registry=registry)
+        return module
+
+    return with_room(verified)
+
+
+def read(
+    path: str | os.PathLike[str], *, mlir_opt: str | None = None, registry: Registry | None = None
+) -> ModuleOp:
+    """As `parse`, from a file."""
+    return parse(Path(path).read_bytes(), filename=str(path), mlir_opt=mlir_opt, registry=registry)
+
+
+def registry_of(program: Program | Operation) -> Registry:
+    """The registry that read a module or the one around an op, or else the default one."""
+    ops = (program, *ancestors(program)) if isinstance(program, Operation) else ()
+    noted = (getattr(op.location, "_registry", None) for op in ops)
+    return next(filter(None, noted), None) or default_registry()
+
+
+def module_of(program: Program, registry: Registry, filename: str = "<input>") -> ModuleOp:
+    if isinstance(program, ModuleOp):
+        return program
+    if isinstance(program, str) and not program.endswith(".mlir"):
+        return parse(program, filename=filename, registry=registry)
+    if not isinstance(program, str | os.PathLike):
+        raise TypeError(f"expected a module, its text or its file, but got {program!r}")
+    return read(program, registry=registry)
+
+
+def to_text(module: ModuleOp, *, generic: bool = False, registry: Registry | None = None) -> str:
+    """The module as MLIR, each op in its custom form where that loses nothing."""
+    _require_module(module)
+    syntax = (registry or registry_of(module)).syntax
+    return with_room(lambda: write_module(module, syntax, generic=generic))
+
+
+def analyze(module: Operation, analysis: AnalysisRef, *, registry: Registry | None = None) -> Any:
+    """The facts of an analysis, given as an object, a class or a name."""
+    _require_module(module)
+    registry = registry or registry_of(module)
+    verify(module, registry.models)
+    return registry.solver(module).facts(analysis)
+
+
+def optimize(
+    module: Operation,
+    passes: str | Transform | Iterable[str | Transform] = "default",
+    *,
+    registry: Registry | None = None,
+) -> bool:
+    """Run passes, such as "sccp,dce", on `module` in place. Says whether anything changed."""
+    _require_module(module)
+    registry = registry or registry_of(module)
+    transforms = transforms_named(passes, registry)
+    verify(module, registry.models)
+    return any(list(map(Workspace(module, registry).run, transforms)))
+
+
+def sccp(module: Operation, *, registry: Registry | None = None) -> bool:
+    """Propagate constants through `module` in place. Says whether anything changed."""
+    return optimize(module, "sccp", registry=registry)
+
+
+def _require_module(module: object) -> None:
+    if not isinstance(module, Operation):
+        given = type(module).__name__
+        raise TypeError(f"expected a module, from read(path) or parse(text), but got a {given}")
+
+
+def transforms_named(
+    passes: str | Transform | Iterable[str | Transform], registry: Registry
+) -> list[Transform]:
+    if isinstance(passes, Transform):
+        return [passes]
+    listed = passes.split(",") if isinstance(passes, str) else passes
+    return [registry.transform(each.strip()) if isinstance(each, str) else each for each in listed]

@@ -1,0 +1,167 @@
+"""Transforms, and the workspace in which they run: an editor, and facts that are always fresh.
+
+@transform("report", requires=["constant"])
+def report(work):
+    facts = work.facts("constant")
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from xdsl.ir import Operation
+
+from ...dataflow import Analysis, Solver
+from ...dataflow.analysis import AnalysisRef, name_of
+from ...dataflow.solver import among
+from ...ir.editor import Editor
+from ...ir.errors import KildallError, describe_exception
+from ...ir.imprint import Imprint
+from ...ir.models import Models
+
+if TYPE_CHECKING:
+    from .registry import Registry
+
+ANY_ANALYSIS = "*"
+"""In `requires`, for a transform that reads whatever analyses the plugins supply."""
+
+
+@dataclass(frozen=True)
+class Transform:
+    name: str
+    run: Callable[[Workspace], None]
+    requires: Sequence[AnalysisRef] = ()
+    """The analyses whose facts it may ask for."""
+    is_pipeline: bool = False
+    """It changes the IR only by running other transforms."""
+
+    @property
+    def summary(self) -> str:
+        return (inspect.getdoc(self.run) or "").partition("\n")[0]
+
+
+def transform(
+    name: str, *, requires: Sequence[AnalysisRef] = ()
+) -> Callable[[Callable[[Workspace], None]], Transform]:
+    """Make a transform of a function. Its docstring's first line describes it."""
+    if not isinstance(name, str):
+        raise TypeError('write @transform("name"), with the name of the pass')
+    return lambda run: Transform(name, run, tuple(requires))
+
+
+class Workspace:
+    """One module being transformed. Facts are solved when asked for, and kept until an edit.
+
+    Only Kildall's own code is trusted to edit through the editor. Whenever control comes back
+    from any other, the IR is compared with its imprint.
+    """
+
+    def __init__(self, module: Operation, registry: Registry) -> None:
+        self.module = module
+        self.registry = registry
+        self.editor = Editor(module, registry.models)
+        self.watch: Callable[[str], AbstractContextManager[object]] = nullcontext
+        """Given a transform's name, a context in which to run it. Pipelines are not watched."""
+        self.reclaim: Callable[[], object] = lambda: None
+        """Called when stale facts have been dropped, which leaves much cyclic garbage."""
+        self._solver: Solver | None = None
+        self._running: list[Transform] = []
+        self._imprint: tuple[Imprint, int] | None = None
+        """With the count of edits at the time."""
+
+    @property
+    def models(self) -> Models:
+        return self.editor.models
+
+    def facts(self, analysis: AnalysisRef) -> Any:
+        """The results of an analysis that the running transform requires."""
+        allowed = self._running[-1].requires if self._running else [ANY_ANALYSIS]
+        required = among(analysis, allowed)
+        if required is None and ANY_ANALYSIS not in allowed:
+            raise LookupError(f"it reads '{name_of(analysis)}', which is not in its `requires`")
+        if isinstance(required, Analysis) and not isinstance(analysis, Analysis):
+            analysis = required
+        with self._called():
+            if self._solver is not None and self._solver.is_stale:
+                self._drop_facts()
+            if self._solver is None:
+                self._solver = self.registry.solver(self.module, self.models)
+            return self._solver.facts(analysis)
+
+    def forget(self) -> None:
+        """Drop all that is known of the IR, after a change that did not go through the editor."""
+        self.editor.resurvey()
+        self._drop_facts()
+
+    def _drop_facts(self) -> None:
+        if self._solver is not None:
+            self._solver = None
+            self.reclaim()
+
+    def _hand_over(self) -> None:
+        """Control passes to code that may edit the IR in any way."""
+        count = self.editor.revision.count
+        is_needed = self._running or (self._solver is not None and not self._solver.is_stale)
+        if self._imprint is None or self._imprint[1] != count:
+            self._imprint = (Imprint(self.module), count) if is_needed else None
+
+    def _take_back(self) -> None:
+        revision = self.editor.revision
+        if self._imprint is not None and self._imprint[1] == revision.count:
+            if self._imprint[0].matches(Imprint(self.module)):
+                return
+            revision.count += 1
+        self.editor.resurvey()
+
+    @contextmanager
+    def _called(self) -> Iterator[None]:
+        """Around all that the workspace does for its caller."""
+        is_foreign = not (self._running and self.registry.is_built_in(self._running[-1]))
+        if is_foreign:
+            self._take_back()
+        try:
+            yield
+        finally:
+            if is_foreign:
+                self._hand_over()
+
+    @contextmanager
+    def _calling(self, transform: Transform) -> Iterator[None]:
+        is_foreign = not self.registry.is_built_in(transform)
+        self._running.append(transform)
+        if is_foreign:
+            self._hand_over()
+        try:
+            yield
+        finally:
+            if is_foreign:
+                self._take_back()
+            self._running.pop()
+            if self._solver is not None:
+                self._solver.restore_names()
+
+    def run(self, wanted: Transform | str) -> bool:
+        """Run a transform, and say whether it changed anything."""
+        transform = self.registry.transform(wanted) if isinstance(wanted, str) else wanted
+        with self._called():
+            before = self.editor.revision.count
+            watching = nullcontext() if transform.is_pipeline else self.watch(transform.name)
+            with watching, self._calling(transform):
+                self._run_blamed(transform)
+            return self.editor.revision.count != before
+
+    def _run_blamed(self, transform: Transform) -> None:
+        try:
+            transform.run(self)
+        except (KildallError, MemoryError):
+            raise
+        except Exception as error:
+            if transform.is_pipeline:
+                raise
+            plugin = self.registry.providers("pass").get(transform.name, transform.run.__module__)
+            culprit = f"pass '{transform.name}' of plugin '{plugin}'"
+            raise KildallError(f"{culprit} failed: {describe_exception(error)}") from error
