@@ -26,7 +26,7 @@ from ....ir.text.forms import (
     segment_sizes,
     split_segments,
 )
-from ..scf.syntax import declared_arguments, read_arms, read_carried, write_arms, write_carried
+from ..common.syntax import declared_arguments, read_arms, read_carried, write_arms, write_carried
 
 _YIELD = "affine.yield"
 _SYMBOL_MAP = parse_attribute("affine_map<()[s0] -> (s0)>")

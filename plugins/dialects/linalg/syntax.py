@@ -21,7 +21,7 @@ from ....ir.text.forms import (
     segment_sizes,
     split_segments,
 )
-from ..scf.syntax import read_results
+from ..common.syntax import read_results
 
 _ITERATOR = "#linalg.iterator_type"
 _GENERIC_PROPERTIES = ("indexing_maps", "iterator_types", "doc", "library_call", SEGMENTS)

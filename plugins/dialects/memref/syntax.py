@@ -9,12 +9,9 @@ from ....ir.attributes import attribute_type
 from ....ir.text import Draft, OpSyntax, Reader, Unwritable, Writer
 from ....ir.text.forms import (
     INDEX,
-    Codec,
     Element,
     Flag,
     Integer,
-    List,
-    MixedIndices,
     Reading,
     String,
     SymbolName,
@@ -25,47 +22,18 @@ from ....ir.text.forms import (
     literal_text,
     require,
 )
-from ..scf.syntax import declared_arguments, read_results, write_results
+from ..common.syntax import (
+    CONVERSION,
+    SLICE_TYPES,
+    declared_arguments,
+    mixed,
+    read_results,
+    shape_forms,
+    slice_lists,
+    write_results,
+)
 
 _LEAVE_SCOPE = "memref.alloca_scope.return"
-CONVERSION = " attr-dict : type(source) to type(result)"
-SLICE_TYPES = {"offsets": INDEX, "sizes": INDEX, "strides": INDEX}
-
-
-def _mixed(name: str) -> Element:
-    return MixedIndices(name, f"static_{name}")
-
-
-def slice_lists() -> list[str | Element]:
-    """The template of `[offsets] [sizes] [strides]`."""
-    return [_mixed("offsets"), " ", _mixed("sizes"), " ", _mixed("strides")]
-
-
-def shape_forms(dialect: str) -> list[OpSyntax]:
-    """The ops on shapes, which tensor spells the same way."""
-    groups = {"reassociation": List(Codec(), may_be_empty=True)}
-    reshaped = " attr-dict : type(source) into type(result)"
-    return [
-        *form(f"{dialect}.cast", "%source" + CONVERSION),
-        *form(f"{dialect}.rank", "%source attr-dict : type(source)", types={"result": INDEX}),
-        *form(
-            f"{dialect}.dim",
-            "attr-dict %source, %index : type(source)",
-            types={"index": INDEX, "result": INDEX},
-        ),
-        *form(
-            f"{dialect}.reshape", "%source(%shape) attr-dict : signature(source, shape -> result)"
-        ),
-        *form(f"{dialect}.collapse_shape", "%source [$reassociation]" + reshaped, codecs=groups),
-        *form(
-            f"{dialect}.expand_shape",
-            "%source [$reassociation] output_shape ",
-            _mixed("output_shape"),
-            reshaped,
-            codecs=groups,
-            types={"output_shape": INDEX},
-        ),
-    ]
 
 
 def _contents_type(type: Attribute | None) -> Attribute | None:
@@ -173,11 +141,11 @@ FORMS = [
     *form(
         "memref.reinterpret_cast",
         "%source to offset: ",
-        _mixed("offsets"),
+        mixed("offsets"),
         ", sizes: ",
-        _mixed("sizes"),
+        mixed("sizes"),
         ", strides: ",
-        _mixed("strides"),
+        mixed("strides"),
         CONVERSION,
         types=SLICE_TYPES,
         segments=True,

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from xdsl.dialects.builtin import UnitAttr, i1, i64
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, Region
 
-from ....ir.text import Argument, Draft, Operand, OpSyntax, Reader, Unwritable, Writer
+from ....ir.text import Draft, Operand, OpSyntax, Reader, Writer
 from ....ir.text.forms import (
     INDEX,
     SEGMENTS,
@@ -20,95 +18,24 @@ from ....ir.text.forms import (
     segment_sizes,
     split_segments,
 )
+from ..common.syntax import (
+    bind,
+    declared_arguments,
+    read_arms,
+    read_assignments,
+    read_carried,
+    read_results,
+    types_of,
+    write_arms,
+    write_assignments,
+    write_carried,
+    write_results,
+)
 
 _YIELD = "scf.yield"
 _IN_PARALLEL = "scf.forall.in_parallel"
 _BOUNDS = {"=": "staticLowerBound", "to": "staticUpperBound", "step": "staticStep"}
 _DYNAMIC = -(2**63)
-
-# The public functions here also serve affine, linalg and memref.
-
-
-def _types(values: Sequence[SSAValue]) -> list[Attribute]:
-    return [value.type for value in values]
-
-
-def _read_assignments(reader: Reader) -> list[tuple[Argument, Operand]]:
-    """`(%a = %x, %b = %y)`. The types come later."""
-
-    def assignment() -> tuple[Argument, Operand]:
-        argument = reader.argument(INDEX)
-        reader.expect("=")
-        return argument, reader.operand()
-
-    return reader.enclosed("(", assignment)
-
-
-def _bind(
-    reader: Reader, assignments: Sequence[tuple[Argument, Operand]], types: Sequence[Attribute]
-) -> tuple[list[Argument], list[SSAValue]]:
-    values = reader.resolve([operand for _, operand in assignments], types)
-    pairs = zip(assignments, types, strict=True)
-    return [argument._replace(type=type) for (argument, _), type in pairs], values
-
-
-def _write_assignments(
-    writer: Writer, arguments: Sequence[SSAValue], values: Sequence[SSAValue]
-) -> str:
-    require(_types(arguments) == _types(values))
-    pairs = zip(arguments, values, strict=True)
-    return f"({', '.join(f'{writer.value(a)} = {writer.value(v)}' for a, v in pairs)})"
-
-
-def declared_arguments(writer: Writer, region: Region) -> Sequence[BlockArgument]:
-    """The arguments of a region, for a form that declares them and has no place for locations."""
-    entry = region.first_block
-    if entry is None or any(map(writer.location, entry.args)):
-        raise Unwritable
-    return entry.args
-
-
-def read_carried(reader: Reader, draft: Draft) -> tuple[list[Argument], list[SSAValue]]:
-    """An optional `iter_args(%a = %x) -> (i32)`, which also gives the op its results."""
-    if not reader.accept_word("iter_args"):
-        return [], []
-    assignments = _read_assignments(reader)
-    reader.expect("->")
-    draft.result_types = reader.result_types()
-    return _bind(reader, assignments, draft.result_types)
-
-
-def write_carried(
-    writer: Writer, op: Operation, arguments: Sequence[SSAValue], values: Sequence[SSAValue]
-) -> str:
-    assignments = _write_assignments(writer, arguments, values)
-    require(_types(op.results) == _types(values))
-    return f" iter_args{assignments}{write_results(writer, op)}" if values else ""
-
-
-def read_results(reader: Reader, draft: Draft) -> None:
-    if reader.accept("->"):
-        draft.result_types = reader.result_types()
-
-
-def write_results(writer: Writer, op: Operation) -> str:
-    return f" -> ({writer.types(op.results)})" if op.results else ""
-
-
-def read_arms(reader: Reader, draft: Draft, terminator: str) -> None:
-    """`-> (i32) {...} else {...} {attributes}`."""
-    read_results(reader, draft)
-    draft.regions.append(reader.region(terminator=terminator))
-    has_else = reader.accept_word("else")
-    draft.regions.append(reader.region(terminator=terminator) if has_else else Region())
-    draft.attributes = reader.attributes()
-
-
-def write_arms(writer: Writer, op: Operation, terminator: str) -> str:
-    arms = op.regions if op.regions[1].first_block else op.regions[:1]
-    require(not any(declared_arguments(writer, arm) for arm in arms))
-    texts = [writer.region(arm, declared=True, terminator=terminator) for arm in arms]
-    return f"{write_results(writer, op)} {' else '.join(texts)}"
 
 
 def _read_if(reader: Reader, draft: Draft) -> None:
@@ -117,7 +44,7 @@ def _read_if(reader: Reader, draft: Draft) -> None:
 
 
 def _write_if(writer: Writer, op: Operation) -> str:
-    require(_types(op.operands) == [i1])
+    require(types_of(op.operands) == [i1])
     return f" {writer.values(op.operands)}{write_arms(writer, op, _YIELD)}{writer.attributes(op)}"
 
 
@@ -143,7 +70,7 @@ def _read_for(reader: Reader, draft: Draft) -> None:
 
 def _write_for(writer: Writer, op: Operation) -> str:
     arguments, operands = declared_arguments(writer, op.regions[0]), tuple(op.operands)
-    require(arguments and _types(operands[:3]) == [arguments[0].type] * 3)
+    require(arguments and types_of(operands[:3]) == [arguments[0].type] * 3)
     counter, lower, upper, step = map(writer.value, (arguments[0], *operands[:3]))
     return (
         f"{_write_flag(writer, op, 'unsignedCmp', 'unsigned')}"
@@ -156,10 +83,10 @@ def _write_for(writer: Writer, op: Operation) -> str:
 
 
 def _read_while(reader: Reader, draft: Draft) -> None:
-    assignments = _read_assignments(reader) if reader.at("(") else []
+    assignments = read_assignments(reader) if reader.at("(") else []
     reader.expect(":")
     inputs, draft.result_types = reader.signature()
-    arguments, draft.operands = _bind(reader, assignments, inputs)
+    arguments, draft.operands = bind(reader, assignments, inputs)
     draft.regions.append(reader.region(arguments))
     reader.expect_word("do")
     draft.regions.append(reader.region())
@@ -168,7 +95,7 @@ def _read_while(reader: Reader, draft: Draft) -> None:
 
 def _write_while(writer: Writer, op: Operation) -> str:
     before, after = op.regions
-    assignments = _write_assignments(writer, declared_arguments(writer, before), op.operands)
+    assignments = write_assignments(writer, declared_arguments(writer, before), op.operands)
     require(before.first_block and before.first_block.first_op)
     return (
         f"{' ' + assignments if op.operands else ''}"
@@ -210,7 +137,7 @@ def _read_index_switch(reader: Reader, draft: Draft) -> None:
 
 def _write_index_switch(writer: Writer, op: Operation) -> str:
     labels = [f"case {number}" for number in integers_of(op.properties.get("cases"), i64)]
-    require(_types(op.operands) == [INDEX] and len(op.regions) == len(labels) + 1)
+    require(types_of(op.operands) == [INDEX] and len(op.regions) == len(labels) + 1)
     text = f" {writer.values(op.operands)}{writer.attributes(op, ('cases',))}"
     if op.results:
         text += f" -> {writer.types(op.results)}"
@@ -238,8 +165,8 @@ def _read_parallel(reader: Reader, draft: Draft) -> None:
 def _write_parallel(writer: Writer, op: Operation) -> str:
     counters = declared_arguments(writer, op.regions[0])
     *bounds, initial = split_segments(op.operands, op.properties.get(SEGMENTS), 4)
-    require(all(_types(each) == [INDEX] * len(counters) for each in (counters, *bounds)))
-    require(_types(initial) == _types(op.results))
+    require(all(types_of(each) == [INDEX] * len(counters) for each in (counters, *bounds)))
+    require(types_of(initial) == types_of(op.results))
     text = " ({}) = ({}) to ({}) step ({})".format(*map(writer.values, (counters, *bounds)))
     if initial:
         text += f" init ({writer.values(initial)}){write_results(writer, op)}"
@@ -272,9 +199,9 @@ def _read_forall(reader: Reader, draft: Draft) -> None:
         sizes.append(len(values))
     assignments = []
     if reader.accept_word("shared_outs"):
-        assignments = _read_assignments(reader)
+        assignments = read_assignments(reader)
         read_results(reader, draft)
-    shared, outputs = _bind(reader, assignments, draft.result_types)
+    shared, outputs = bind(reader, assignments, draft.result_types)
     draft.operands += outputs
     draft.properties |= segment_sizes(*sizes, len(outputs))
     draft.regions = [reader.region([*counters, *shared], terminator=_IN_PARALLEL)]
@@ -288,7 +215,7 @@ def _write_forall(writer: Writer, op: Operation) -> str:
     *groups, outputs = split_segments(op.operands, op.properties.get(SEGMENTS), 4)
     arguments = declared_arguments(writer, op.regions[0])
     rank = max(len(arguments) - len(outputs), 0)
-    require(_types(op.results) == _types(outputs))
+    require(types_of(op.results) == types_of(outputs))
     lists: list[list[str]] = []
     for name, values in zip(_BOUNDS.values(), groups, strict=True):
         numbers, names = integers_of(op.properties.get(name), i64), map(writer.value, values)
@@ -299,7 +226,7 @@ def _write_forall(writer: Writer, op: Operation) -> str:
     bounds = ("in ({1})" if is_normal else "= ({}) to ({}) step ({})").format(
         *map(", ".join, lists)
     )
-    assignments = _write_assignments(writer, arguments[rank:], outputs)
+    assignments = write_assignments(writer, arguments[rank:], outputs)
     shared = f" shared_outs{assignments}{write_results(writer, op)}" if outputs else ""
     body = writer.region(op.regions[0], declared=True, terminator=_IN_PARALLEL, implicit=False)
     require((last := op.regions[0].block.last_op) and last.regions)

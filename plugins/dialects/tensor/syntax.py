@@ -3,7 +3,7 @@
 from xdsl.dialects.builtin import i64
 
 from ....ir.text.forms import INDEX, Flag, Integer, MixedIndices, element_type, form
-from ..memref.syntax import CONVERSION, SLICE_TYPES, shape_forms, slice_lists
+from ..common.syntax import CONVERSION, SLICE_TYPES, shape_forms, slice_lists
 
 FORMS = [
     *shape_forms("tensor"),

@@ -1,0 +1,131 @@
+"""The parts of custom forms that several dialects spell alike."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.ir import Attribute, BlockArgument, Operation, Region, SSAValue
+
+from ....ir.text import Argument, Draft, Operand, OpSyntax, Reader, Unwritable, Writer
+from ....ir.text.forms import INDEX, Codec, Element, List, MixedIndices, form, require
+
+CONVERSION = " attr-dict : type(source) to type(result)"
+SLICE_TYPES = {"offsets": INDEX, "sizes": INDEX, "strides": INDEX}
+
+
+def types_of(values: Sequence[SSAValue]) -> list[Attribute]:
+    return [value.type for value in values]
+
+
+def read_assignments(reader: Reader) -> list[tuple[Argument, Operand]]:
+    """`(%a = %x, %b = %y)`. The types come later."""
+
+    def assignment() -> tuple[Argument, Operand]:
+        argument = reader.argument(INDEX)
+        reader.expect("=")
+        return argument, reader.operand()
+
+    return reader.enclosed("(", assignment)
+
+
+def bind(
+    reader: Reader, assignments: Sequence[tuple[Argument, Operand]], types: Sequence[Attribute]
+) -> tuple[list[Argument], list[SSAValue]]:
+    values = reader.resolve([operand for _, operand in assignments], types)
+    pairs = zip(assignments, types, strict=True)
+    return [argument._replace(type=type) for (argument, _), type in pairs], values
+
+
+def write_assignments(
+    writer: Writer, arguments: Sequence[SSAValue], values: Sequence[SSAValue]
+) -> str:
+    require(types_of(arguments) == types_of(values))
+    pairs = zip(arguments, values, strict=True)
+    return f"({', '.join(f'{writer.value(a)} = {writer.value(v)}' for a, v in pairs)})"
+
+
+def declared_arguments(writer: Writer, region: Region) -> Sequence[BlockArgument]:
+    """The arguments of a region, for a form that declares them and has no place for locations."""
+    entry = region.first_block
+    if entry is None or any(map(writer.location, entry.args)):
+        raise Unwritable
+    return entry.args
+
+
+def read_carried(reader: Reader, draft: Draft) -> tuple[list[Argument], list[SSAValue]]:
+    """An optional `iter_args(%a = %x) -> (i32)`, which also gives the op its results."""
+    if not reader.accept_word("iter_args"):
+        return [], []
+    assignments = read_assignments(reader)
+    reader.expect("->")
+    draft.result_types = reader.result_types()
+    return bind(reader, assignments, draft.result_types)
+
+
+def write_carried(
+    writer: Writer, op: Operation, arguments: Sequence[SSAValue], values: Sequence[SSAValue]
+) -> str:
+    assignments = write_assignments(writer, arguments, values)
+    require(types_of(op.results) == types_of(values))
+    return f" iter_args{assignments}{write_results(writer, op)}" if values else ""
+
+
+def read_results(reader: Reader, draft: Draft) -> None:
+    if reader.accept("->"):
+        draft.result_types = reader.result_types()
+
+
+def write_results(writer: Writer, op: Operation) -> str:
+    return f" -> ({writer.types(op.results)})" if op.results else ""
+
+
+def read_arms(reader: Reader, draft: Draft, terminator: str) -> None:
+    """`-> (i32) {...} else {...} {attributes}`."""
+    read_results(reader, draft)
+    draft.regions.append(reader.region(terminator=terminator))
+    has_else = reader.accept_word("else")
+    draft.regions.append(reader.region(terminator=terminator) if has_else else Region())
+    draft.attributes = reader.attributes()
+
+
+def write_arms(writer: Writer, op: Operation, terminator: str) -> str:
+    arms = op.regions if op.regions[1].first_block else op.regions[:1]
+    require(not any(declared_arguments(writer, arm) for arm in arms))
+    texts = [writer.region(arm, declared=True, terminator=terminator) for arm in arms]
+    return f"{write_results(writer, op)} {' else '.join(texts)}"
+
+
+def mixed(name: str) -> Element:
+    return MixedIndices(name, f"static_{name}")
+
+
+def slice_lists() -> list[str | Element]:
+    """The template of `[offsets] [sizes] [strides]`."""
+    return [mixed("offsets"), " ", mixed("sizes"), " ", mixed("strides")]
+
+
+def shape_forms(dialect: str) -> list[OpSyntax]:
+    """The ops on shapes, which tensor spells the same way."""
+    groups = {"reassociation": List(Codec(), may_be_empty=True)}
+    reshaped = " attr-dict : type(source) into type(result)"
+    return [
+        *form(f"{dialect}.cast", "%source" + CONVERSION),
+        *form(f"{dialect}.rank", "%source attr-dict : type(source)", types={"result": INDEX}),
+        *form(
+            f"{dialect}.dim",
+            "attr-dict %source, %index : type(source)",
+            types={"index": INDEX, "result": INDEX},
+        ),
+        *form(
+            f"{dialect}.reshape", "%source(%shape) attr-dict : signature(source, shape -> result)"
+        ),
+        *form(f"{dialect}.collapse_shape", "%source [$reassociation]" + reshaped, codecs=groups),
+        *form(
+            f"{dialect}.expand_shape",
+            "%source [$reassociation] output_shape ",
+            mixed("output_shape"),
+            reshaped,
+            codecs=groups,
+            types={"output_shape": INDEX},
+        ),
+    ]
