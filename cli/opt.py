@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..ir.adapter.stock import forgo_stock_classes
 from ..ir.errors import KildallError
 from ..ir.text import split_chunks
 from ..plugins import Registry, Transform, Workspace, to_text
@@ -80,9 +79,6 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
     if arguments.patterns and not any(_may_run_rules(x.name, registry) for x in passes):
         print("kildall: warning: none of these passes runs the --patterns", file=sys.stderr)
     data = read_bytes(arguments.file)
-    if _is_private(arguments, registry):
-        dialects = registry.dialects
-        forgo_stock_classes(lambda name: name in dialects and bool(dialects[name].ops), data)
     parts: list[tuple[str | bytes, int]] = [(data, 1)]
     if arguments.split_input_file and b"// -----" in data:
         # Bytes that are not UTF-8 pass through, so that the reader reports them in their part.
@@ -117,12 +113,6 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
 
 def _may_run_rules(name: str, registry: Registry) -> bool:
     return name in ("canonicalize", "default") or registry.providers("pass")[name] != BUILTIN
-
-
-def _is_private(arguments: argparse.Namespace, registry: Registry) -> bool:
-    """Whether only the built-in passes will see the IR."""
-    has_visitors = arguments.patterns or arguments.validate or len(registry.plugins) > 1
-    return arguments.owns_process and not has_visitors
 
 
 def _transform(

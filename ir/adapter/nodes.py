@@ -19,7 +19,7 @@ from xdsl.ir import (
     Use,
 )
 
-from .stock import LOADING, STOCK_DIALECTS, are_classes_forgone
+from .stock import LOADING, STOCK_DIALECTS
 
 UNREGISTERED = UnregisteredOp.name
 NAME_KEY = "op_name__"
@@ -168,9 +168,6 @@ class OpFactory:
             self._loaded.add(dialect)
 
     def _stand_in(self, name: str) -> type[Operation]:
-        if are_classes_forgone() and name != UNREGISTERED:
-            # Only xDSL expects an unregistered op, whose name costs it an attribute.
-            return type("BareOp", (Operation,), {"name": name})
         self._names[name] = StringAttr(name)
         return UnregisteredOp.with_name(name)
 

@@ -30,6 +30,7 @@ from .properties import (
     string_of,
     symbol_of,
 )
+from .specs import OpSpec
 from .table import Models
 from .vocabulary import FlagProperty, Spelling, Vocabulary
 
@@ -60,6 +61,7 @@ __all__ = [
     "Malformed",
     "Models",
     "OpModel",
+    "OpSpec",
     "Print",
     "Slot",
     "Spelling",

@@ -22,6 +22,7 @@ from .memory import Action, Buffer, Effect
 
 if TYPE_CHECKING:
     from ..text import OpSyntax
+    from .specs import OpSpec
     from .table import Models
     from .vocabulary import Vocabulary
 
@@ -98,12 +99,22 @@ class OpModel:
     edits: Edits | Callable[[Operation], Edits] | None = None
     """How transforms may change its shape. `Models.edits` reads this."""
 
+    @property
+    def computes(self) -> bool:
+        return bool(self.meaning or self.constant)
+
+    @property
+    def steers(self) -> bool:
+        return bool(self.control or self.yields or self.returns or self.call or self.function)
+
 
 @dataclass(frozen=True, eq=False)
 class Dialect:
     name: str
     ops: Iterable[OpModel] = ()
     _: KW_ONLY
+    specs: Callable[[], Iterable[OpSpec]] | None = None
+    """What TableGen knows of its ops. It stands for all that a model leaves unsaid."""
     materialize: Callable[[OpFactory, Attribute, Attribute], Operation | None] | None = None
     """Builds a constant op for a value and a type, or refuses with None, and the value stays.
     A dialect with no such function lets any other dialect supply its constants."""

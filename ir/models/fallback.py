@@ -1,4 +1,4 @@
-"""Models drawn from xDSL's traits and folders, for a dialect that has classes but no plugin.
+"""Models drawn from xDSL's traits and folders, for an op of which nothing else is known.
 
 A user's class is the definition of its op, so it is believed. An op that is pure may still have
 undefined behaviour, so nothing here is ever speculatable.
@@ -24,7 +24,6 @@ from xdsl.traits import (
     get_effects,
 )
 
-from ..adapter.nodes import dialect_of
 from ..adapter.stock import is_stock
 from ..semantics import Unsupported
 from .declarations import OpModel
@@ -47,38 +46,26 @@ def _ops(dialect: str, names: str) -> list[str]:
 
 HARMLESS_STOCK_OPS = frozenset(
     [
-        *_ops("acc", "bounds get_extent get_lowerbound get_stride get_upperbound"),
         *_ops("bigint", "add bitand bitor bitxor constant eq gt gte lt lte mul neq sub"),
-        *_ops(
-            "complex",
-            "abs add angle atan2 bitcast conj constant cos create div eq exp expm1 im log log1p "
-            "mul neg neq pow re rsqrt sign sin sqrt sub tan tanh",
-        ),
         *_ops("hw", "constant"),
         *_ops("mod_arith", "add"),
-        *_ops("omp", "map.bounds"),
         *_ops("polynomial", "eval"),
-        *_ops("smt", "and constant distinct eq implies ite not or xor"),
-        *_ops("smt.bv", "add and ashr constant lshr mul neg not or sdiv shl smod srem udiv"),
-        *_ops("smt.bv", "urem xor"),
         *_ops("stencil", "access"),
         *_ops("varith", "add mul switch"),
     ]
 )
 """Of xDSL's own classes, those known to be functions of their operands that cannot trap.
 
-Others that it calls pure divide by zero, read a register, wait for other processes, or are known
-to MLIR as having effects. Its folders are not used at all: that of `complex.mul` rounds otherwise
-than the op does.
+Others that it calls pure divide by zero, read a register or wait for other processes. Its folders
+are not used at all: some round otherwise than their ops do.
 """
 
 
 def fallback_model(models: Models, op_class: type[IRDLOperation]) -> OpModel | None:
     """The model of a class of ops without control flow, or None if nothing can be trusted."""
     definition = op_class.get_irdl_definition()
-    plugin = models.dialects.get(dialect_of(op_class.name))
     has_control = definition.regions or definition.successors or op_class.has_trait(IsTerminator)
-    if has_control or (plugin is not None and plugin.ops):
+    if has_control:
         return None
     name, properties = op_class.name, (*definition.properties, *definition.attributes)
     if not _is_trusted(op_class):

@@ -63,7 +63,7 @@ class Models:
         """The width that the user gave, if any."""
         self.index_sort = int_sort(index_width or 64)
         self.factory = OpFactory(d.xdsl for d in self.dialects.eager if d.xdsl is not None)
-        self.syntax = Syntax(self.factory, lambda name: (d := self.dialects.get(name)) and d.syntax)
+        self.syntax = Syntax(self.factory, self.dialects)
         # xDSL gives even an unregistered op a class for its name alone.
         self._by_class: dict[type[Operation], tuple[OpModel | None, frozenset[str]]] = {}
         # Hashing an attribute is slow, so answers are remembered by identity first. Each key is
@@ -114,7 +114,7 @@ class Models:
         return with_strangers(model, strangers(op, known))
 
     def _fallback(self, op_class: type[Operation]) -> OpModel | None:
-        if not issubclass(op_class, IRDLOperation):
+        if not issubclass(op_class, IRDLOperation) or self.dialects.entry(op_class.name).spec:
             return None
         from .fallback import fallback_model
 
@@ -175,9 +175,7 @@ class Models:
             return Effect.ANY
         if model.effects is not None:
             return model.effects if isinstance(model.effects, Effect) else model.effects(op)
-        computes = model.meaning or model.constant
-        steers = model.control or model.yields or model.returns or model.call or model.function
-        return Effect.NONE if computes or steers else Effect.ANY
+        return Effect.NONE if model.computes or model.steers else Effect.ANY
 
     def action(self, op: Operation) -> Action | None:
         """The op's exact part in memory or output, if it has one."""

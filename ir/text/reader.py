@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import IRDLOperation
 
-from ..adapter.nodes import NAME_KEY, dialect_of, is_native
+from ..adapter.nodes import NAME_KEY, dialect_of
 from ..adapter.stock import is_stock
 from ..attributes.scanner import BLANK, SUFFIX, Source, token
 from ..errors import KildallError
@@ -184,7 +184,7 @@ class Reader(StructureReader):
         if NAME_KEY in attributes:
             self.refuse(f"an attribute cannot be called '{NAME_KEY}', as xDSL uses that", start)
         if form := self._syntax.form(name):
-            inherent = form.properties
+            inherent = form.properties - form.native
         else:
             cls = self._factory.op_class(name)
             if is_stock(cls) or not issubclass(cls, IRDLOperation):
@@ -192,7 +192,7 @@ class Reader(StructureReader):
             inherent = cls.get_irdl_definition().properties
         if "operandSegmentSizes" in inherent and "operand_segment_sizes" in attributes:
             attributes["operandSegmentSizes"] = attributes.pop("operand_segment_sizes")
-        keys = [key for key in attributes if key in inherent and not is_native(name, key)]
+        keys = [key for key in attributes if key in inherent]
         return {key: attributes.pop(key) for key in keys}
 
     def _full_name(self, word: str) -> str:
@@ -209,14 +209,13 @@ class Reader(StructureReader):
         name = self._full_name(self.word("an op"))
         form = self._syntax.form(name)
         self._open_ops.append(name)
-        op = self._by_form(form, start) if form else self._by_xdsl(name, head)
+        op = self._by_form(form, start) if form and form.read else self._by_xdsl(name, head)
         self._open_ops.pop()
         op.location = located(self.source, start)
         return op
 
     def _by_form(self, form: OpSyntax, start: int) -> Operation:
-        if form.read is None:
-            self.fail(f"'{form.name}' has no custom form, so its name needs quotes", start)
+        assert form.read is not None
         draft = Draft()
         form.read(self, draft)
         if draft.attributes:
@@ -235,7 +234,9 @@ class Reader(StructureReader):
         cls = self._factory.op_class(name)
         position = self.source.position
         # Once a dialect has forms of its own, xDSL's imitations of the rest are not trusted.
-        trusts_stock = self._stock_forms and not self._syntax._has_forms(dialect_of(name))
+        trusts_stock = self._stock_forms and not self._syntax.dialects.has_written_forms(
+            dialect_of(name)
+        )
         if not _has_xdsl_form(cls) or (is_stock(cls) and not trusts_stock):
             raise UnknownSyntax(f"cannot read the custom form of '{name}'", position(head))
         from ..adapter.parser import read_with_xdsl

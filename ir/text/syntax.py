@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation, OptionalDef
 
-from ..adapter.nodes import OpFactory, dialect_of
+from ..adapter.nodes import OpFactory
 from ..attributes import parse_attribute
 from ..attributes.dialects import STOCK_ATTRIBUTES, DialectAttributes
-from ..errors import KildallError, describe_exception
 
 if TYPE_CHECKING:
+    from ..models import OpSpec
+    from ..models.catalogue import Dialects
     from .reader import Reader
     from .writer import Writer
 
@@ -75,29 +77,34 @@ class OpSyntax:
         self.regions = regions
         self.successors = successors
         self.default_dialect = default_dialect
+        self.native: frozenset[str] = frozenset()
+
+    def with_spec(self, spec: OpSpec) -> OpSyntax:
+        """This form, knowing the properties and the defaults that TableGen gives its op."""
+        both = copy(self)
+        vars(both).pop("defaults", None)
+        both._defaults = {**spec.defaults, **self._defaults}
+        both.properties, both.native = self.properties.union(spec.properties), spec.native
+        return both
 
     @cached_property
     def defaults(self) -> dict[str, Attribute]:
         return {name: parse_attribute(text) for name, text in self._defaults.items()}
 
 
-_Forms = Callable[[], Iterable[OpSyntax]]
-
-
 class Syntax:
-    """The ops that can be built, and their custom forms by dialect, loaded as each is met."""
+    """The ops that can be built, and their custom forms, loaded as each is met."""
 
-    def __init__(self, factory: OpFactory, forms_of: Callable[[str], _Forms | None]) -> None:
+    def __init__(self, factory: OpFactory, dialects: Dialects) -> None:
         self.factory = factory
-        self._forms_of = forms_of
-        self._loaded: set[str] = set()
-        self._forms: dict[str, OpSyntax] = {}
+        self.dialects = dialects
+        self._forms: dict[str, OpSyntax | None] = {}
 
     def form(self, name: str) -> OpSyntax | None:
         """The custom form of the op called `name`."""
-        if name not in self._forms and dialect_of(name) not in self._loaded:
-            self._load(dialect_of(name))
-        return self._forms.get(name)
+        if name not in self._forms:
+            self._forms.setdefault(name, self.dialects.form(name))
+        return self._forms[name]
 
     def as_read(self, name: str, given: Mapping[str, Attribute]) -> dict[str, Attribute]:
         """An op's properties as we would read them: with those that MLIR fills in."""
@@ -118,18 +125,6 @@ class Syntax:
             if is_accepted or form is None or form.defaults.get(key) != value:
                 properties[key] = value
         return properties
-
-    def _load(self, dialect: str) -> None:
-        forms = self._forms_of(dialect) or list
-        try:
-            self._forms.update({form.name: form for form in forms()})
-        except Exception as error:
-            message = f"the `syntax` of the dialect '{dialect}' failed: {describe_exception(error)}"
-            raise KildallError(message) from error
-        self._loaded.add(dialect)
-
-    def _has_forms(self, dialect: str) -> bool:
-        return self._forms_of(dialect) is not None
 
     @cached_property
     def _attribute_classes(self) -> list[DialectAttributes]:

@@ -14,7 +14,6 @@ from ..adapter.nodes import (
     Nested,
     blocks_of,
     dialect_of,
-    is_native,
     op_name,
     operands_of,
     run_nested,
@@ -112,6 +111,7 @@ class Writer:
         entries = self._discardable(op)
         for key, value in op.properties.items():
             if key not in shown and self._form.defaults.get(key) != value:
+                require(key not in self._form.native)
                 entries.append((key, value))
         if not entries:
             return ""
@@ -161,9 +161,7 @@ class Writer:
         if (
             form.write is None
             or not form.properties.issuperset(op.properties)
-            or any(
-                key in form.properties and not is_native(form.name, key) for key in op.attributes
-            )
+            or not (form.properties - form.native).isdisjoint(op.attributes)
             or form.regions not in (len(op.regions), None)
             or form.successors not in (len(successors_of(op)), None)
         ):

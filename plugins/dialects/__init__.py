@@ -1,16 +1,44 @@
-"""The built-in dialects. Each module reads as a table of its dialect."""
+"""The built-in dialects, one package each. These modules of it are found by their names:
 
+| `table` | `SPECS`, generated from TableGen | `ops` | `DIALECT`, with what TableGen does not know |
+| `syntax` | `FORMS` that are irregular | `vocabulary` | `VOCABULARY`, for rules |
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
+from pathlib import Path
+from typing import Any
 
-from ...ir.models import LazyDialect
-from .arith import ops as arith
-from .builtin import ops as builtin
+from ...ir.models import Dialect, LazyDialect
 
-_LAZY = "affine cf func index linalg llvm math memref pdl scf spirv tensor tosa ub vector"
-
-
-def _lazy(name: str) -> LazyDialect:
-    return LazyDialect(name, lambda: import_module(f".{name}.ops", __package__).DIALECT)
+_HERE = Path(__file__).parent
+_EAGER = ("arith", "builtin")
+"""One is `preferred`, and the other is asked about the ops of every dialect."""
 
 
-DIALECTS = [arith.DIALECT, builtin.DIALECT, *map(_lazy, _LAZY.split())]
+def _part(dialect: str, module: str, member: str) -> Callable[[], Any] | None:
+    def load() -> Any:
+        import_module(f".{dialect}", __name__)  # Outside in, as `load_packages` explains.
+        return getattr(import_module(f".{dialect}.{module}", __name__), member)
+
+    return load if (_HERE / dialect / f"{module}.py").exists() else None
+
+
+def _load(name: str) -> Dialect:
+    written = _part(name, "ops", "DIALECT")
+    return replace(
+        written() if written else Dialect(name),
+        specs=_part(name, "table", "SPECS"),
+        syntax=_part(name, "syntax", "FORMS"),
+        vocabulary=_part(name, "vocabulary", "VOCABULARY"),
+    )
+
+
+DIALECTS = [
+    _load(name) if name in _EAGER else LazyDialect(name, partial(_load, name))
+    for name in sorted(path.parent.name for path in _HERE.glob("*/table.py"))
+]

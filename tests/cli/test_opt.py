@@ -6,15 +6,12 @@ import re
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from kildall.ir.adapter.stock import STOCK_DIALECTS
 from kildall.ir.text import MAX_NESTING
 from kildall.plugins.host.registry import default_registry
 from support import CASES, ROOT
-from support.text import SAMPLES
 
 DEMO = (ROOT / "examples" / "mixed.mlir").read_text()
 COMMAND = [sys.executable, "-m", "kildall.cli", "opt"]
@@ -248,31 +245,11 @@ def imported_by_opt(text, *flags):
 
 def test_neither_z3_nor_an_unused_dialect_is_imported():
     modules = imported_by_opt(function("%y = arith.addi %x, %x : i32\nreturn %y : i32"))
-    assert {name for name in modules if name.startswith("xdsl.dialects.")} == {
-        "xdsl.dialects.builtin"
+    assert {name for name in modules if re.fullmatch(r"xdsl.dialects.(?!utils)\w+", name)} == {
+        f"xdsl.dialects.{name}" for name in ("arith", "builtin", "func")
     }
     unused = default_registry().dialects.keys() - {"arith", "builtin", "func"}
-    assert not modules & {f"kildall.plugins.dialects.{name}.ops" for name in unused}
-    assert not modules & {"z3", "pytest", "xdsl.parser", "xdsl.printer"}
-
-
-def test_ops_have_their_classes_where_other_code_may_look(tmp_path):
-    text = function("%y = arith.addi %x, %x : i32\nreturn %y : i32")
-    plugin = tmp_path / "empty.py"
-    plugin.write_text("from kildall.plugins import hookimpl\nkildall_rules = hookimpl(lambda: [])")
-    modules = imported_by_opt(text, "--plugin", str(plugin))
-    assert "xdsl.dialects.arith" in modules
-    assert not modules & {"xdsl.dialects.llvm", "xdsl.dialects.scf"}
-    assert "xdsl.dialects.func" in imported_by_opt(text.replace("arith.addi", "comb.add"))
-
-
-@pytest.mark.parametrize("flags", [[], ["--print-op-generic"]])
-def test_output_is_the_same_without_the_classes_of_xdsl(kildall, flags):
-    others = [f"{name}." for name in STOCK_DIALECTS if name not in default_registry().dialects]
-    paths = sorted(CASES.glob("[ct]*/*.mlir"))
-    texts = [re.sub("//.*", "", text) for text in (*map(Path.read_text, paths), *SAMPLES.values())]
-    texts = [text for text in texts if not any(name in text for name in (*others, "pdl."))]
-    assert len(texts) > 70
-    text, words = "\n// -----\n".join(texts), ["opt", "--split-input-file", *flags]
-    done = subprocess.run([*COMMAND[:3], *words], input=text, capture_output=True, text=True)
-    assert (done.returncode, done.stdout, done.stderr) == kildall(*words, stdin=text)
+    assert not modules & {
+        f"kildall.plugins.dialects.{name}.{part}" for name in unused for part in ("ops", "table")
+    }
+    assert not modules & {"z3", "pytest"}

@@ -2,16 +2,22 @@
 
 import re
 
+from kildall.ir.models import Dialect, Models
 from kildall.ir.text import read_module, write_module
+from kildall.plugins.dialects import DIALECTS
 
 from .cases import ROOT
 from .llvm import mlir_opt
 from .ops import MODELS
 
-FORMS = {name: dialect.syntax for name, dialect in MODELS.dialects.items()}
+FORMS = {name: dialect.syntax for name, dialect in MODELS.dialects.items() if dialect.syntax}
 SYNTAX = MODELS.syntax
 
 _CHOICES = re.compile(r"\{([\w.|]+(?: [\w.|]+)+)\}")
+
+
+def syntax_with(classes):
+    return Models([*DIALECTS, Dialect(classes.name, xdsl=classes)]).syntax
 
 
 def read(source, **options):

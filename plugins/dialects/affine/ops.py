@@ -31,7 +31,7 @@ from ....ir.models import (
 )
 from ....ir.semantics import Elementwise, Scope
 from ..common.control_flow import counted_step, if_jumps, leave_by, loop_counter, single_blocks
-from ..common.families import ANY_NUMBER, effects_only, forms_of
+from ..common.families import ANY_NUMBER, effects_only
 from ..common.indices import rejects_basis, rejects_in_division
 from ..common.shaped import index_count_error
 from ..common.value_edits import DROPS_VALUES
@@ -235,4 +235,4 @@ def _guarded(model: OpModel) -> OpModel:
     return model if model.yields else replace(model, rejects=rejects_in_division)
 
 
-DIALECT = Dialect("affine", list(map(_guarded, _OPS)), syntax=forms_of("affine"))
+DIALECT = Dialect("affine", list(map(_guarded, _OPS)))

@@ -19,12 +19,10 @@ from ..common.families import (
     constant_op,
     elementwise,
     fast_math,
-    forms_of,
     resize,
     signedness_of,
     total,
     unit_flag,
-    vocabulary_of,
 )
 
 _ops = partial(elementwise, "arith")
@@ -89,6 +87,4 @@ DIALECT = Dialect(
     _OPS,
     materialize=_materialize,
     preferred=True,
-    syntax=forms_of("arith"),
-    vocabulary=vocabulary_of("arith"),
 )

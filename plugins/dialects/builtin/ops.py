@@ -2,7 +2,6 @@
 
 from ....ir.models import Dialect, Effect, OpModel
 from ..common.environments import environment_of
-from ..common.families import forms_of
 
 _OPS = [
     OpModel(
@@ -16,4 +15,4 @@ _OPS = [
     OpModel("builtin.unrealized_conversion_cast", effects=Effect.NONE, speculatable=True),
 ]
 
-DIALECT = Dialect("builtin", _OPS, syntax=forms_of("builtin"), environment=environment_of)
+DIALECT = Dialect("builtin", _OPS, environment=environment_of)

@@ -3,7 +3,6 @@
 from ....ir.adapter.nodes import get_property
 from ....ir.models import Assert, Dialect, Effect, OpModel, string_of
 from ..common.control_flow import branch, conditional_branch, switch
-from ..common.families import forms_of
 from . import edits
 
 _OPS = [
@@ -20,4 +19,4 @@ _OPS = [
     ),
 ]
 
-DIALECT = Dialect("cf", _OPS, syntax=forms_of("cf"), hints=("branch_weights",))
+DIALECT = Dialect("cf", _OPS, hints=("branch_weights",))

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from xdsl.dialects.builtin import (
     IntegerAttr,
@@ -22,7 +21,6 @@ from ....ir.algebra import BOOL, Term
 from ....ir.models import (
     Effect,
     OpModel,
-    Vocabulary,
     at_least,
     integer_of,
     keywords_of,
@@ -32,25 +30,12 @@ from ....ir.models import (
 from ....ir.models.literals import element_of
 from ....ir.semantics import Elementwise, Scope, Unsupported
 
-if TYPE_CHECKING:
-    from ....ir.text import OpSyntax
-
 FlagReader = Callable[[Scope], Iterable[str]]
 LaneMeaning = str | Callable[..., Any]
 """The name of a primitive, or `function(at, *terms)`."""
 
 ANY_NUMBER = at_least(0)
 SLICE_PROPERTIES = "static_offsets static_sizes static_strides operandSegmentSizes"
-
-
-def forms_of(dialect: str) -> Callable[[], Iterable[OpSyntax]]:
-    """The custom forms of a built-in dialect, imported when first needed."""
-    return lambda: import_module(f"..{dialect}.syntax", __package__).FORMS
-
-
-def vocabulary_of(dialect: str) -> Callable[[], Vocabulary]:
-    """How a built-in dialect writes the primitives, imported when first needed."""
-    return lambda: getattr(import_module(".vocabularies", __package__), dialect.upper())
 
 
 def apply_lane(at: Scope, meaning: LaneMeaning, *operands: Term) -> Any:

@@ -8,7 +8,7 @@ from xdsl.ir import Attribute, Operation
 from ....ir.adapter.nodes import OpFactory, operands_of, walk
 from ....ir.models import Call, Dialect, Edits, Function, OpModel, at_least
 from ..common.control_flow import builtin_function, direct_call
-from ..common.families import forms_of, symbol_in
+from ..common.families import symbol_in
 from ..common.function_attributes import ties_signatures, with_attributes
 from ..common.linkage import copies_an_argument, has_final_linkage, has_local_linkage
 from ..common.shaped import stack_for_ranks
@@ -70,6 +70,4 @@ _OPS = [
     ),
 ]
 
-DIALECT = Dialect(
-    "func", _OPS, materialize=_materialize, syntax=forms_of("func"), hints=("no_inline",)
-)
+DIALECT = Dialect("func", _OPS, materialize=_materialize, hints=("no_inline",))

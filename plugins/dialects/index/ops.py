@@ -12,7 +12,7 @@ from ....ir.adapter.nodes import OpFactory
 from ....ir.algebra import Term, constant
 from ....ir.models import Dialect, OpModel, keywords_of
 from ....ir.semantics import INTEGER_PREDICATES, Scope, Unsupported
-from ..common.families import constant_op, elementwise, forms_of, resize, vocabulary_of
+from ..common.families import constant_op, elementwise, resize
 
 _ops = partial(elementwise, "index")
 
@@ -55,6 +55,4 @@ DIALECT = Dialect(
     "index",
     _OPS,
     materialize=_materialize,
-    syntax=forms_of("index"),
-    vocabulary=vocabulary_of("index"),
 )

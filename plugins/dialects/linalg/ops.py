@@ -9,7 +9,7 @@ from xdsl.ir import Attribute, Operation
 
 from ....ir.adapter.nodes import op_name, operands_of
 from ....ir.models import Dialect, Effect, OpModel, integer_of, integers_of, required
-from ..common.families import ANY_NUMBER, effects_only, forms_of
+from ..common.families import ANY_NUMBER, effects_only
 from ..common.shaped import on_memrefs
 
 _ops = partial(
@@ -89,4 +89,4 @@ _OPS = [
     *effects_only("linalg", "index", 0, "dim", effects=Effect.ALLOCATE),
 ]
 
-DIALECT = Dialect("linalg", _OPS, syntax=forms_of("linalg"))
+DIALECT = Dialect("linalg", _OPS)

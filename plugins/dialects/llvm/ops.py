@@ -1,7 +1,6 @@
 """The llvm dialect, after the LLVM language reference."""
 
 from ....ir.models import Dialect
-from ..common.families import forms_of, vocabulary_of
 from . import arithmetic, constants, memory, structure
 from .promises import CONVENTIONS, HINTS, is_default, is_promise
 from .types import lay_out
@@ -11,8 +10,6 @@ DIALECT = Dialect(
     [*constants.OPS, *arithmetic.OPS, *memory.OPS, *structure.OPS],
     materialize=constants.materialize,
     layout=lay_out,
-    syntax=forms_of("llvm"),
-    vocabulary=vocabulary_of("llvm"),
     is_promise=is_promise,
     hints=HINTS,
     conventions=CONVENTIONS,

@@ -6,7 +6,7 @@ from functools import partial
 
 from ....ir.algebra import Term
 from ....ir.models import Dialect
-from ..common.families import effects_only, elementwise, fast_math, forms_of, total, total_if_static
+from ..common.families import effects_only, elementwise, fast_math, total, total_if_static
 from ..common.scalars import (
     ROUNDINGS,
     copy_sign,
@@ -38,4 +38,4 @@ _OPS = [
     *effects_only("math", "ipowi", 2),
 ]
 
-DIALECT = Dialect("math", _OPS, syntax=forms_of("math"))
+DIALECT = Dialect("math", _OPS)

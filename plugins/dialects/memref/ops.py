@@ -32,7 +32,6 @@ from ..common.families import (
     ANY_NUMBER,
     SLICE_PROPERTIES,
     effects_only,
-    forms_of,
     total,
     total_if_static,
 )
@@ -187,7 +186,6 @@ _OPS = [
 DIALECT = Dialect(
     "memref",
     _OPS,
-    syntax=forms_of("memref"),
     is_promise=lambda name, _: name == "alignment",
     hints=("nontemporal",),
 )

@@ -34,7 +34,6 @@ from ..common.control_flow import (
     loop_counter,
     single_blocks,
 )
-from ..common.families import forms_of
 from ..common.value_edits import DROPS_VALUES
 from . import edits
 
@@ -163,4 +162,4 @@ _OPS = [
     OpModel("scf.reduce.return", 1, 0, yields=True),
 ]
 
-DIALECT = Dialect("scf", _OPS, syntax=forms_of("scf"))
+DIALECT = Dialect("scf", _OPS)

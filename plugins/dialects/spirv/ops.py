@@ -4,7 +4,6 @@ from xdsl.ir import Attribute, Operation
 
 from ....ir.adapter.nodes import op_name
 from ....ir.models import Dialect, Environment, keywords_of
-from ..common.families import forms_of, vocabulary_of
 from . import arithmetic, constants, memory, structure
 from .targets import float_modes, storage_only
 from .types import buffer_of, lay_out
@@ -31,8 +30,6 @@ DIALECT = Dialect(
     materialize=constants.materialize,
     layout=lay_out,
     buffer=buffer_of,
-    syntax=forms_of("spirv"),
-    vocabulary=vocabulary_of("spirv"),
     is_promise=_is_promise,
     environment=_environment,
     conventions=(

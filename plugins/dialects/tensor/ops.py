@@ -14,7 +14,6 @@ from ..common.families import (
     ANY_NUMBER,
     SLICE_PROPERTIES,
     effects_only,
-    forms_of,
     total,
     total_if_static,
 )
@@ -104,4 +103,4 @@ _OPS = [
     OpModel("tensor.yield", 1, 0, yields=True),
 ]
 
-DIALECT = Dialect("tensor", _OPS, syntax=forms_of("tensor"))
+DIALECT = Dialect("tensor", _OPS)

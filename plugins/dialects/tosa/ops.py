@@ -35,7 +35,6 @@ from ..common.families import (
     constant_op,
     effects_only,
     elementwise,
-    forms_of,
     is_set,
     signedness_of,
     total_if_static,
@@ -259,4 +258,4 @@ _OPS = [
     *_partial("rfft2d", 1, "local_bound", results=2),
 ]
 
-DIALECT = Dialect("tosa", _OPS, materialize=_materialize, syntax=forms_of("tosa"))
+DIALECT = Dialect("tosa", _OPS, materialize=_materialize)

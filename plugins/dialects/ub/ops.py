@@ -9,7 +9,6 @@ from ....ir.attributes import attribute_text
 from ....ir.models import Dialect, OpModel
 from ....ir.semantics import Unsupported
 from ..common.control_flow import unreachable
-from ..common.families import forms_of
 
 
 def _poison(op: Operation) -> None:
@@ -24,4 +23,4 @@ _OPS = [
     unreachable("ub.unreachable"),
 ]
 
-DIALECT = Dialect("ub", _OPS, syntax=forms_of("ub"))
+DIALECT = Dialect("ub", _OPS)

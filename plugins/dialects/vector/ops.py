@@ -11,7 +11,7 @@ from ....ir.adapter.nodes import get_property, op_name, operands_of
 from ....ir.models import Dialect, Effect, OpModel, Print, at_least, keywords_of, string_of
 from ....ir.semantics import Aggregate, Lane, Lanes, Scope, Unsupported
 from ..common.composites import concatenate, extract_part, insert_part, same_lanes
-from ..common.families import ANY_NUMBER, effects_only, forms_of, total
+from ..common.families import ANY_NUMBER, effects_only, total
 from ..common.shaped import on_memrefs
 
 _ops = partial(effects_only, "vector")
@@ -108,4 +108,4 @@ _OPS = [
     *_ops("maskedstore compressstore", at_least(3), "alignment", results=0, effects=Effect.WRITE),
 ]
 
-DIALECT = Dialect("vector", _OPS, syntax=forms_of("vector"))
+DIALECT = Dialect("vector", _OPS)

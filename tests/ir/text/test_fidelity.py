@@ -7,14 +7,14 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Dialect as XdslDialect
 from xdsl.irdl import IRDLOperation, irdl_op_definition, prop_def, result_def
 
-from kildall.ir.adapter.nodes import OpFactory, get_property, is_native, op_name, walk
+from kildall.ir.adapter.nodes import get_property, is_native, op_name, walk
 from kildall.ir.adapter.parser import MISNAMED
 from kildall.ir.adapter.stock import STOCK_DIALECTS
 from kildall.ir.errors import KildallError
-from kildall.ir.text import Syntax, read_module
+from kildall.ir.text import read_module
 from kildall.plugins import optimize, parse, to_text
 from support.llvm import LLVM, needs_llvm
-from support.text import SYNTAX, as_mlir_reads, read, write
+from support.text import SYNTAX, as_mlir_reads, read, syntax_with, write
 
 INCLUDE = LLVM / "include" / "mlir" / "Dialect"
 needs_headers = pytest.mark.skipif(not INCLUDE.exists(), reason="needs libmlir-22-dev")
@@ -131,7 +131,7 @@ class NamedOp(IRDLOperation):
 
 @pytest.mark.parametrize("label", ['"x"', "#other.label<1>"])
 def test_a_type_after_an_attribute_in_an_xdsl_form_is_the_ops(label):
-    syntax = Syntax(OpFactory([XdslDialect("acme", [NamedOp])]), lambda _: None)
+    syntax = syntax_with(XdslDialect("acme", [NamedOp]))
     (op,) = read_module(f'%x = acme.named {label} : i8 {{a = "y" : i8}}', syntax).ops
     assert (str(op.label), str(op.result.type)) == (label, "i8")
     assert not isinstance(op.attributes["a"], StringAttr)

@@ -21,7 +21,6 @@ from kildall.ir.attributes import dense_bits, symbol_references
 from kildall.ir.errors import KildallError
 from kildall.ir.text import (
     MAX_NESTING,
-    Syntax,
     inherit_position,
     position_of,
     read_module,
@@ -29,7 +28,7 @@ from kildall.ir.text import (
     source_text,
     split_chunks,
 )
-from support.text import FORMS, read, write
+from support.text import read, syntax_with, write
 
 PROGRAM = """// Café
 func.func @"naïve"(%x: i32) -> i32 {
@@ -205,7 +204,7 @@ class GuardOp(IRDLOperation):
     assembly_format = "$input `below` $limit $body attr-dict `:` type($input)"
 
 
-TOY = Syntax(OpFactory([Dialect("toy", [GuardOp], [TokenType])]), FORMS.get)
+TOY = syntax_with(Dialect("toy", [GuardOp], [TokenType]))
 
 
 def test_a_plugins_xdsl_classes_read_their_own_forms_with_our_attributes():

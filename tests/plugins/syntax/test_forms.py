@@ -6,11 +6,9 @@ import pytest
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import OpResult, SSAValues
 
-from kildall.ir.adapter import nodes
 from kildall.ir.adapter.nodes import op_name, walk
 from kildall.ir.attributes import parse_attribute
 from kildall.ir.errors import KildallError
-from kildall.ir.text import Syntax, read_module
 from support import CASES, CORPUS, MLIR_OPT, mlir_opt, needs_corpus, needs_llvm
 from support.text import FORMS, SAMPLES, SYNTAX, as_mlir_reads, read, write
 
@@ -149,7 +147,6 @@ def test_every_case_reads_without_llvm():
         ("func.call @f(%i) : () -> ()", 20, "found 1 operands, but types for 0"),
         ("scf.for %k = %i to %i step %i {}", 14, "%i is used as index, but its type is i32"),
         ("affine.apply affine_map<(d) -> (d)>()", 14, "takes 1 dimensions and 0 symbols"),
-        ("tosa.const", 1, "has no custom form"),
     ],
 )
 @pytest.mark.parametrize("tool", [None, pytest.param(str(MLIR_OPT), marks=needs_llvm)])
@@ -197,13 +194,3 @@ def test_an_op_that_names_a_group_twice_does_not_share_the_text_of_another():
     }"""
     lines = write(read(text)).splitlines()
     assert ['"affine.load"' in line for line in lines[3:7]] == [False, False, True, True]
-
-
-@each_sample
-def test_an_op_is_written_alike_with_and_without_a_class(sample, monkeypatch):
-    # A comment makes the terminators that a form implies appear.
-    expected = write(read(SAMPLES[sample]), annotate=lambda _: "note")
-    monkeypatch.setattr(nodes, "STOCK_DIALECTS", {"builtin": nodes.STOCK_DIALECTS["builtin"]})
-    monkeypatch.setattr(nodes, "are_classes_forgone", lambda: True)
-    module = read_module(SAMPLES[sample], Syntax(nodes.OpFactory(), FORMS.get))
-    assert write(module, annotate=lambda _: "note") == expected

@@ -1,0 +1,1 @@
+from ..common.vocabularies import ARITH as VOCABULARY  # noqa: F401

@@ -1,0 +1,1 @@
+from ..common.vocabularies import INDEX as VOCABULARY  # noqa: F401

@@ -1,0 +1,1 @@
+from ..common.vocabularies import LLVM as VOCABULARY  # noqa: F401

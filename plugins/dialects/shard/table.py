@@ -1,0 +1,51 @@
+"""MLIR 22's shard dialect. `python -m kildall.plugins.tablegen.tables` writes this file."""
+
+from ....ir.models import Effect, OpSpec
+
+# fmt: off
+SPECS = [
+    OpSpec("shard.all_gather", "input", "result", "grid grid_axes? gather_axis",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("shard.all_reduce", "input", "result", "grid grid_axes? reduction?",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("shard.all_slice", "input", "result", "grid grid_axes? slice_axis",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("shard.all_to_all", "input", "result", "grid grid_axes? split_axis concat_axis",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("shard.broadcast", "input root_dynamic*", "result", "grid grid_axes? root",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("shard.gather", "input root_dynamic*", "result", "grid grid_axes? gather_axis root",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("shard.get_sharding", "source", "result", traits="speculatable", effects=Effect.NONE),
+    OpSpec("shard.grid", "", "", "sym_name shape", traits="speculatable symbol",
+        effects=Effect.NONE),
+    OpSpec("shard.grid_shape", "", "result*", "grid axes?", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("shard.neighbors_linear_indices", "device*", "neighbor_down neighbor_up",
+        "grid split_axes", traits="speculatable", effects=Effect.NONE),
+    OpSpec("shard.process_linear_index", "", "result", "grid", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("shard.process_multi_index", "", "result*", "grid axes?", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("shard.recv", "input source_dynamic*", "result", "grid grid_axes? source?"),
+    OpSpec("shard.reduce", "input root_dynamic*", "result", "grid grid_axes? reduction? root",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("shard.reduce_scatter", "input", "result", "grid grid_axes? reduction? scatter_axis",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("shard.scatter", "input root_dynamic*", "result", "grid grid_axes? scatter_axis root",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("shard.send", "input destination_dynamic*", "result", "grid grid_axes? destination"),
+    OpSpec("shard.shard", "src sharding", "result", "annotate_for_users?", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("shard.shard_shape", "dims_dynamic* sharding device_dynamic*", "result*",
+        "dims device operandSegmentSizes", traits="speculatable", effects=Effect.NONE),
+    OpSpec("shard.sharding", "dynamic_sharded_dims_offsets* dynamic_halo_sizes*", "result",
+        "grid split_axes static_sharded_dims_offsets? static_halo_sizes? "
+        "operandSegmentSizes",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("shard.shift", "input", "result", "grid grid_axes? shift_axis offset rotate?",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("shard.update_halo", "destination halo_sizes*", "result",
+        "grid split_axes static_halo_sizes?", traits="speculatable", effects=Effect.NONE),
+]
+# fmt: on

@@ -1,0 +1,1 @@
+from ..common.vocabularies import SPIRV as VOCABULARY  # noqa: F401

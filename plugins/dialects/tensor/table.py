@@ -1,0 +1,45 @@
+"""MLIR 22's tensor dialect. `python -m kildall.plugins.tablegen.tables` writes this file."""
+
+from ....ir.models import Effect, OpSpec
+
+# fmt: off
+SPECS = [
+    OpSpec("tensor.bitcast", "source", "dest", traits="speculatable", effects=Effect.NONE),
+    OpSpec("tensor.cast", "source", "dest", traits="speculatable", effects=Effect.NONE),
+    OpSpec("tensor.collapse_shape", "src", "result", "reassociation", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("tensor.concat", "inputs*", "result", "dim", traits="speculatable", effects=Effect.NONE),
+    OpSpec("tensor.dim", "source index", "result", effects=Effect.NONE),
+    OpSpec("tensor.empty", "dynamicSizes*", "result", traits="speculatable", effects=Effect.NONE),
+    OpSpec("tensor.expand_shape", "src output_shape*", "result",
+        "reassociation static_output_shape", traits="speculatable", effects=Effect.NONE),
+    OpSpec("tensor.extract", "tensor indices*", "result", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("tensor.extract_slice", "source offsets* sizes* strides*", "result",
+        "static_offsets static_sizes static_strides operandSegmentSizes", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("tensor.from_elements", "elements*", "result", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("tensor.gather", "source indices", "result", "gather_dims unique?",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("tensor.generate", "dynamicExtents*", "result", regions="body",
+        traits="recursive-effects"),
+    OpSpec("tensor.insert", "scalar dest indices*", "result", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("tensor.insert_slice", "source dest offsets* sizes* strides*", "result",
+        "static_offsets static_sizes static_strides operandSegmentSizes", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("tensor.pad", "source low* high*", "result",
+        "static_low static_high nofold? operandSegmentSizes", regions="region",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("tensor.parallel_insert_slice", "source dest offsets* sizes* strides*", "",
+        "static_offsets static_sizes static_strides operandSegmentSizes"),
+    OpSpec("tensor.rank", "tensor", "result", traits="speculatable", effects=Effect.NONE),
+    OpSpec("tensor.reshape", "source shape", "result", traits="speculatable", effects=Effect.NONE),
+    OpSpec("tensor.scatter", "source dest indices", "result", "scatter_dims unique?",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("tensor.splat", "input dynamicSizes*", "aggregate", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("tensor.yield", "value", traits="placed speculatable terminator", effects=Effect.NONE),
+]
+# fmt: on

@@ -1,0 +1,47 @@
+"""MLIR 22's xegpu dialect. `python -m kildall.plugins.tablegen.tables` writes this file."""
+
+from ....ir.models import Effect, OpSpec
+
+# fmt: off
+SPECS = [
+    OpSpec("xegpu.alloc_nbarrier", "", "", "nbarrier_num"),
+    OpSpec("xegpu.atomic_rmw", "tensorDesc mask value", "result", "kind layout?",
+        traits="speculatable", effects=Effect.READ | Effect.WRITE | Effect.OBSERVABLE),
+    OpSpec("xegpu.convert_layout", "source", "result", "input_layout target_layout",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("xegpu.create_mem_desc", "source", "mem_desc", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("xegpu.create_nd_tdesc", "source offsets* shape* strides*", "TensorDesc",
+        "const_offsets? const_shape? const_strides? operandSegmentSizes", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("xegpu.create_tdesc", "source offsets", "TensorDesc", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("xegpu.dpas", "lhs rhs acc?", "result", "layout_a? layout_b? layout_cd?",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("xegpu.fence", "", "", "memory_kind fence_scope"),
+    OpSpec("xegpu.init_nbarrier", "nbarrier_id participant_thread_num", "result"),
+    OpSpec("xegpu.load", "source offsets? mask", "value",
+        "chunk_size? l1_hint? l2_hint? l3_hint? layout?", effects=Effect.READ),
+    OpSpec("xegpu.load_matrix", "mem_desc offsets*", "res",
+        "const_offsets subgroup_block_io? layout?", effects=Effect.READ),
+    OpSpec("xegpu.load_nd", "TensorDesc offsets*", "value",
+        "const_offsets? packed? transpose? l1_hint? l2_hint? l3_hint? layout?",
+        effects=Effect.READ),
+    OpSpec("xegpu.nbarrier_arrive", "nbarrier"),
+    OpSpec("xegpu.nbarrier_wait", "nbarrier"),
+    OpSpec("xegpu.prefetch", "source offsets?", "",
+        "l1_hint? l2_hint? l3_hint? offset_align_byte? layout?"),
+    OpSpec("xegpu.prefetch_nd", "TensorDesc offsets*", "",
+        "const_offsets? l1_hint? l2_hint? l3_hint? layout?"),
+    OpSpec("xegpu.store", "value dest offsets? mask", "",
+        "chunk_size? l1_hint? l2_hint? l3_hint? layout?", effects=Effect.WRITE | Effect.OBSERVABLE),
+    OpSpec("xegpu.store_matrix", "data mem_desc offsets*", "",
+        "const_offsets subgroup_block_io? layout?", effects=Effect.WRITE | Effect.OBSERVABLE),
+    OpSpec("xegpu.store_nd", "value TensorDesc offsets*", "",
+        "const_offsets? l1_hint? l2_hint? l3_hint? layout?",
+        effects=Effect.WRITE | Effect.OBSERVABLE),
+    OpSpec("xegpu.update_nd_offset", "TensorDesc offsets*", "result", "const_offsets",
+        traits="speculatable", effects=Effect.NONE),
+    OpSpec("xegpu.update_offset", "TensorDesc offsets", "result"),
+]
+# fmt: on

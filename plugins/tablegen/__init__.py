@@ -1,0 +1,1 @@
+"""Facts of ops from TableGen: the built-in tables, and `kildall import-dialect`."""

@@ -1,0 +1,71 @@
+"""An op as MLIR's operation definition specification has it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from .records import Record
+
+
+class Variable(NamedTuple):
+    """A group of operands, results, regions or successors, or a property."""
+
+    name: str
+    constraint: Record
+    decorators: list[Record]
+
+    @property
+    def is_property(self) -> bool:
+        return self.constraint.is_a("Attr", "Property")
+
+    @property
+    def multiplicity(self) -> str:
+        constraint = self.constraint
+        if self.is_property:
+            return "?" if constraint["isOptional"] or constraint["defaultValue"] else ""
+        if constraint.is_a("Variadic", "VariadicRegion", "VariadicSuccessor"):
+            return "*"
+        return "?" if constraint.is_a("Optional") else ""
+
+
+def _flattened(traits: Iterable[Record]) -> Iterator[Record]:
+    for trait in traits:
+        if trait.is_a("TraitList"):
+            yield from _flattened(trait["traits"])
+        else:
+            yield trait
+            yield from _flattened(trait["baseInterfaces"] or ())
+
+
+class Definition:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.dialect: str = record["opDialect"]["name"]
+        self.name = f"{self.dialect}.{record['opName']}"
+        arguments = self._variables("arguments", "operand")
+        self.operands = [x for x in arguments if not x.is_property]
+        self.properties = [
+            x for x in arguments if x.is_property and not x.constraint.is_a("DerivedAttr")
+        ]
+        self.results = self._variables("results", "result")
+        self.regions = self._variables("regions", "region")
+        self.successors = self._variables("successors", "successor")
+        self.traits = [*_flattened(record["traits"])]
+
+    def _variables(self, field: str, noun: str) -> list[Variable]:
+        found: list[Variable] = []
+        for index, (value, name) in enumerate(self.record[field]):
+            name = name or f"{noun}{index or ''}"
+            is_decorated = value.is_a("OpVariable")
+            constraint = value["constraint"] if is_decorated else value
+            found.append(Variable(name, constraint, value["decorators"] if is_decorated else []))
+        return found
+
+    @cached_property
+    def trait_names(self) -> frozenset[str]:
+        """Their C++ names, without namespaces and arguments."""
+        names = (x["cppInterfaceName"] or x["trait"] or "" for x in self.traits)
+        bare = (name.partition("<")[0].removesuffix("::Trait") for name in names)
+        return frozenset(name.rpartition("::")[2] for name in bare)
