@@ -30,7 +30,7 @@ def main(path, name):
         work.reclaim = reclaim
         work.run(name)
     else:
-        registry.solver(module).facts(name)
+        registry.analysis_manager(module).facts(name)
     seconds = time.process_time() - start
     # Linux's `ru_maxrss` starts from the parent's peak, which would hide ours.
     peak = re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())[1]

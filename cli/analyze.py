@@ -55,8 +55,8 @@ def solve(
         # With no lines to point at, as in bytecode, the module gets those of our own text.
         text = to_text(module, registry=registry)
         module = load(arguments.file, arguments, registry, source=text)
-    solver = registry.solver(module)
-    return module, [solver.facts(name) for name in dict.fromkeys(names)]
+    manager = registry.analysis_manager(module)
+    return module, [manager.facts(name) for name in dict.fromkeys(names)]
 
 
 def _has_lost_its_line(op: Operation) -> bool:

@@ -13,7 +13,7 @@ from dataclasses import replace
 from ..ir.errors import KildallError
 from ..plugins import Registry, Workspace
 from ..plugins.host.validation import validate_each_pass
-from ..solvers.refinement import Options, Validation, validate_modules, validate_pairs
+from ..solvers.validation import Options, Validation, validate_modules, validate_pairs
 from ..solvers.verdicts import Verdict, exit_code, tally
 from .commands import Refuted
 from .files import load, write_output

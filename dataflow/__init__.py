@@ -1,23 +1,24 @@
-"""The solver: given a lattice and transfer functions, it handles all control flow."""
+"""The engine: given a lattice and transfer functions, it handles all control flow."""
 
-from .algebraic import AlgebraicForward
 from .analysis import Analysis, Site, transfer
-from .backward import SparseBackward
-from .dense import DenseBackward, DenseForward, Passage
-from .engine import AnalysisError
+from .dense.points import PointFacts
+from .dense.propagation import DenseBackward, DenseForward, Passage
 from .explanation import Reason, explain
-from .forward import SparseForward
-from .lattice import TOP, Lattice
-from .points import PointFacts
+from .fixpoint.lattice import TOP, Lattice
+from .fixpoint.worklist import AnalysisError
+from .manager import AnalysisManager
 from .results import Facts, OpFacts, StaleFacts, ValueFacts
-from .solver import Solver
-from .terms import holds
+from .sparse.algebraic import AlgebraicForward
+from .sparse.backward import SparseBackward
+from .sparse.forward import SparseForward
+from .sparse.terms import holds
 
 __all__ = [
     "TOP",
     "AlgebraicForward",
     "Analysis",
     "AnalysisError",
+    "AnalysisManager",
     "DenseBackward",
     "DenseForward",
     "Facts",
@@ -27,7 +28,6 @@ __all__ = [
     "PointFacts",
     "Reason",
     "Site",
-    "Solver",
     "SparseBackward",
     "SparseForward",
     "StaleFacts",

@@ -14,13 +14,13 @@ from ..ir.algebra import Sort, Term
 from ..ir.errors import unknown_name
 from ..ir.models import Effect, Models, OpModel
 from ..ir.semantics import PRIMITIVES
-from .lattice import TOP, Fact, Lattice
+from .fixpoint.lattice import TOP, Fact, Lattice
 
 if TYPE_CHECKING:
-    from .engine import Propagation
-    from .graph import Node
+    from .fixpoint.worklist import Propagation
+    from .graph.flow import Node
+    from .manager import AnalysisManager
     from .results import Facts
-    from .solver import Solver
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 AnalysisRef: TypeAlias = "Analysis[Any] | type[Analysis[Any]] | str"
@@ -86,12 +86,12 @@ class Analysis(Generic[Fact]):
         """Whether the analysis defines an optional method itself."""
         return not getattr(type(self), method).__module__.startswith(f"{__package__}.")
 
-    def propagation(self, solver: Solver) -> Propagation | None:
+    def propagation(self, manager: AnalysisManager) -> Propagation | None:
         """The run of the engine that computes the facts, for the four kinds."""
         return None
 
-    def solve(self, solver: Solver) -> Facts:
-        """The facts of an analysis that has no propagation. `solver` has what it requires."""
+    def solve(self, manager: AnalysisManager) -> Facts:
+        """The facts of an analysis that has no propagation. `manager` has what it requires."""
         raise NotImplementedError("an analysis subclasses one of the four kinds, or defines solve")
 
     @cached_property

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeAlias
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from .graph import FlowGraph, Node
-from .lattice import Fact
+from .fixpoint.lattice import Fact
+from .graph.flow import FlowGraph, Node
 
 if TYPE_CHECKING:
     from .analysis import Analysis
-    from .engine import Propagation
-    from .solver import Solver
+    from .fixpoint.worklist import Propagation
+    from .manager import AnalysisManager
 
 Label: TypeAlias = "tuple[SSAValue | str, Any]"
 """A fact and what it is about: a value, or a word such as "after"."""
@@ -34,15 +34,15 @@ class Reachability(NamedTuple):
 
 class Facts(Generic[Fact]):
     def __init__(
-        self, analysis: Analysis[Fact], solver: Solver, reachability: Reachability
+        self, analysis: Analysis[Fact], manager: AnalysisManager, reachability: Reachability
     ) -> None:
         self.analysis = analysis
         self.reachability = reachability
         self.graph = reachability.graph
-        self.plain_graph = solver.graph
-        """The flow graph without the cells and segments that refinement adds."""
-        self._revision = solver.revision
-        self._count: int | None = solver.count
+        self.plain_graph = manager.graph
+        """The flow graph without pi nodes and their segments."""
+        self._revision = manager.revision
+        self._count: int | None = manager.count
 
     def check_fresh(self) -> None:
         if self._count is not None and self._count != self._revision.count:
@@ -95,23 +95,23 @@ class ValueFacts(Facts[Fact]):
     """The facts of a sparse analysis. A value that is never computed has None."""
 
     def __init__(self, run: Propagation, reachability: Reachability) -> None:
-        super().__init__(run.analysis, run.solver, reachability)
+        super().__init__(run.analysis, run.manager, reachability)
         self.run = run
 
     def __getitem__(self, value: SSAValue) -> Fact | None:
         self.check_fresh()
         try:
-            return self.run.facts[self.graph.cells[id(value)]]
+            return self.run.facts[self.graph.value_numbers[id(value)]]
         except KeyError:
             raise self._no_fact("SSA values, such as op.results[0],", value) from None
 
     def __contains__(self, value: SSAValue) -> bool:
         """Whether `value` existed when the analysis ran."""
-        return id(value) in self.graph.cells
+        return id(value) in self.graph.value_numbers
 
     def operands(self, op: Operation) -> list[Fact | None]:
         """The facts of an op's operands there, refined by the branches that lead to it."""
-        return [self.run.facts[cell] for cell in self.node(op).operands]
+        return [self.run.facts[number] for number in self.node(op).operands]
 
     def labels(self, anchor: Operation | Block) -> list[Label]:
         values = anchor.args if isinstance(anchor, Block) else anchor.results
@@ -121,8 +121,10 @@ class ValueFacts(Facts[Fact]):
 class OpFacts(Facts[Fact]):
     """Facts about ops and regions, for an analysis that defines `solve`."""
 
-    def __init__(self, analysis: Analysis[Fact], solver: Solver, by_id: Mapping[int, Fact]) -> None:
-        super().__init__(analysis, solver, solver.reachability())
+    def __init__(
+        self, analysis: Analysis[Fact], manager: AnalysisManager, by_id: Mapping[int, Fact]
+    ) -> None:
+        super().__init__(analysis, manager, manager.reachability())
         self._by_id = by_id
 
     def __getitem__(self, place: Operation | Region) -> Fact:

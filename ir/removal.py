@@ -10,7 +10,7 @@ from .purity import Purity
 from .symbols import symbol_name
 
 
-def is_fixture(op: Operation, model: OpModel | None) -> bool:
+def is_terminator_or_symbol(op: Operation, model: OpModel | None) -> bool:
     """Whether `op` may end a block or define a symbol, and so stays though it does nothing."""
     if model is None or model.yields or model.returns or (model.control and not op.regions):
         return True
@@ -29,7 +29,7 @@ class DeadOps:
             if result.first_use is not None:
                 return False
         model = self._models.of(op)
-        if model is None or is_fixture(op, model) or not self._is_harmless(op, model):
+        if model is None or is_terminator_or_symbol(op, model) or not self._is_harmless(op, model):
             return False
         return not op.regions or self._has_harmless_regions(op)
 

@@ -13,9 +13,9 @@ PROGRAMS = sorted(CORPUS.glob("programs/*/*.mlir"))
 @pytest.mark.parametrize("path", PROGRAMS, ids=[f"{p.parent.name}-{p.stem}" for p in PROGRAMS])
 def test_program(path, kildall_registry):
     module = read(path, mlir_opt=str(MLIR_OPT))
-    solver = kildall_registry.solver(module)
+    manager = kildall_registry.analysis_manager(module)
     for name in kildall_registry.analyses:
-        assert solver.facts(name).is_reachable(module)
+        assert manager.facts(name).is_reachable(module)
     for passes in ("sccp", "default"):
         optimize(module, passes)
         mlir_opt(to_text(module))

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 
 from ...dataflow import Facts
 from ...dataflow.explanation.reason import op_words, value_name
-from ...dataflow.graph import Edge, EdgeKind, FlowGraph, Routine, Segment
+from ...dataflow.graph.flow import Edge, EdgeKind, FlowGraph, FunctionGraph, Segment
 from ...ir.adapter.nodes import op_name
 from ...ir.text import position_of, source_name
 from ...plugins import Registry
@@ -69,18 +69,18 @@ def _edge(edge: Edge, results: Sequence[Facts[Any]]) -> str:
 
 def render(module: ModuleOp, results: Sequence[Facts[Any]], registry: Registry) -> str:
     graph: FlowGraph = results[0].plain_graph
-    clusters: dict[Routine | None, list[Segment]] = {}
+    clusters: dict[FunctionGraph | None, list[Segment]] = {}
     for segment in graph.segments:
         is_code = any(
             not (n.model and (n.model.function or n.model.symbol_table)) for n in segment.nodes
         )
-        if segment.routine is not None or is_code or segment.exit is not None:
-            clusters.setdefault(segment.routine, []).append(segment)
+        if segment.function is not None or is_code or segment.exit is not None:
+            clusters.setdefault(segment.function, []).append(segment)
     shown = {segment.number for segments in clusters.values() for segment in segments}
     lines = ["digraph flow {", '  node [shape=box, fontname="monospace", fontsize=10];']
-    for number, (routine, segments) in enumerate(clusters.items()):
+    for number, (function, segments) in enumerate(clusters.items()):
         lines.append(f"  subgraph cluster_{number} {{")
-        lines.append(f"    label={_label([op_words(routine.op) if routine else 'top level'])};")
+        lines.append(f"    label={_label([op_words(function.op) if function else 'top level'])};")
         for segment in segments:
             is_live = all(facts.reachability.live[segment.number] for facts in results)
             label = _label(list(_lines(segment, results)))

@@ -19,12 +19,12 @@ from .portable import json_text
 def _describe(facts: Facts[Any], entry: Entry) -> dict[str, Any]:
     anchor, position = entry.anchor, entry.position
     if isinstance(anchor, Block):
-        routine = facts.graph.segment_of[id(anchor)].routine
+        function = facts.graph.segment_of[id(anchor)].function
     else:
-        routine = facts.node(anchor).segment.routine
+        function = facts.node(anchor).segment.function
     is_known = entry.fact is not None and entry.fact is not TOP
     return {
-        "function": routine and symbol_name(routine.op),
+        "function": function and symbol_name(function.op),
         "op": None if isinstance(anchor, Block) else op_name(anchor),
         "at" if isinstance(entry.subject, str) else "value": entry.name,
         "line": position and position.line,

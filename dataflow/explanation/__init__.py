@@ -10,9 +10,9 @@ from typing import Any
 
 from xdsl.ir import SSAValue
 
-from ..backward import BackwardPropagation
-from ..dense import PointFacts
+from ..dense.propagation import PointFacts
 from ..results import Facts, OpFacts, ValueFacts
+from ..sparse.backward import BackwardPropagation
 from .places import DeadCode, OpCauses, StateCauses
 from .reason import Reason as Reason
 from .sparse import BackwardCauses, ForwardCauses

@@ -10,14 +10,14 @@ from typing import Any
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ...ir.adapter.nodes import blocks_of, ops_of
-from ..dense import PointFacts
-from ..graph import Edge, EdgeKind, FlowGraph, Node, Segment
+from ..dense.propagation import PointFacts
+from ..graph.flow import Edge, EdgeKind, FlowGraph, Node, Segment
 from ..results import Facts, OpFacts
 from .reason import Reason, line_words, op_words, value_name
 
 
 def _segment_of(graph: FlowGraph, value: SSAValue) -> Segment:
-    found = graph.steps[graph.definers[graph.cells[id(value)]]]
+    found = graph.steps[graph.definers[graph.value_numbers[id(value)]]]
     return found.segment if isinstance(found, Node) else found
 
 
@@ -55,9 +55,9 @@ class DeadCode:
 
     def _isolation(self, segment: Segment) -> Reason:
         """Why live code has no path to `segment`."""
-        routine = segment.routine
-        if routine is not None and not self._live[routine.entry.number]:
-            return Reason(routine.op, f"{op_words(routine.op)} is private, and never called")
+        function = segment.function
+        if function is not None and not self._live[function.entry.number]:
+            return Reason(function.op, f"{op_words(function.op)} is private, and never called")
         return Reason(self._graph.op_at(segment.end), "no branch leads to this code")
 
 
@@ -116,9 +116,9 @@ class StateCauses:
                     seen.add(neighbour.number)
                     pending.append((neighbour, len(neighbour.nodes) if is_forward else 0))
             left -= len(edges)
-            if not edges and left >= 0 and segment.routine is not None and cause is None:
+            if not edges and left >= 0 and segment.function is not None and cause is None:
                 end = "starts" if is_forward else "ends"
-                cause = Reason(segment.routine.op, f"it is so when the function {end}")
+                cause = Reason(segment.function.op, f"it is so when the function {end}")
         if cause is None and left < 0:
             return Reason(value, f"no change is within the {self._max_steps:,} steps searched")
         return cause
@@ -165,5 +165,5 @@ def _parts(facts: Facts[Any], op: Operation) -> Iterator[Operation]:
             yield from ops_of(block)
     node = facts.node(op)
     for edge in node.segment.edges if node.segment.exit is node else ():
-        if edge.kind is EdgeKind.CALL and edge.target.routine is not None:
-            yield edge.target.routine.op
+        if edge.kind is EdgeKind.CALL and edge.target.function is not None:
+            yield edge.target.function.op

@@ -1,7 +1,7 @@
 """Blame for the facts of sparse analyses.
 
-Each cell blames the cells that its fact came from, and one that blames none is a cause. A search
-outwards from the causes gives every cell its shortest chain. What it misses lies on a cycle that
+Each value blames the values that its fact came from, and one that blames none is a cause. A search
+outwards from the causes gives every value its shortest chain. What it misses lies on a cycle that
 feeds itself, and there the place where the cycle meets something else is the cause.
 """
 
@@ -18,12 +18,12 @@ from xdsl.ir import Operation, SSAValue
 from ...ir.adapter.nodes import op_name
 from ...ir.symbols import is_hidden_function
 from ..analysis import EVERY_OP
-from ..backward import BackwardPropagation
-from ..forward import SparseForward
-from ..graph import Edge, EdgeKind, Node, Routine, Segment
-from ..lattice import TOP
-from ..refinement import Assumption, Counter
+from ..fixpoint.lattice import TOP
+from ..graph.flow import Edge, EdgeKind, FunctionGraph, Node, Segment
+from ..graph.pi_nodes import Counter, PiNode
 from ..results import ValueFacts
+from ..sparse.backward import BackwardPropagation
+from ..sparse.forward import SparseForward
 from .reason import Reason, line_words, op_words, value_name
 
 _MAX_LISTED = 4
@@ -33,17 +33,17 @@ class _Blame(NamedTuple):
     cause: str
     """What to say if the chain ends here."""
     suspects: Sequence[tuple[int, str]] = ()
-    """The cells that it may go on to, each with what to say then."""
+    """The values that it may go on to, each with what to say then."""
     meets_other_facts: bool = False
 
 
 class _Demand(NamedTuple):
-    """What one use asks of a cell."""
+    """What one use asks of a value."""
 
     fact: Any
     words: str
     fed: Sequence[int]
-    """The cells that the use feeds."""
+    """The values that the use feeds."""
 
 
 class _Causes(ABC):
@@ -52,69 +52,72 @@ class _Causes(ABC):
         self.facts = facts.run.facts
 
     @abstractmethod
-    def blame(self, cell: int) -> _Blame: ...
+    def blame(self, number: int) -> _Blame: ...
 
     def explain(self, value: SSAValue) -> Reason:
-        return self._reasons[self.graph.cells[id(value)]]
+        return self._reasons[self.graph.value_numbers[id(value)]]
 
-    def show(self, cell: int) -> str:
-        fact = self.facts[cell]
+    def show(self, number: int) -> str:
+        fact = self.facts[number]
         text = "without a fact" if fact is None else self.analysis.show(fact)
         return "unknown" if text == "?" else text
 
-    def name(self, cell: int) -> str:
-        value, step = self.graph.values[cell], self.graph.definers[cell]
+    def name(self, number: int) -> str:
+        value, step = self.graph.values[number], self.graph.definers[number]
         if value is not None or step < 0:
             return "a value from outside" if value is None else value_name(value)
         found = self.graph.steps[step]
         if isinstance(found, Node):
-            return self.name(self._unrefined[cell])
-        if found.routine is not None and found is found.routine.exit:
-            return f"the result of {op_words(found.routine.op)}"
+            return self.name(self._unrefined[number])
+        if found.function is not None and found is found.function.exit:
+            return f"the result of {op_words(found.function.op)}"
         return "the next value of the counter"
 
     @cached_property
     def _unrefined(self) -> dict[int, int]:
-        """For each cell that a branch has narrowed, the cell of the value itself."""
+        """For the result of each pi node, the number of the value itself."""
         origins: dict[int, int] = {}
         for node in self.graph.steps:  # A definition's step comes before those that it dominates.
-            if isinstance(node, Assumption):
+            if isinstance(node, PiNode):
                 source = node.operands[0]
                 origins.update(dict.fromkeys(node.results, origins.get(source, source)))
         return origins
 
-    def _place(self, cell: int) -> Operation | SSAValue:
-        return self.graph.values[cell] or self.graph.op_at(max(self.graph.definers[cell], 0))
+    def _place(self, number: int) -> Operation | SSAValue:
+        return self.graph.values[number] or self.graph.op_at(max(self.graph.definers[number], 0))
 
     @cached_property
     def _reasons(self) -> dict[int, Reason]:
         definers, direction = self.graph.definers, self.results.run.direction
-        cells = sorted(range(len(self.facts)), key=lambda cell: definers[cell] * direction)
-        blames = {cell: self.blame(cell) for cell in cells}
+        numbers = sorted(range(len(self.facts)), key=lambda number: definers[number] * direction)
+        blames = {number: self.blame(number) for number in numbers}
         accusers: dict[int, list[tuple[int, str]]] = {}
-        for cell, blame in blames.items():
+        for number, blame in blames.items():
             for suspect, words in blame.suspects:
-                accusers.setdefault(suspect, []).append((cell, words))
+                accusers.setdefault(suspect, []).append((number, words))
         reasons: dict[int, Reason] = {}
 
-        def add(cell: int, words: str, cause: Reason | None) -> None:
-            text = f"{self.name(cell)} is {self.show(cell)}: {words}"
-            reasons[cell] = Reason(self._place(cell), text, cause)
+        def add(number: int, words: str, cause: Reason | None) -> None:
+            text = f"{self.name(number)} is {self.show(number)}: {words}"
+            reasons[number] = Reason(self._place(number), text, cause)
 
         def spread(causes: Iterable[int]) -> None:
-            pending = deque(cell for cell in causes if cell not in reasons)
-            for cell in pending:
-                add(cell, blames[cell].cause, None)
+            pending = deque(number for number in causes if number not in reasons)
+            for number in pending:
+                add(number, blames[number].cause, None)
             while pending:
                 suspect = pending.popleft()
-                for cell, words in accusers.get(suspect, ()):
-                    if cell not in reasons:
-                        add(cell, words, reasons[suspect])
-                        pending.append(cell)
+                for number, words in accusers.get(suspect, ()):
+                    if number not in reasons:
+                        add(number, words, reasons[suspect])
+                        pending.append(number)
 
-        spread(cell for cell, blame in blames.items() if not blame.suspects)
-        for cell in (*(cell for cell in cells if blames[cell].meets_other_facts), *cells):
-            spread((cell,))
+        spread(number for number, blame in blames.items() if not blame.suspects)
+        for number in (
+            *(number for number in numbers if blames[number].meets_other_facts),
+            *numbers,
+        ):
+            spread((number,))
         return reasons
 
 
@@ -126,34 +129,34 @@ def _listed(items: Sequence[str]) -> str:
 
 
 class ForwardCauses(_Causes):
-    def blame(self, cell: int) -> _Blame:
-        step = self.graph.definers[cell]
-        if step < 0 or self.facts[cell] is None:
+    def blame(self, number: int) -> _Blame:
+        step = self.graph.definers[number]
+        if step < 0 or self.facts[number] is None:
             return _Blame("it is defined outside what was analysed, or never")
         found = self.graph.steps[step]
         if isinstance(found, Node):
-            return self._of_result(cell, found)
+            return self._of_result(number, found)
         if step == found.end:
-            return self._computed(cell, found.inputs, "the loop")
-        return self._of_parameter(cell, found)
+            return self._computed(number, found.inputs, "the loop")
+        return self._of_parameter(number, found)
 
-    def _of_result(self, cell: int, node: Node) -> _Blame:
+    def _of_result(self, number: int, node: Node) -> _Blame:
         op, model, transfers = node.op, node.model, self.analysis.transfers
-        if isinstance(node, Assumption):
+        if isinstance(node, PiNode):
             (source, *_) = node.operands
-            if self.facts[source] != self.facts[cell]:
+            if self.facts[source] != self.facts[number]:
                 return _Blame(f"this branch narrows it from {self.show(source)}")
             return _Blame("it passes this branch", [(source, "it passes this branch")])
         if isinstance(node, Counter):
-            if not node.is_regular and self.facts[cell] == self.facts[node.operands[-1]]:
+            if not node.is_regular and self.facts[number] == self.facts[node.operands[-1]]:
                 return _Blame("the loop's step is not known to be positive and never to wrap it")
-            return self._computed(cell, node.operands, "the loop's bounds")
+            return self._computed(number, node.operands, "the loop's bounds")
         words = f"'{op_name(op)}'"
         if model and model.constant:
             return _Blame(f"it is the value of {words}")
         has_transfer = op_name(op) in transfers or (EVERY_OP in transfers and not op.regions)
         if has_transfer or (model and model.fold) or node.semantics(self.graph.models):
-            return self._computed(cell, node.operands, words)
+            return self._computed(number, node.operands, words)
         if model is None:
             listed = self.graph.models.ops.get(op_name(op))
             extra = sorted(set(op.properties).difference(listed.properties)) if listed else ()
@@ -169,27 +172,27 @@ class ForwardCauses(_Causes):
         detail = f" ({obstacle})" if obstacle else ""
         return _Blame(f"what {words} computes here is not modelled{detail}")
 
-    def _computed(self, cell: int, operands: Sequence[int], maker: str) -> _Blame:
+    def _computed(self, number: int, operands: Sequence[int], maker: str) -> _Blame:
         facts, analysis = self.facts, self.analysis
         assert isinstance(analysis, SparseForward)
         operands = [operand for operand in dict.fromkeys(operands) if facts[operand] is not None]
-        suspects = [operand for operand in operands if facts[operand] == facts[cell]]
+        suspects = [operand for operand in operands if facts[operand] == facts[number]]
         if not suspects and analysis.overrides("as_constant"):
             vague = [
                 x for x in operands if facts[x] is TOP or analysis.as_constant(facts[x]) is None
             ]
-            is_exact = facts[cell] is not TOP and analysis.as_constant(facts[cell]) is not None
+            is_exact = facts[number] is not TOP and analysis.as_constant(facts[number]) is not None
             suspects = [] if is_exact else vague
         given = _listed([f"{self.name(operand)} = {self.show(operand)}" for operand in operands])
         cause = f"{maker} gives that for {given}" if given else f"{maker} gives that"
         return _Blame(cause, [(x, f"{maker} computes it from {self.name(x)}") for x in suspects])
 
-    def _of_parameter(self, cell: int, segment: Segment) -> _Blame:
-        routine, is_open = segment.routine, self.results.reachability.open
-        if routine and segment is routine.entry and routine.has_unknown_callers:
-            why = self._exposure(routine)
-            return _Blame(f"{op_words(routine.op)} {why}, so its callers are not all known")
-        position = self._positions[cell]
+    def _of_parameter(self, number: int, segment: Segment) -> _Blame:
+        function, is_open = segment.function, self.results.reachability.open
+        if function and segment is function.entry and function.has_unknown_callers:
+            why = self._exposure(function)
+            return _Blame(f"{op_words(function.op)} {why}, so its callers are not all known")
+        position = self._positions[number]
         sources: list[tuple[int, Edge]] = []
         for edge in segment.incoming:
             if is_open[edge.number] and edge.kind is EdgeKind.OPAQUE:
@@ -200,7 +203,7 @@ class ForwardCauses(_Causes):
         suspects = [
             (source, self._arrival(source, edge))
             for source, edge in sources
-            if self.facts[source] == self.facts[cell]
+            if self.facts[source] == self.facts[number]
         ]
         # If the chain ends here, the suspects that it did not follow lead back round to it.
         cyclic = {source for source, _ in suspects}
@@ -211,13 +214,13 @@ class ForwardCauses(_Causes):
                 for source, edge in sources
             ]
         )
-        verb = "is widened from" if cell in self.results.run.widened else "joins"
+        verb = "is widened from" if number in self.results.run.widened else "joins"
         return _Blame(f"it {verb} {joined}", suspects, len(suspects) < len(sources))
 
-    def _exposure(self, routine: Routine) -> str:
-        if routine.function.visibility == "public":
+    def _exposure(self, function: FunctionGraph) -> str:
+        if function.declaration.visibility == "public":
             return "is public"
-        if is_hidden_function(routine.op, self.graph.root, self.graph.models):
+        if is_hidden_function(function.op, self.graph.root, self.graph.models):
             return "has its address taken"
         return "may be seen from outside what was analysed"
 
@@ -228,7 +231,7 @@ class ForwardCauses(_Causes):
 
     @cached_property
     def _positions(self) -> dict[int, int]:
-        return {cell: i for s in self.graph.segments for i, cell in enumerate(s.parameters)}
+        return {number: i for s in self.graph.segments for i, number in enumerate(s.parameters)}
 
     def _sender(self, edge: Edge) -> Operation:
         source = edge.source
@@ -238,10 +241,10 @@ class ForwardCauses(_Causes):
 
 
 def _receivers(edge: Edge) -> dict[int, list[int]]:
-    """For each cell that an edge forwards, the parameters that receive it."""
+    """For each value that an edge forwards, the parameters that receive it."""
     found: dict[int, list[int]] = {}
-    for cell, parameter in zip(edge.values, edge.target.parameters, strict=False):
-        found.setdefault(cell, []).append(parameter)
+    for number, parameter in zip(edge.values, edge.target.parameters, strict=False):
+        found.setdefault(number, []).append(parameter)
     return found
 
 
@@ -254,28 +257,32 @@ class BackwardCauses(_Causes):
         receivers: dict[int, dict[int, list[int]]] = {}
         for step in run.live_steps():
             found = self.graph.steps[step]
-            for cell, fact, edge in run.demands(step):
+            for number, fact, edge in run.demands(step):
                 if isinstance(found, Node):
                     use = f"{op_words(found.op)} at {line_words(found.op)} uses it", found.results
                 elif edge is not None:
                     if edge.number not in receivers:
                         receivers[edge.number] = _receivers(edge)
-                    fed = receivers[edge.number][cell]
+                    fed = receivers[edge.number][number]
                     parameter = next((x for x in fed if self.facts[x] == fact), fed[0])
                     use = f"it is passed on as {self.name(parameter)}", (parameter,)
                 elif found.exit is not None:
                     use = f"it steers {op_words(found.exit.op)} at {line_words(found.exit.op)}", ()
                 else:
                     use = "it is returned to callers that are not all known", ()
-                demands.setdefault(cell, []).append(_Demand(fact, *use))
+                demands.setdefault(number, []).append(_Demand(fact, *use))
         return demands
 
-    def blame(self, cell: int) -> _Blame:
+    def blame(self, number: int) -> _Blame:
         facts, bottom = self.facts, self.analysis.lattice.bottom
-        demands = [each for each in self._demands.get(cell, ()) if each.fact not in (None, bottom)]
+        demands = [
+            each for each in self._demands.get(number, ()) if each.fact not in (None, bottom)
+        ]
         if not demands:
-            return _Blame("no use asks anything of it" if cell in self._demands else "it is unused")
-        demands = [demand for demand in demands if demand.fact == facts[cell]] or demands
+            return _Blame(
+                "no use asks anything of it" if number in self._demands else "it is unused"
+            )
+        demands = [demand for demand in demands if demand.fact == facts[number]] or demands
         suspects: list[tuple[int, str]] = []
         for _, words, fed in demands:
             onward = [(result, words) for result in fed if facts[result] != bottom]

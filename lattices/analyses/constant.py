@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from xdsl.ir import Attribute
 
 from ...dataflow import TOP, Lattice, SparseForward
-from ...dataflow.forward import ForwardPropagation
-from ...dataflow.graph import Node, Segment
+from ...dataflow.graph.flow import Node, Segment
+from ...dataflow.sparse.forward import ForwardPropagation
 from ...ir.adapter.nodes import operands_of
 from ...ir.algebra import TRUE, Term, any_of, constant, int_sort
 from ...ir.algebra.identities import notable_values
@@ -114,12 +114,12 @@ class ConstantFolder:
             if model.constant:
                 return self._constant_op(node, model)
             return self._folded_by_hook(node, model, operands) if model.fold else TOP
-        cells, is_elementwise = node.operands, type(model.meaning) is Elementwise
-        if model.operands == 2 and cells[0] != cells[1] and is_elementwise:
+        numbers, is_elementwise = node.operands, type(model.meaning) is Elementwise
+        if model.operands == 2 and numbers[0] != numbers[1] and is_elementwise:
             result = self._binary(node, model, *operands)
             if result is not None:
                 return result
-        elif 0 < operands.count(TOP) == model.operands == len(set(cells)) and is_elementwise:
+        elif 0 < operands.count(TOP) == model.operands == len(set(numbers)) and is_elementwise:
             return TOP
         return self._folded(node, model, operands)
 
@@ -142,7 +142,7 @@ class ConstantFolder:
         return self._fact(results[0], semantics.signature.results[0], model) if results else TOP
 
     def _folded(self, node: Node, model: OpModel, operands: list[Any]) -> Any:
-        cells, semantics = node.operands, node.semantics(self._models)
+        numbers, semantics = node.operands, node.semantics(self._models)
         if semantics is None:
             is_open = model.fold and not any(x is not TOP and x.is_distinct for x in operands)
             return self._folded_by_hook(node, model, operands) if is_open else TOP
@@ -152,7 +152,7 @@ class ConstantFolder:
                 return chosen
         if semantics.formula and POISON in operands and semantics.formula.is_strict:
             return POISON
-        results = fold(semantics, known_data(cells, operands))
+        results = fold(semantics, known_data(numbers, operands))
         if results is None and semantics.formula is None:
             results = self._definitions.extracted(node, semantics)
         if results is None:

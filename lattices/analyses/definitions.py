@@ -12,8 +12,8 @@ from typing import Any
 from xdsl.ir import Attribute
 
 from ...dataflow import TOP
-from ...dataflow.forward import ForwardPropagation
-from ...dataflow.graph import Node
+from ...dataflow.graph.flow import Node
+from ...dataflow.sparse.forward import ForwardPropagation
 from ...ir.algebra import FALSE, TRUE
 from ...ir.models import Allocate, Extent, View
 from ...ir.semantics import Aggregate, Data, Semantics, Unknown
@@ -50,9 +50,9 @@ class Definitions:
         action = _action(node)
         if not isinstance(action, Extent):
             return TOP
-        buffer, dimension = action.buffer, self._fact(self._run.cell_of(action.dimension))
+        buffer, dimension = action.buffer, self._fact(self._run.number_of(action.dimension))
         for _ in range(_MAX_STEPS):
-            action = _action(self._definer(self._run.cell_of(buffer)))
+            action = _action(self._definer(self._run.number_of(buffer)))
             if not isinstance(action, View) or action.indices:
                 break
             buffer = action.buffer
@@ -63,41 +63,41 @@ class Definitions:
         size = dict(zip(dynamic, action.sizes, strict=False)).get(dimension.value)
         if size is None or size.type != node.op.results[0].type:
             return TOP
-        return self._fact(self._run.cell_of(size))
+        return self._fact(self._run.number_of(size))
 
-    def _fact(self, cell: int) -> Any:
-        fact = self._run.subscribe(cell, self._run, self._run.step)
+    def _fact(self, number: int) -> Any:
+        fact = self._run.subscribe(number, self._run, self._run.step)
         return TOP if fact is None else fact
 
-    def _definer(self, cell: int) -> Node | None:
-        step = self._graph.definers[cell]
+    def _definer(self, number: int) -> Node | None:
+        step = self._graph.definers[number]
         found = self._graph.steps[step] if step >= 0 else None
-        return found if isinstance(found, Node) and cell in found.results else None
+        return found if isinstance(found, Node) and number in found.results else None
 
     def _traced(self, node: Node | None, index: int) -> int | None:
         """Follow one lane of a result back through the ops that only moved it."""
         for _ in range(_MAX_STEPS):
             if node is None or node.model is None or type(node.model.meaning) is not Aggregate:
                 break
-            semantics, cells = node.semantics(self._graph.models), node.operands
-            outcome = semantics and semantics.assume(known_data(cells, map(self._fact, cells)))
+            semantics, numbers = node.semantics(self._graph.models), node.operands
+            outcome = semantics and semantics.assume(known_data(numbers, map(self._fact, numbers)))
             if not outcome or outcome.ub is TRUE or outcome.unfoldable is not FALSE:
                 break
             term = outcome.results[0][index].value
             if term.operator != "variable":
                 return term.bits
             operand, index = origin_of_lane(term)
-            node = self._definer(cells[operand])
+            node = self._definer(numbers[operand])
         return None
 
 
-def known_data(cells: Sequence[int], facts: Iterable[Any]) -> list[Data | Unknown]:
+def known_data(numbers: Sequence[int], facts: Iterable[Any]) -> list[Data | Unknown]:
     """The operands of a fold. An unknown one is numbered by its first position."""
     return [
-        Unknown(cells.index(cell))
+        Unknown(numbers.index(number))
         if fact is TOP or isinstance(fact.value, Attribute)
         else fact.value
-        for cell, fact in zip(cells, facts, strict=True)
+        for number, fact in zip(numbers, facts, strict=True)
     ]
 
 

@@ -7,10 +7,18 @@ from typing import Any
 
 from xdsl.ir import Operation, SSAValue
 
-from ...dataflow import DenseBackward, Lattice, Passage, Site, Solver, SparseBackward, transfer
-from ...dataflow.backward import BackwardPropagation
-from ...dataflow.graph import Edge, EdgeKind, Node
-from ...ir.removal import is_fixture
+from ...dataflow import (
+    AnalysisManager,
+    DenseBackward,
+    Lattice,
+    Passage,
+    Site,
+    SparseBackward,
+    transfer,
+)
+from ...dataflow.graph.flow import Edge, EdgeKind, Node
+from ...dataflow.sparse.backward import BackwardPropagation
+from ...ir.removal import is_terminator_or_symbol
 from ..domains.combinators import Flat, Map, show_item, show_set
 from ..domains.frozen_map import FrozenMap
 from .purity import Purities
@@ -34,8 +42,8 @@ class Liveness(SparseBackward[bool]):
     lattice = LivenessLattice()
     requires = (Purities,)
 
-    def propagation(self, solver: Solver) -> BackwardPropagation:
-        return _ByCall(self, solver)
+    def propagation(self, manager: AnalysisManager) -> BackwardPropagation:
+        return _ByCall(self, manager)
 
     @transfer()
     def operands(self, *results: bool, site: Site) -> bool:
@@ -47,7 +55,7 @@ class Liveness(SparseBackward[bool]):
     def matters(self, op: Operation, site: Site) -> bool:
         """Whether `op` must run. A terminator must if the op around it must, or is a function."""
         purities, model = site.facts(Purities), site.models.of(op)
-        while is_fixture(op, model):
+        while is_terminator_or_symbol(op, model):
             owner = op.parent_op()
             if owner is None or owner not in purities or not purities[op].is_removable:
                 return True
@@ -69,7 +77,7 @@ class _ByCall(BackwardPropagation):
         if edge and edge.kind is EdgeKind.CALL and found.exit:
             assert isinstance(self.analysis, Liveness)
             if self.analysis.matters(found.exit.op, Site(self, found.exit, step)):
-                needs = [self.subscribe(cell, self, step) for cell in edge.target.parameters]
+                needs = [self.subscribe(number, self, step) for number in edge.target.parameters]
                 demands += [(*pair, edge) for pair in zip(edge.values, needs, strict=True)]
         return demands
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from ...dataflow import Analysis, Lattice, OpFacts, Solver
-from ...dataflow.graph import EdgeKind, FlowGraph, Node, Routine, Segment
+from ...dataflow import Analysis, AnalysisManager, Lattice, OpFacts
+from ...dataflow.graph.flow import EdgeKind, FlowGraph, FunctionGraph, Node, Segment
 from ...ir.adapter.nodes import get_property, successors_of
 from ...ir.dominance import reverse_postorder
 from ...ir.models import Allocate, Copy, Effect, Free, Load, Store, View
@@ -39,8 +39,8 @@ class Purities(Analysis[Purity]):
     name = "purity"
     lattice = PurityLattice()
 
-    def solve(self, solver: Solver) -> OpFacts[Purity]:
-        return OpFacts(self, solver, _Summaries(solver.graph).facts)
+    def solve(self, manager: AnalysisManager) -> OpFacts[Purity]:
+        return OpFacts(self, manager, _Summaries(manager.graph).facts)
 
 
 def _promises(op: Operation) -> bool:
@@ -52,8 +52,10 @@ class _Summaries:
     def __init__(self, graph: FlowGraph) -> None:
         self.graph, self.models = graph, graph.models
         self.facts: dict[int, Purity] = {}
-        self.functions = {id(routine.op) for routine in graph.routines}
-        self.calls: dict[Routine, list[Segment]] = {routine: [] for routine in graph.routines}
+        self.function_ops = {id(function.op) for function in graph.functions}
+        self.calls: dict[FunctionGraph, list[Segment]] = {
+            function: [] for function in graph.functions
+        }
         for node in graph.nodes():
             self.facts[id(node.op)] = PURE
             for region in node.op.regions:
@@ -69,18 +71,18 @@ class _Summaries:
         """Count `purity` against an op and all that is around it, up to its function."""
         if purity is PURE:
             return
-        facts, routine = self.facts, node.segment.routine
-        if routine is not None:
+        facts, function = self.facts, node.segment.function
+        if function is not None:
             seen = self.seen_by_callers(node, purity.effects)
-            facts[id(routine.op)] |= Purity(seen, purity.may_ub, purity.may_not_terminate)
+            facts[id(function.op)] |= Purity(seen, purity.may_ub, purity.may_not_terminate)
         op: Operation | None = node.op
         while op is not None and id(op) in facts and facts[id(op)] | purity != facts[id(op)]:
             facts[id(op)] |= purity
             region = op.parent_region()
-            if id(op) in self.functions or region is None or id(region) not in facts:
+            if id(op) in self.function_ops or region is None or id(region) not in facts:
                 return
             facts[id(region)] |= purity
-            op = None if id(region.parent) in self.functions else region.parent
+            op = None if id(region.parent) in self.function_ops else region.parent
 
     def seen_by_callers(self, node: Node, effects: Effect) -> Effect:
         op, model = node.op, node.model
@@ -115,7 +117,7 @@ class _Summaries:
         if model is None or model.call or successors_of(op):
             return IMPURE
         if model.function:
-            return PURE if id(op) in self.functions and model.function(op).is_final else IMPURE
+            return PURE if id(op) in self.function_ops and model.function(op).is_final else IMPURE
         if op.regions and not model.terminates:
             return IMPURE
         return own_purity(op, model, self.models)
@@ -125,12 +127,12 @@ class _Summaries:
         assert model is not None, "only a modelled op has edges of its own"
         purity = Purity(self.models.effects(op, model))
         if model.call:
-            assert edges[0].target.routine is not None
-            callee = edges[0].target.routine
+            assert edges[0].target.function is not None
+            callee = edges[0].target.function
             self.calls[callee].append(segment)
             return purity | _MAY_UB if _promises(op) or _promises(callee.op) else purity
         owner = op.parent_op()
-        if model.returns and id(owner) not in self.functions:
+        if model.returns and id(owner) not in self.function_ops:
             # The op around it cannot be erased or moved, as the function would then go on.
             return purity | _LEAVES_EARLY
         if any(edge.kind is EdgeKind.OPAQUE for edge in edges):
@@ -151,7 +153,7 @@ class _Summaries:
             return False
         if loop is not None:
             return not self.counter_fits(loop)
-        values = [self.graph.values[cell] for cell in segment.inputs]
+        values = [self.graph.values[number] for number in segment.inputs]
         inputs = [value for value in values if value is not None]
         formula = segment.formula
         if formula is None or any(self.models.constant_bits(value) is None for value in inputs):
@@ -172,18 +174,18 @@ class _Summaries:
         return upper - 1 + step <= (sort.mask if loop.unsigned else sort.mask >> 1)
 
     def follow_calls(self) -> None:
-        def callers(routine: Routine) -> list[Routine]:
-            return [call.routine for call in self.calls[routine] if call.routine]
+        def callers(function: FunctionGraph) -> list[FunctionGraph]:
+            return [call.function for call in self.calls[function] if call.function]
 
         # Callees come first, so a call from no later function is part of a recursion.
-        order = reverse_postorder(self.graph.routines, callers)
-        rank = {routine: position for position, routine in enumerate(order)}
+        order = reverse_postorder(self.graph.functions, callers)
+        rank = {function: position for position, function in enumerate(order)}
         pending = dict.fromkeys(reversed(order))
         while pending:
             callee, _ = pending.popitem()
             for call in self.calls[callee]:
                 assert call.exit is not None
-                caller, purity = call.routine, self.facts[id(callee.op)]
+                caller, purity = call.function, self.facts[id(callee.op)]
                 if caller is not None and rank[caller] <= rank[callee]:
                     purity |= _MAY_NOT_TERMINATE
                 before = caller and self.facts[id(caller.op)]

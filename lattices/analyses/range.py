@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ...dataflow import TOP, AlgebraicForward, Site, transfer
-from ...dataflow.terms import primitive_formula
+from ...dataflow.sparse.terms import primitive_formula
 from ...ir.algebra import BOOL, Sort, Term, select, substitute
 from ...ir.semantics import layout_of
 from ..domains import intervals

@@ -89,7 +89,7 @@ def analyze(module: Operation, analysis: AnalysisRef, *, registry: Registry | No
     _require_module(module)
     registry = registry or registry_of(module)
     verify(module, registry.models)
-    return registry.solver(module).facts(analysis)
+    return registry.analysis_manager(module).facts(analysis)
 
 
 def optimize(

@@ -11,7 +11,7 @@ from typing import Any
 
 from xdsl.ir import Operation
 
-from ...dataflow import Analysis, Lattice, Solver
+from ...dataflow import Analysis, AnalysisManager, Lattice
 from ...ir.adapter.nodes import dialect_of
 from ...ir.errors import KildallError, unknown_name
 from ...ir.models import Dialect, LazyDialect, Models
@@ -73,13 +73,13 @@ class Registry:
             _ = self.rules
         return MappingProxyType(self._providers[kind])
 
-    def solver(self, module: Operation, models: Models | None = None) -> Solver:
-        """A solver for `module` as it is now, which knows these analyses by name.
+    def analysis_manager(self, module: Operation, models: Models | None = None) -> AnalysisManager:
+        """A manager for `module` as it is now, which knows these analyses by name.
 
         `models` are those that hold within it, if they are at hand.
         """
         models = models or self.models.within(module)
-        return Solver(module, models, self.analyses, self._providers["analysis"])
+        return AnalysisManager(module, models, self.analyses, self._providers["analysis"])
 
     def is_built_in(self, transform: Transform) -> bool:
         """Whether a transform edits by none but Kildall's own code."""

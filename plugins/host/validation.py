@@ -19,7 +19,8 @@ from ...ir.text.positions import set_name, source_name
 from ...ir.verify import verify
 from ...solvers import Verdict
 from ...solvers.defaults import DEFAULT_MAX_MEMORY, DEFAULT_TIMEOUT, DEFAULT_UNROLL
-from ...solvers.refinement import (
+from ...solvers.resources import Size
+from ...solvers.validation import (
     Options,
     Validation,
     is_same,
@@ -27,7 +28,6 @@ from ...solvers.refinement import (
     validate_modules,
     validate_pairs,
 )
-from ...solvers.resources import Size
 from .api import Program, module_of, optimize, registry_of, to_text
 from .registry import Registry
 from .workspace import Transform, Workspace

@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any
 
 from xdsl.ir import Operation
 
-from ...dataflow import Analysis, Solver
+from ...dataflow import Analysis, AnalysisManager
 from ...dataflow.analysis import AnalysisRef, name_of
-from ...dataflow.solver import among
+from ...dataflow.manager import among
 from ...ir.editor import Editor
 from ...ir.errors import KildallError, describe_exception
 from ...ir.imprint import Imprint
@@ -68,7 +68,7 @@ class Workspace:
         """Given a transform's name, a context in which to run it. Pipelines are not watched."""
         self.reclaim: Callable[[], object] = lambda: None
         """Called when stale facts have been dropped, which leaves much cyclic garbage."""
-        self._solver: Solver | None = None
+        self._analyses: AnalysisManager | None = None
         self._running: list[Transform] = []
         self._imprint: tuple[Imprint, int] | None = None
         """With the count of edits at the time."""
@@ -86,11 +86,11 @@ class Workspace:
         if isinstance(required, Analysis) and not isinstance(analysis, Analysis):
             analysis = required
         with self._called():
-            if self._solver is not None and self._solver.is_stale:
+            if self._analyses is not None and self._analyses.is_stale:
                 self._drop_facts()
-            if self._solver is None:
-                self._solver = self.registry.solver(self.module, self.models)
-            return self._solver.facts(analysis)
+            if self._analyses is None:
+                self._analyses = self.registry.analysis_manager(self.module, self.models)
+            return self._analyses.facts(analysis)
 
     def forget(self) -> None:
         """Drop all that is known of the IR, after a change that did not go through the editor."""
@@ -98,14 +98,14 @@ class Workspace:
         self._drop_facts()
 
     def _drop_facts(self) -> None:
-        if self._solver is not None:
-            self._solver = None
+        if self._analyses is not None:
+            self._analyses = None
             self.reclaim()
 
     def _hand_over(self) -> None:
         """Control passes to code that may edit the IR in any way."""
         count = self.editor.revision.count
-        is_needed = self._running or (self._solver is not None and not self._solver.is_stale)
+        is_needed = self._running or (self._analyses is not None and not self._analyses.is_stale)
         if self._imprint is None or self._imprint[1] != count:
             self._imprint = (Imprint(self.module), count) if is_needed else None
 
@@ -141,8 +141,8 @@ class Workspace:
             if is_foreign:
                 self._take_back()
             self._running.pop()
-            if self._solver is not None:
-                self._solver.restore_names()
+            if self._analyses is not None:
+                self._analyses.restore_names()
 
     def run(self, wanted: Transform | str) -> bool:
         """Run a transform, and say whether it changed anything."""

@@ -1,7 +1,7 @@
 """The test kit for plugin authors. Each check raises `AssertionError` and says where."""
 
 # Packages load before the modules in them, or racing threads can deadlock.
-from ...dataflow import Solver as _Solver  # noqa: F401
+from ...dataflow import AnalysisManager as _AnalysisManager  # noqa: F401
 from ...ir import interpreter as _interpreter  # noqa: F401
 from ...lattices import Flat as _Flat  # noqa: F401
 from ...solvers import transfers as _transfers  # noqa: F401

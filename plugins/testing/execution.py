@@ -47,11 +47,11 @@ def check_execution(
         is_checkable = isinstance(solved, SparseForward) and solved.overrides("contains")
         assert is_checkable, "only a sparse forward analysis with `contains` can be checked so"
         watcher = _Watcher(facts)
-        for routine in facts.graph.routines:
-            if routine.has_unknown_callers:
-                types = routine.function.argument_types
+        for function in facts.graph.functions:
+            if function.has_unknown_callers:
+                types = function.declaration.argument_types
                 for _ in range(runs if types else 1):
-                    watcher.run(routine.op, types)
+                    watcher.run(function.op, types)
         checked += len(watcher.seen)
         for obstacle in watcher.obstacles:
             warnings.warn(obstacle, stacklevel=2)

@@ -1,4 +1,4 @@
-"""The laws that the solver relies on: a lattice's, and the monotonicity of transfer functions."""
+"""The laws that the engine relies on: a lattice's, and the monotonicity of transfer functions."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from typing import Any
 
 from ...dataflow import TOP, Analysis, Lattice, PointFacts, ValueFacts
 from ...dataflow.analysis import AnalysisRef
-from ...dataflow.engine import Propagation
-from ...dataflow.graph import Node
+from ...dataflow.fixpoint.worklist import Propagation
+from ...dataflow.graph.flow import Node
 from ...ir.adapter.nodes import op_name
 from ...ir.text import position_of
 from ..host.api import Program, analyze, module_of
@@ -45,7 +45,7 @@ def check_laws(
         analysis = _resolve(subject, registry)
         given = [*samples, *analysis.lattice.samples()]
         if given:
-            # A broken join may well keep the solver from converging, so it is tried first.
+            # A broken join may well keep the engine from converging, so it is tried first.
             _check_lattice(analysis.lattice, analysis.lattice.join, _distinct(given), analysis.show)
         facts = analyze(module, analysis, registry=registry)
         if isinstance(facts, ValueFacts | PointFacts):

@@ -56,11 +56,11 @@ def check_wants(program: Program, *analyses: AnalysisRef, registry: Registry | N
     module = module_of(program, registry)
     wants = list(_wants(source_text(module) or ""))
     assert wants, "the program has no `// want NAME: FACT` comment"
-    solver, given = registry.solver(module), {name_of(each): each for each in analyses}
+    manager, given = registry.analysis_manager(module), {name_of(each): each for each in analyses}
     start = position_of(module)
     failures: list[str] = []
     for name in dict.fromkeys(want.analysis for want in wants):
-        facts = solver.facts(given.get(name, name))
+        facts = manager.facts(given.get(name, name))
         by_line: dict[int, list[Entry]] = defaultdict(list)
         for entry in all_entries(facts):
             if entry.position is not None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Hashable
 from functools import cached_property
 
-from ...dataflow.graph import Node
-from ...dataflow.loops import Loops
-from ...dataflow.scopes import is_hub, region_op_after
+from ...dataflow.graph.flow import Node
+from ...dataflow.graph.loops import Loops
+from ...dataflow.graph.scopes import is_dispatch, region_op_after
 from ...ir.editor import Editor
 from ...lattices.analyses.memory.aliases import Aliases, Aliasing
 from ...lattices.analyses.memory.writes import Writes
@@ -44,7 +44,7 @@ class _Sweep:
         for segment in self.scopes.order:
             if segment.preceding and (node := region_op_after(segment.preceding)):
                 self.visit(node, kept_before[id(node)])
-            if not is_hub(segment):
+            if not is_dispatch(segment):
                 for node in segment.nodes:
                     self.visit(node, self.kept)
             if node := region_op_after(segment):
@@ -57,10 +57,10 @@ class _Sweep:
     def has_forward_uses(self) -> bool:
         definers, segments = self.scopes.graph.definers, self.scopes.order
         return any(
-            definers[cell] >= node.step
+            definers[number] >= node.step
             for segment in segments
             for node in segment.nodes
-            for cell in node.operands
+            for number in node.operands
         )
 
     def visit(self, node: Node, kept_before: int) -> None:

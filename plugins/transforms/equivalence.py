@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dataflow import OpFacts
-from ...dataflow.graph import Node
+from ...dataflow.graph.flow import Node
 from ...ir.adapter.nodes import blocks_of, op_name, operands_of, ops_of, successors_of
 from ...ir.attributes.numbering import Numbering
 from ...ir.editor import Editor

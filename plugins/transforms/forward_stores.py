@@ -7,14 +7,14 @@ from functools import cached_property
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...dataflow import TOP, PointFacts
-from ...dataflow.graph import Segment
-from ...dataflow.loops import Loops
+from ...dataflow.graph.flow import Segment
+from ...dataflow.graph.loops import Loops
 from ...ir.editor import until_settled
 from ...ir.materialize import Materializer
 from ...ir.models import Allocate, Copy, Extent, Load, Store
 from ...lattices.analyses.memory.aliases import Access, Aliases, Aliasing
-from ...lattices.analyses.memory.cells import Cell, Kind, Root
 from ...lattices.analyses.memory.loads import LoadedConstants
+from ...lattices.analyses.memory.locations import Kind, Location, UnderlyingObject
 from ...lattices.analyses.memory.overwritten import Overwritten, is_dead
 from ...lattices.analyses.memory.state import State, lookup
 from ...lattices.analyses.memory.writes import Writes
@@ -63,8 +63,10 @@ class _Sweep:
         stores = [each for each in accesses if isinstance(each.action, Store | Copy)]
         dead = [each for each in stores if self.is_dead(each)]
         # A store may change nothing only because of one that is dead, so not both may go at once.
-        spared = {each.writes.root for each in dead if each.writes}
-        dead += [x for x in stores if x.writes and x.writes.root not in spared and self.is_idle(x)]
+        spared = {each.writes.underlying for each in dead if each.writes}
+        dead += [
+            x for x in stores if x.writes and x.writes.underlying not in spared and self.is_idle(x)
+        ]
         for op, content in loads.items():
             value = self.value_of(content, op)
             if value is not None:
@@ -72,9 +74,13 @@ class _Sweep:
         Promotion(self.editor, self.aliases, self.merges).run(self.materializer)
         self.merges.apply()
         self.editor.erase_all(each.op for each in dead)
-        for root in reversed(self.aliases.roots):
-            if root.kind is Kind.ALLOCATION and root.is_contained and self.is_unread(root):
-                self.editor.erase_all(root.accesses)
+        for underlying in reversed(self.aliases.objects):
+            if (
+                underlying.kind is Kind.ALLOCATION
+                and underlying.is_contained
+                and self.is_unread(underlying)
+            ):
+                self.editor.erase_all(underlying.accesses)
 
     def can_run(self, op: Operation) -> bool:
         return self.memory.is_reachable(op) and self.scopes.rank[self.segment(op).number] >= 0
@@ -82,15 +88,19 @@ class _Sweep:
     def segment(self, op: Operation) -> Segment:
         return self.graph.node_of[id(op)].segment
 
-    def held(self, op: Operation, cell: Cell) -> Content | None:
+    def held(self, op: Operation, location: Location) -> Content | None:
         state = self.memory.before(op)
-        return None if state is None else lookup(state, cell)
+        return None if state is None else lookup(state, location)
 
     def contents(self, loads: list[Access]) -> dict[Operation, Content]:
         """What each load gives, for those of which that is known."""
-        cells = {load.op: load.reads for load in loads if load.reads is not None}
-        found = {op: x for op, cell in cells.items() if (x := self.loaded.content(op, cell))}
-        indexed = [op for op, cell in cells.items() if op not in found and not cell.is_fixed]
+        locations = {load.op: load.reads for load in loads if load.reads is not None}
+        found = {
+            op: x for op, location in locations.items() if (x := self.loaded.content(op, location))
+        }
+        indexed = [
+            op for op, location in locations.items() if op not in found and not location.is_fixed
+        ]
         if indexed and any(content.constant for content in found.values()):
             facts = self.work.facts(self.loaded)
             for op in indexed:
@@ -101,7 +111,9 @@ class _Sweep:
 
     def value_of(self, content: Content, load: Operation) -> SSAValue | None:
         value, constant = content
-        if value and self.scopes.sees(self.graph.node_of[id(load)], self.graph.cells[id(value)]):
+        if value and self.scopes.sees(
+            self.graph.node_of[id(load)], self.graph.value_numbers[id(value)]
+        ):
             return value
         if constant is None:
             return None
@@ -115,14 +127,14 @@ class _Sweep:
         return state is not None and store.writes is not None and is_dead(state, store.writes)
 
     def is_idle(self, store: Access) -> bool:
-        """Whether a store writes what its cell holds already."""
+        """Whether a store writes what its location holds already."""
         if not isinstance(store.action, Store) or store.writes is None:
             return False
         value, held = store.action.value, self.held(store.op, store.writes)
         if held is not None and held.value is value:
             return True
         if held is not None and held.constant is not None:
-            # A cell that is a constant unless it is poison could still be improved by the store.
+            # What is a constant unless it is poison could still be improved by the store.
             bits = self.aliases.models.constant_bits
             return bool(held.value) and bits(value) is not None and bits(value) == bits(held.value)
         load = self.aliases.accesses.get(id(value.op)) if isinstance(value, OpResult) else None
@@ -135,10 +147,12 @@ class _Sweep:
             and self.writes.latest(second) < first.step
         )
 
-    def is_unread(self, root: Root) -> bool:
-        for op in root.accesses:
+    def is_unread(self, underlying: UnderlyingObject) -> bool:
+        for op in underlying.accesses:
             _, action, reads, _ = self.aliases.accesses[id(op)]
-            is_read = isinstance(action, Extent) or (reads is not None and reads.root is root)
+            is_read = isinstance(action, Extent) or (
+                reads is not None and reads.underlying is underlying
+            )
             if is_read and op.parent is not None:
                 return False
-        return isinstance(self.aliases.accesses[id(root.accesses[0])].action, Allocate)
+        return isinstance(self.aliases.accesses[id(underlying.accesses[0])].action, Allocate)

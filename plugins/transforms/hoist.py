@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from ...dataflow.graph import EdgeKind, Node, Segment
-from ...dataflow.scopes import is_hub, region_op_after
+from ...dataflow.graph.flow import EdgeKind, Node, Segment
+from ...dataflow.graph.scopes import is_dispatch, region_op_after
 from ...ir.adapter.nodes import ops_of
 from ...ir.editor import until_settled
 from ...lattices.analyses.memory.aliases import Aliases, Aliasing
@@ -45,7 +45,7 @@ def _movable(aliases: Aliases) -> Iterator[Node]:
     """Each op after those that dominate it, and after those inside it."""
     for segment in aliases.scopes.order:
         ended = segment.preceding and region_op_after(segment.preceding)
-        for node in (*filter(None, [ended]), *(() if is_hub(segment) else segment.nodes)):
+        for node in (*filter(None, [ended]), *(() if is_dispatch(segment) else segment.nodes)):
             is_steering = node.model is not None and (node.model.yields or node.model.returns)
             is_finite = not aliases.purities[node.op].may_not_terminate
             if is_finite and not is_steering and only_computes(node, aliases.purities):
@@ -58,8 +58,8 @@ def _merge_copies(motion: Motion, nodes: list[Node]) -> None:
     heights: dict[int, int] = {}
     levels: dict[int, list[Node]] = defaultdict(list)
     for node in nodes:
-        height = max((heights.get(cell, 0) for cell in node.operands), default=0)
-        heights.update((cell, height + 1) for cell in node.results)
+        height = max((heights.get(number, 0) for number in node.operands), default=0)
+        heights.update((number, height + 1) for number in node.results)
         levels[height].append(node)
     for height in sorted(levels):
         copies: dict[Hashable, list[Node]] = defaultdict(list)
@@ -122,12 +122,12 @@ class _Copies:
         motion = self.motion
         if motion.may_run_more_often(node):
             return None
-        head = motion.certainty.head(*motion.place(node))
+        head = motion.must_execute.head(*motion.place(node))
         fork = head and motion.scopes.parent[head.number]
         if head is None or fork is None or not motion.can_reach(node, fork):
             return None
         if fork not in self.arms:
-            self.arms[fork] = set(motion.certainty.ways(fork)), {}
+            self.arms[fork] = set(motion.must_execute.ways(fork)), {}
         ways, found = self.arms[fork]
         if head not in ways or len(ways) < 2:
             return None

@@ -12,15 +12,15 @@ from functools import cached_property
 from xdsl.dialects.builtin import IndexType, TensorType
 from xdsl.ir import OpResult, SSAValue
 
-from ...dataflow.graph import Node, Segment
-from ...dataflow.loops import Loops
-from ...dataflow.scopes import region_op_after
+from ...dataflow.graph.flow import Node, Segment
+from ...dataflow.graph.loops import Loops
+from ...dataflow.graph.scopes import region_op_after
 from ...ir.adapter.nodes import operands_of, walk
 from ...ir.editor import Editor
 from ...lattices.analyses.memory.aliases import Aliases
 from ...lattices.analyses.memory.writes import Writes
-from .certainty import Certainty
 from .equivalence import Merges
+from .must_execute import MustExecute
 
 
 class Motion:
@@ -43,8 +43,8 @@ class Motion:
             self._floors[segment] = self._floors[parent] if parent and is_free else depth
 
     @cached_property
-    def certainty(self) -> Certainty:
-        return Certainty(self._aliases)
+    def must_execute(self) -> MustExecute:
+        return MustExecute(self._aliases)
 
     def place(self, node: Node) -> tuple[Segment, int]:
         """The segment and the step at which an op now begins."""
@@ -76,7 +76,7 @@ class Motion:
         return self.is_speculatable(node) or self.is_certain_at(node, target)
 
     def is_certain_at(self, node: Node, target: Segment) -> bool:
-        return self.scopes.depth[target.number] >= self.certainty.least_depth(*self.place(node))
+        return self.scopes.depth[target.number] >= self.must_execute.least_depth(*self.place(node))
 
     def least_depth(self, node: Node, target: Segment) -> int:
         """How high an op's operands and the ops around it let it rise, if as far as `target`."""
@@ -104,7 +104,7 @@ class Motion:
     def _home(self, value: SSAValue) -> Segment | None:
         value = self.merges.current(value)
         moved = self._moved.get(id(value.op)) if isinstance(value, OpResult) else None
-        return moved or self.scopes.home(self.graph.cells[id(value)])
+        return moved or self.scopes.home(self.graph.value_numbers[id(value)])
 
     def can_reach(self, node: Node, target: Segment) -> bool:
         """Whether the op would give the same results at the end of `target`, which encloses it."""

@@ -1,8 +1,8 @@
-"""Promoting the cells of local buffers to block arguments, results and loop-carried values.
+"""Promoting the locations of local buffers to block arguments, results and loop-carried values.
 
-This is SSA construction after Cytron et al. (1991), one cell at a time. A *port* is a segment where
-a cell may arrive with several values: a block on the dominance frontier of a store, or the results
-and the loop arguments of an op that holds one.
+This is SSA construction after Cytron et al. (1991), one location at a time. A *port* is a segment
+where a location may arrive with several values: a block on the dominance frontier of a store, or
+the results and the loop arguments of an op that holds one.
 """
 
 from __future__ import annotations
@@ -13,28 +13,28 @@ from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ...dataflow.graph import Edge, EdgeKind, Node, Segment
-from ...dataflow.scopes import is_hub
+from ...dataflow.graph.flow import Edge, EdgeKind, Node, Segment
+from ...dataflow.graph.scopes import is_dispatch
 from ...ir.adapter.nodes import operands_of, successors_of
 from ...ir.editor import Editor
 from ...ir.materialize import Materializer
 from ...ir.models import Allocate, Free, Store
 from ...lattices.analyses.memory.aliases import Access, Aliases
-from ...lattices.analyses.memory.cells import Cell, Kind, Root
+from ...lattices.analyses.memory.locations import Kind, Location, UnderlyingObject
 from .equivalence import Merges
 
 _SPARE_EDGES, _EDGES_AN_ACCESS = 128, 8
-"""How many edges may pass a cell along. Without a limit the IR could grow quadratically."""
+"""How many edges may pass a location along. Without a limit the IR could grow quadratically."""
 
 _Source: TypeAlias = "SSAValue | Segment | None"
-"""What a cell holds: a stored value, what arrived at a port, or nothing yet."""
+"""What a location holds: a stored value, what arrived at a port, or nothing yet."""
 
 
 class _Plan(NamedTuple):
     loads: list[tuple[Operation, _Source]]
     ports: list[Segment]
     passed: dict[Segment, _Source]
-    """What the cell holds at the end of each segment that jumps to one of the ports."""
+    """What the location holds at the end of each segment that jumps to one of the ports."""
 
 
 class Promotion:
@@ -48,32 +48,32 @@ class Promotion:
         self._plans: list[tuple[_Plan, dict[Segment, int], SSAValue | None]] = []
 
     def run(self, materializer: Materializer) -> None:
-        """Give `merges` a value for each load that is left of a cell that can be promoted."""
-        for root in self._aliases.roots:
-            for cell, accesses in self._cells(root):
-                plan = self._plan(root, accesses)
-                assert cell.family.type is not None
+        """Give `merges` a value for each load that is left of a location that can be promoted."""
+        for underlying in self._aliases.objects:
+            for location, accesses in self._locations(underlying):
+                plan = self._plan(underlying, accesses)
+                assert location.path.type is not None
                 if plan is not None:
-                    self._accept(plan, cell.family.type, materializer)
+                    self._accept(plan, location.path.type, materializer)
         self._apply()
 
-    def _cells(self, root: Root) -> Iterator[tuple[Cell, list[Access]]]:
-        """The cells that are still loaded, if all the root's accesses are to fixed cells."""
-        if root.kind is not Kind.ALLOCATION or not root.is_contained:
+    def _locations(self, underlying: UnderlyingObject) -> Iterator[tuple[Location, list[Access]]]:
+        """The locations that are still loaded, if all the object's accesses are to fixed ones."""
+        if underlying.kind is not Kind.ALLOCATION or not underlying.is_contained:
             return
-        cells: dict[Cell, list[Access]] = defaultdict(list)
-        for op in root.accesses:
+        locations: dict[Location, list[Access]] = defaultdict(list)
+        for op in underlying.accesses:
             access = self._aliases.accesses[id(op)]
-            cell = access.reads or access.writes
-            if cell is not None and not isinstance(access.action, Free):
-                cells[cell].append(access)
-        if not self._scopes.is_ordered(self._node(root.accesses[0]).segment):
+            location = access.reads or access.writes
+            if location is not None and not isinstance(access.action, Free):
+                locations[location].append(access)
+        if not self._scopes.is_ordered(self._node(underlying.accesses[0]).segment):
             return
-        if len({cell.family for cell in cells}) == 1 and next(iter(cells)).is_fixed:
-            for cell, accesses in cells.items():
+        if len({location.path for location in locations}) == 1 and next(iter(locations)).is_fixed:
+            for location, accesses in locations.items():
                 left = [each for each in accesses if not self._merges.is_merged(each.op)]
                 if any(each.reads for each in left):
-                    yield cell, left
+                    yield location, left
 
     def _node(self, op: Operation) -> Node:
         return self._graph.node_of[id(op)]
@@ -133,12 +133,12 @@ class Promotion:
             *(
                 x
                 for x in entries
-                if is_hub(before) or any(e.source is not before for e in x.incoming)
+                if is_dispatch(before) or any(e.source is not before for e in x.incoming)
             ),
         ]
 
-    def _plan(self, root: Root, accesses: list[Access]) -> _Plan | None:
-        allocation = self._node(root.accesses[0])
+    def _plan(self, underlying: UnderlyingObject, accesses: list[Access]) -> _Plan | None:
+        allocation = self._node(underlying.accesses[0])
         stores = [self._node(each.op).segment for each in accesses if each.writes]
         budget = _SPARE_EDGES + _EDGES_AN_ACCESS * len(accesses)
         ports = self._ports(allocation.segment, stores, budget)
@@ -164,7 +164,7 @@ class Promotion:
     def _reaching(
         self, allocation: Node, accesses: list[Access], ports: dict[Segment, list[Segment]]
     ) -> dict[int, _Source]:
-        """By step, what the cell holds at each load and at each jump to a port."""
+        """By step, what the location holds at each load and at each jump to a port."""
         defined: dict[int, _Source] = {port.start: port for port in ports}
         defined[allocation.step] = None
         points = {port.start: port for port in ports} | {allocation.step: allocation.segment}

@@ -7,7 +7,7 @@ from typing import Any
 from xdsl.ir import Operation, SSAValue
 
 from ...dataflow import TOP, ValueFacts
-from ...dataflow.graph import EdgeKind, Node, Segment
+from ...dataflow.graph.flow import EdgeKind, Node, Segment
 from ...ir.adapter.nodes import operands_of, successors_of, walk
 from ...ir.materialize import Materializer
 from ...ir.models import Effect
@@ -35,7 +35,7 @@ class _Rewriter:
         self.live = facts.reachability.live
         self.materializer = Materializer(work.editor)
         self.orphans: set[int] = set()
-        """The cells that have lost a use."""
+        """The values that have lost a use."""
         self.replacements: list[tuple[SSAValue, SSAValue]] = []
 
     def run(self) -> None:
@@ -50,8 +50,8 @@ class _Rewriter:
         repeated = [constant for constant in constants if self.materializer.adopt(*constant)]
         for segment in reversed(segments):
             for node in reversed(segment.nodes):
-                for cell in node.results:
-                    if facts[cell] is not TOP or cell in orphans:
+                for number in node.results:
+                    if facts[number] is not TOP or number in orphans:
                         self.rewrite_op(node)
                         break
             self.rewrite_parameters(segment)
@@ -61,11 +61,11 @@ class _Rewriter:
                 self.materializer.deduplicate(op, literal)
         self.editor.erase_all([op for op, _ in constants if not _is_used(op)])
 
-    def replace(self, value: SSAValue, cell: int, near: Operation) -> bool:
+    def replace(self, value: SSAValue, number: int, near: Operation) -> bool:
         """Arrange to replace a value that is constant. Says whether it will be left unused."""
         if value.first_use is None:
             return True
-        fact = self.facts[cell]
+        fact = self.facts[number]
         if fact is TOP or fact is None or fact.value is None:
             return False
         if is_rejected(value, fact.value, self.models):
@@ -80,8 +80,8 @@ class _Rewriter:
         if op.parent is None or model is None or model.constant:
             return
         is_unused = True
-        for value, cell in zip(op.results, node.results, strict=True):
-            is_unused &= self.replace(value, cell, op)
+        for value, number in zip(op.results, node.results, strict=True):
+            is_unused &= self.replace(value, number, op)
         if is_unused and not op.regions and self.is_removable(node):
             self.orphans.update(node.operands)
             self.editor.erase_all((op,))
@@ -93,9 +93,11 @@ class _Rewriter:
         near = before.exit.op if before and before.exit else segment.block.first_op
         if near is None or near.parent is None:
             return
-        cells = segment.parameters
-        unused = [self.replace(*pair, near) for pair in zip(segment.values, cells, strict=True)]
-        is_affected = any(self.facts[cell] is not TOP or cell in self.orphans for cell in cells)
+        numbers = segment.parameters
+        unused = [self.replace(*pair, near) for pair in zip(segment.values, numbers, strict=True)]
+        is_affected = any(
+            self.facts[number] is not TOP or number in self.orphans for number in numbers
+        )
         if (
             before
             and near.regions
@@ -103,8 +105,8 @@ class _Rewriter:
             and all(unused)
             and self.is_idle(before, segment)
         ):
-            cell_of = self.graph.cells
-            self.orphans.update(cell_of[id(x)] for op in walk(near) for x in operands_of(op))
+            number_of = self.graph.value_numbers
+            self.orphans.update(number_of[id(x)] for op in walk(near) for x in operands_of(op))
             self.editor.erase_all((near,))
 
     def is_removable(self, node: Node) -> bool:

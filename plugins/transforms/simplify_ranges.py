@@ -13,7 +13,7 @@ from typing import Any
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...dataflow import holds
-from ...dataflow.graph import Node
+from ...dataflow.graph.flow import Node
 from ...ir.adapter.nodes import dialect_of, op_name, operands_of, successors_of
 from ...ir.algebra import BOOL, Term, substitute, subterms
 from ...ir.materialize import Materializer, origin_of
@@ -179,7 +179,7 @@ class _Simplifier:
         op, segment = node.op, node.segment
         if segment.exit is not node or segment.formula is None or len(segment.inputs) != 1:
             return {}
-        positions = [i for i, cell in enumerate(node.operands) if cell == segment.inputs[0]]
+        positions = [i for i, number in enumerate(node.operands) if number == segment.inputs[0]]
         if not positions or segment.computed:
             return {}
         # Which way it goes tells a Boolean's value. Any other value must do nothing but steer.

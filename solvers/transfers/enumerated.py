@@ -14,8 +14,8 @@ from typing import Any
 
 from ...dataflow import TOP, SparseForward
 from ...dataflow.analysis import hides_top
-from ...dataflow.terms import NOWHERE, constant_fact
-from ...dataflow.transfers import one_each
+from ...dataflow.sparse.terms import NOWHERE, constant_fact
+from ...dataflow.sparse.transfers import one_each
 from ...ir.algebra import (
     TRUE,
     Sort,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ...dataflow import TOP, AlgebraicForward, SparseForward
 from ...dataflow.analysis import EVERY_OP, Site
-from ...dataflow.terms import NOWHERE, primitive_formula
+from ...dataflow.sparse.terms import NOWHERE, primitive_formula
 from ...ir.algebra import BOOL, FALSE, TRUE, Sort, SortError, Term, int_sort, select, variable
 from ...ir.algebra.sorts import FLOAT_SORTS
 from ...ir.semantics import INTEGER_PREDICATES, PRIMITIVES, Formula, Lane

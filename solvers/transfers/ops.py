@@ -16,8 +16,8 @@ from xdsl.ir import Attribute, Block
 
 from ...dataflow import Site, SparseForward
 from ...dataflow.analysis import EVERY_OP
-from ...dataflow.graph import Node, Segment
-from ...dataflow.transfers import departs_from_primitive
+from ...dataflow.graph.flow import Node, Segment
+from ...dataflow.sparse.transfers import departs_from_primitive
 from ...ir.models import Models, OpModel
 from ...ir.rules.expressions import Op
 from ...ir.rules.variants import lexicon_of

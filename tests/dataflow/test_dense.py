@@ -3,7 +3,7 @@
 import pytest
 
 from kildall.dataflow import TOP, AnalysisError, DenseBackward, DenseForward, Lattice, transfer
-from kildall.dataflow.graph import EdgeKind
+from kildall.dataflow.graph.flow import EdgeKind
 from kildall.ir import op_name, walk
 from kildall.ir.models import Control, Dialect, Effect, Jump, OpModel
 from kildall.lattices import Flat, Powerset

@@ -134,7 +134,7 @@ def test_many_values_share_the_steps_of_a_search_through_states():
 @cases("traps")
 def test_every_value_has_an_explanation_in_every_analysis(path, kildall_registry):
     module = parse(path.read_text())
-    solver = kildall_registry.solver(module)
+    manager = kildall_registry.analysis_manager(module)
     for name in kildall_registry.analyses:
-        for reason in map(explainer(solver.facts(name)), values_in(module)):
+        for reason in map(explainer(manager.facts(name)), values_in(module)):
             assert all(link.text and link.position for link in reason.chain())

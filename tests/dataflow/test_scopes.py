@@ -2,9 +2,9 @@
 
 from itertools import product
 
-from kildall.dataflow.indexing import index
-from kildall.dataflow.loops import Loops
-from kildall.dataflow.scopes import Scopes
+from kildall.dataflow.graph.indexing import index
+from kildall.dataflow.graph.loops import Loops
+from kildall.dataflow.graph.scopes import Scopes
 from kildall.ir.dominance import reverse_postorder
 from kildall.plugins import parse
 from kildall.plugins.host.registry import default_registry
@@ -32,8 +32,8 @@ def test_every_op_sees_its_operands_and_not_its_results():
     for scopes in SCOPES:
         for node in scopes.graph.nodes():
             if scopes.root[node.segment.number]:
-                assert all(scopes.sees(node, cell) for cell in node.operands)
-                assert not any(scopes.sees(node, cell) for cell in node.results)
+                assert all(scopes.sees(node, number) for number in node.operands)
+                assert not any(scopes.sees(node, number) for number in node.results)
 
 
 def test_every_segment_on_a_cycle_is_in_a_loop():

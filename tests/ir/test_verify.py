@@ -93,8 +93,8 @@ def test_damaged_ops(folder, kildall_registry):
             assert error.position is not None
             outcomes.add("refused")
             continue
-        solver = kildall_registry.solver(module)
-        html.render(module, list(map(solver.facts, kildall_registry.analyses)), kildall_registry)
+        manager = kildall_registry.analysis_manager(module)
+        html.render(module, list(map(manager.facts, kildall_registry.analyses)), kildall_registry)
         optimize(module)
         parse(to_text(module))
         outcomes.add("accepted")

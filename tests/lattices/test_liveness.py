@@ -73,9 +73,9 @@ def predecessors(facts, op, inside):
     if inside is not None:
         return len(ways_into(graph.segment_of[id(inside)], "jump")), True
     if op_name(op) == "func.func":
-        found = [routine for routine in graph.routines if routine.op is op]
-        calls = [edge for routine in found for edge in ways_into(routine.entry, "call")]
-        return len(calls), not any(routine.has_unknown_callers for routine in found)
+        found = [function for function in graph.functions if function.op is op]
+        calls = [edge for function in found for edge in ways_into(function.entry, "call")]
+        return len(calls), not any(function.has_unknown_callers for function in found)
     segment = facts.node(op).segment
     if segment.exit is not facts.node(op):
         return 0, False

@@ -7,7 +7,7 @@ import pytest
 from kildall.ir import op_name, walk
 from kildall.ir.interpreter import Interpreter, Stopped
 from kildall.ir.symbols import Symbols
-from kildall.lattices.analyses.memory.cells import Derived
+from kildall.lattices.analyses.memory.locations import Derived
 from kildall.lattices.memory import cells_of
 from kildall.plugins import analyze, parse
 from support import CASES
@@ -150,7 +150,7 @@ def confirm_facts(text):
         if not hasattr(op, "results") or op.regions or op.parent.last_op is op:
             return
         for cell, content in cells_of(facts.after(op)):
-            origin, bases = cell.root.origin, cell.family.bases
+            origin, bases = cell.underlying.origin, cell.path.bases
             if any(isinstance(base, Derived) for base in bases):
                 continue
             is_global = hasattr(origin, "regions")

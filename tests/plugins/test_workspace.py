@@ -98,13 +98,13 @@ def test_an_edit_that_a_pattern_hides_is_seen():
     assert work.facts("constant")[result].value == 5
 
 
-def test_a_solver_refuses_to_solve_edited_ir(kildall_registry):
+def test_a_manager_refuses_to_solve_edited_ir(kildall_registry):
     module = parse(DOUBLING)
-    solver = kildall_registry.solver(module)
-    solver.facts("constant")
+    manager = kildall_registry.analysis_manager(module)
+    manager.facts("constant")
     optimize(module, "sccp")
     with pytest.raises(StaleFacts):
-        solver.facts("range")
+        manager.facts("range")
 
 
 class K(SparseForward):
@@ -132,8 +132,11 @@ class Reader(SparseForward):
 @pytest.fixture
 def ask(kildall_registry):
     module = parse(DOUBLING)
-    solver, result = kildall_registry.solver(module), first(module, "arith.addi").results[0]
-    return lambda analysis: solver.facts(analysis)[result]
+    manager, result = (
+        kildall_registry.analysis_manager(module),
+        first(module, "arith.addi").results[0],
+    )
+    return lambda analysis: manager.facts(analysis)[result]
 
 
 def test_an_analysis_gets_the_facts_of_the_object_that_it_requires(ask):

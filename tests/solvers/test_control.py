@@ -169,7 +169,7 @@ def test_pairs(name):
 
 
 def test_a_vast_nest_of_loops_is_declined(monkeypatch):
-    monkeypatch.setattr("kildall.solvers.refinement.limits.MAX_WORK", 5000)
+    monkeypatch.setattr("kildall.solvers.validation.limits.MAX_WORK", 5000)
     loops = "".join(f"scf.for %i{n} = %c0 to %c1000 step %c1 {{;" for n in range(3))
     verdict = check_pair(UNARY, loops + "};" * 3 + SAME, SAME)
     assert verdict.verdict == "unknown"

@@ -7,12 +7,12 @@ from collections import Counter
 
 from kildall.ir.algebra import BOOL, subterms
 from kildall.ir.semantics import Lanes
-from kildall.solvers.refinement.encoding import Encoding, Side
-from kildall.solvers.refinement.limits import NoMeaning, TooLarge
-from kildall.solvers.refinement.program import Program
-from kildall.solvers.refinement.replay import differences
-from kildall.solvers.refinement.runs import Run
-from kildall.solvers.refinement.scenario import Scenario
+from kildall.solvers.validation.candidate import Candidate
+from kildall.solvers.validation.encoding import Encoding, Side
+from kildall.solvers.validation.limits import NoMeaning, TooLarge
+from kildall.solvers.validation.program import Program
+from kildall.solvers.validation.replay import differences
+from kildall.solvers.validation.runs import Run
 from support.generator import generate
 from support.ops import MODELS, boundary_values, read
 
@@ -33,7 +33,7 @@ def mutate(text, generator):
     return text
 
 
-def random_scenario(encoding, generator):
+def random_candidate(encoding, generator):
     def draw(sort):
         if sort is BOOL:
             return int(generator.random() < 0.03)
@@ -42,28 +42,28 @@ def random_scenario(encoding, generator):
         return generator.randrange(5) & sort.mask
 
     terms = subterms([encoding.fails, encoding.exceeds])
-    return Scenario(encoding, {x: draw(x.sort) for x in terms if x.operator == "variable"})
+    return Candidate(encoding, {x: draw(x.sort) for x in terms if x.operator == "variable"})
 
 
-def compare(encoding, scenario):
+def compare(encoding, candidate):
     """Assert that the terms say what the interpreter does, and tell what that was."""
-    bits, behaviours = scenario.bits, (encoding.source, encoding.target)
+    bits, behaviours = candidate.bits, (encoding.source, encoding.target)
     is_usable = bits(encoding.world.assumptions() & encoding.is_replayable)
     if not is_usable or any(bits(behaviour.exceeds) for behaviour in behaviours):
         return "skipped"
-    runs = [Run(side, encoding, scenario) for side in encoding.sides]
+    runs = [Run(side, encoding, candidate) for side in encoding.sides]
     for run, behaviour in zip(runs, behaviours, strict=True):
         assert bits(behaviour.ub) == (run.ub is not None)
         events = [event for event in behaviour.events if bits(event.happens)]
-        for event, seen in () if run.ub else zip(events, run.sightings, strict=True):
+        for event, seen in () if run.ub else zip(events, run.observed, strict=True):
             assert event.label == seen.label
             for value, concrete in zip(event.values, seen.values, strict=True):
-                assert not isinstance(value, Lanes) or scenario.concrete(value) == concrete
+                assert not isinstance(value, Lanes) or candidate.concrete(value) == concrete
     if runs[0].ub:
         return "undefined"
     # Whether two NaNs differ depends on what the source may choose, which one run cannot tell.
-    found = next(differences(scenario, *runs, nans_match=True), None)
-    if found or not next(differences(scenario, *runs, nans_match=False), None):
+    found = next(differences(candidate, *runs, nans_match=True), None)
+    if found or not next(differences(candidate, *runs, nans_match=False), None):
         assert bits(encoding.fails_on_replay) == (found is not None)
     return found[0] if found else "refines"
 
@@ -71,13 +71,13 @@ def compare(encoding, scenario):
 def outcomes(seed):
     generator, text = random.Random(seed), generate(seed, size=8, spirv=seed % 3 == 0)
     programs = [Program(read(each), MODELS) for each in (text, mutate(text, generator))]
-    for path in programs[0].routines:
-        sides = [Side(program, program.routines[path]) for program in programs]
+    for path in programs[0].functions:
+        sides = [Side(program, program.functions[path]) for program in programs]
         try:
             encoding = Encoding(*sides, 3, time.monotonic() + 60)
         except (NoMeaning, TooLarge):
             continue
-        yield from (compare(encoding, random_scenario(encoding, generator)) for _ in range(6))
+        yield from (compare(encoding, random_candidate(encoding, generator)) for _ in range(6))
 
 
 def test_the_encoding_says_what_the_interpreter_does():

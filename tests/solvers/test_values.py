@@ -182,7 +182,7 @@ def test_a_counterexample_is_small_and_in_the_users_names():
 
 
 def test_a_counterexample_that_does_not_replay_refutes_nothing(monkeypatch):
-    monkeypatch.setattr("kildall.solvers.refinement.nans.Nans.refines", lambda *_: FALSE)
+    monkeypatch.setattr("kildall.solvers.validation.nans.Nans.refines", lambda *_: FALSE)
     verdict = check_pair(*on("i8", X, X))
     assert verdict.verdict == "unknown"
     assert verdict.reason.startswith("internal error")

@@ -1,4 +1,4 @@
-"""Memory: which accesses may overlap, what each cell holds, and which writes matter where.
+"""Memory: which accesses may overlap, what each location holds, and which writes matter where.
 
 All of it is read from the op models' actions and effects, so it serves every dialect alike.
 """

@@ -1,4 +1,4 @@
-"""The alias oracle: the cell that each access names, and the roots that may overlap.
+"""The alias oracle: the location that each access names, and the objects that may overlap.
 
 Pointers that may flow into one another are unified, after Steensgaard (1996). Allocations stay
 apart from each other even then. A group escapes when one of its pointers is stored, returned,
@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from ....dataflow import Analysis, Facts, Solver
-from ....dataflow.graph import EdgeKind, Node, Segment
-from ....dataflow.scopes import Scopes, region_op_after
+from ....dataflow import Analysis, AnalysisManager, Facts
+from ....dataflow.graph.flow import EdgeKind, Node, Segment
+from ....dataflow.graph.scopes import Scopes, region_op_after
 from ....ir.models import (
     Action,
     AddressOf,
@@ -37,8 +37,8 @@ from ....ir.symbols import Symbols
 from ...domains.combinators import Flat
 from ..constant import Constants
 from ..purity import Purities
-from .cells import Base, Cell, Family, Kind, Root
 from .indices import Indices
+from .locations import AccessPath, Base, Kind, Location, UnderlyingObject
 
 _CHANGES = Effect.WRITE | Effect.FREE
 
@@ -46,12 +46,12 @@ _CHANGES = Effect.WRITE | Effect.FREE
 class Access(NamedTuple):
     op: Operation
     action: Action
-    reads: Cell | None = None
-    writes: Cell | None = None
+    reads: Location | None = None
+    writes: Location | None = None
 
 
 class _Place(NamedTuple):
-    root: Root
+    underlying: UnderlyingObject
     indices: tuple[tuple[Base, int], ...] = ()
 
 
@@ -62,16 +62,16 @@ class Aliasing(Analysis[Any]):
     lattice = Flat()
     requires = (Constants, Purities)
 
-    def solve(self, solver: Solver) -> Aliases:
-        return Aliases(self, solver)
+    def solve(self, manager: AnalysisManager) -> Aliases:
+        return Aliases(self, manager)
 
 
 class Aliases(Facts[Any]):
-    def __init__(self, analysis: Aliasing, solver: Solver) -> None:
-        super().__init__(analysis, solver, solver.reachability())
-        self.models = solver.models
-        self.purities = solver.facts(Purities).snapshot()
-        self.constants = solver.facts(Constants).snapshot()
+    def __init__(self, analysis: Aliasing, manager: AnalysisManager) -> None:
+        super().__init__(analysis, manager, manager.reachability())
+        self.models = manager.models
+        self.purities = manager.facts(Purities).snapshot()
+        self.constants = manager.facts(Constants).snapshot()
         self.scopes = Scopes(self.graph)
 
     @cached_property
@@ -85,23 +85,29 @@ class Aliases(Facts[Any]):
         return self._survey.accesses
 
     @property
-    def roots(self) -> list[Root]:
-        return self._survey.roots
+    def objects(self) -> list[UnderlyingObject]:
+        return self._survey.objects
 
-    def root_of(self, buffer: SSAValue) -> Root:
-        """The root of a buffer that one of `accesses` names or defines."""
-        return self._survey.place(buffer).root
+    def underlying_object(self, buffer: SSAValue) -> UnderlyingObject:
+        """The object of a buffer that one of `accesses` names or defines."""
+        return self._survey.place(buffer).underlying
 
-    def copied(self, family: Family, copy: Copy) -> Family | None:
-        """The family of a copy's target that corresponds to one of its source, if one does."""
+    def copied(self, path: AccessPath, copy: Copy) -> AccessPath | None:
+        """The access path of a copy's target that corresponds to one of its source, if one does."""
         source, target = map(self._survey.place, copy)
-        if source.indices or target.indices or not (source.root.is_plain and target.root.is_plain):
+        if (
+            source.indices
+            or target.indices
+            or not (source.underlying.is_plain and target.underlying.is_plain)
+        ):
             return None
-        return self._survey.family(target.root, family.bases, family.type)
+        return self._survey.path(target.underlying, path.bases, path.type)
 
-    def fixed(self, cell: Cell, offsets: tuple[int, ...]) -> Cell:
-        """The cell that `cell` is where its indices are the constants `offsets`."""
-        return self._survey.cell(cell.root, (None,) * len(offsets), offsets, cell.family.type)
+    def fixed(self, location: Location, offsets: tuple[int, ...]) -> Location:
+        """The location that `location` is where its indices are the constants `offsets`."""
+        return self._survey.location(
+            location.underlying, (None,) * len(offsets), offsets, location.path.type
+        )
 
     def shared_effects(self, node: Node) -> Effect:
         """How an op that is not in `accesses` may touch the memory that has escaped."""
@@ -138,41 +144,43 @@ class _Survey:
         graph = self.graph = aliases.graph
         self.models, self.scopes = aliases.models, aliases.scopes
         self.accesses: dict[int, Access] = {}
-        self.roots: list[Root] = []
+        self.objects: list[UnderlyingObject] = []
         self._indices = Indices(aliases.constants)
         self._symbols = Symbols(self.models)
         self._places: dict[int, _Place] = {}
-        self._globals: dict[int, Root] = {}
-        self._families: dict[Any, Family] = {}
-        self._shared = graph.cell_count
-        self._leaders = list(range(graph.cell_count + 1))
+        self._globals: dict[int, UnderlyingObject] = {}
+        self._paths: dict[Any, AccessPath] = {}
+        self._shared = graph.value_count
+        self._leaders = list(range(graph.value_count + 1))
         self._leaked: list[int] = []
-        self._arguments = {cell for routine in graph.routines for cell in routine.entry.parameters}
+        self._arguments = {
+            number for function in graph.functions for number in function.entry.parameters
+        }
         layout = self.models.layout
         self._pointers = {
-            cell for cell, value in enumerate(graph.values) if value and not layout(value.type)
+            number for number, value in enumerate(graph.values) if value and not layout(value.type)
         }
         self._teams = _teams(aliases)
         for segment in graph.segments:
             self._visit(segment)
         self._finish()
 
-    def _leader(self, cell: int) -> int:
+    def _leader(self, number: int) -> int:
         leaders = self._leaders
-        while leaders[cell] != cell:
-            leaders[cell] = cell = leaders[leaders[cell]]
-        return cell
+        while leaders[number] != number:
+            leaders[number] = number = leaders[leaders[number]]
+        return number
 
     def _unify(self, first: int, second: int) -> None:
         low, high = sorted((self._leader(first), self._leader(second)))
         self._leaders[low] = high
 
-    def _mix(self, cells: Iterable[int], other: int) -> None:
-        """The pointers among `cells` may be `other`, in a way that no view describes."""
-        for cell in cells:
-            if cell in self._pointers:
-                self._unify(cell, other)
-                self._leaked.append(cell)
+    def _mix(self, numbers: Iterable[int], other: int) -> None:
+        """The pointers among `numbers` may be `other`, in a way that no view describes."""
+        for number in numbers:
+            if number in self._pointers:
+                self._unify(number, other)
+                self._leaked.append(number)
 
     def _visit(self, segment: Segment) -> None:
         pointers, shared = self._pointers, self._shared
@@ -202,10 +210,10 @@ class _Survey:
 
     def _find_captures(self, node: Node) -> None:
         team = self._teams
-        for cell in self._pointers.intersection(node.operands):
-            home = self.scopes.home(cell)
+        for number in self._pointers.intersection(node.operands):
+            home = self.scopes.home(number)
             if home is None or team[home.number] is not team[node.segment.number]:
-                self._mix((cell,), self._shared)
+                self._mix((number,), self._shared)
 
     def _derive(self, node: Node) -> None:
         """An op with no effects that makes pointers of pointers and numbers lets nothing escape."""
@@ -227,54 +235,60 @@ class _Survey:
         if self.models.effects(op, node.model) & Effect.OBSERVABLE:
             return False
         if isinstance(action, Load):
-            reads = self._cell_at(action.buffer, action.indices, op.results[0].type)
+            reads = self._location_at(action.buffer, action.indices, op.results[0].type)
             self._mix(node.results, self._shared)
         elif isinstance(action, Store):
-            writes = self._cell_at(action.buffer, action.indices, action.value.type)
-            self._mix((self.graph.cells[id(action.value)],), self._shared)
+            writes = self._location_at(action.buffer, action.indices, action.value.type)
+            self._mix((self.graph.value_numbers[id(action.value)],), self._shared)
         elif isinstance(action, Copy):
-            reads, writes = (self.place(buffer).root.whole for buffer in action)
+            reads, writes = (self.place(buffer).underlying.whole for buffer in action)
         elif isinstance(action, Free):
-            writes = self.place(action.buffer).root.whole
+            writes = self.place(action.buffer).underlying.whole
         elif isinstance(action, Allocate):
             (buffer,) = op.results
-            self._define(node, _Place(self._new_root(buffer, Kind.ALLOCATION, buffer.type)))
+            self._define(node, _Place(self._new_object(buffer, Kind.ALLOCATION, buffer.type)))
             if self.models.is_shared(buffer.type):
                 self._mix(node.results, self._shared)
             if action.initial is not None:
-                writes = self._cell_at(buffer, (), action.initial.type)
-                self._mix((self.graph.cells[id(action.initial)],), self._shared)
+                writes = self._location_at(buffer, (), action.initial.type)
+                self._mix((self.graph.value_numbers[id(action.initial)],), self._shared)
         elif isinstance(action, View):
-            root, indices = self.place(action.buffer)
-            self._define(node, _Place(root, (*indices, *(self._indices.of(action.indices) or ()))))
-            self._unify(node.results[0], self.graph.cells[id(action.buffer)])
+            underlying, indices = self.place(action.buffer)
+            self._define(
+                node, _Place(underlying, (*indices, *(self._indices.of(action.indices) or ())))
+            )
+            self._unify(node.results[0], self.graph.value_numbers[id(action.buffer)])
         elif isinstance(action, AddressOf):
-            root = self._global(op, action)
-            if root is None:
+            underlying = self._global(op, action)
+            if underlying is None:
                 return False
-            self._define(node, _Place(root))
+            self._define(node, _Place(underlying))
             self._unify(node.results[0], self._shared)
         self.accesses[id(op)] = Access(op, action, reads, writes)
         named = action if isinstance(action, Copy) else (getattr(action, "buffer", None),)
-        for root in dict.fromkeys(self.place(x or op.results[0]).root for x in named):
-            root.accesses.append(op)
+        for underlying in dict.fromkeys(self.place(x or op.results[0]).underlying for x in named):
+            underlying.accesses.append(op)
         return True
 
     def _define(self, node: Node, place: _Place) -> None:
-        (cell,) = node.results
-        if self._places.setdefault(cell, place) is not place:
-            # It was used before this, its definition, and there its root was not known.
-            place.root.is_contained = False
-        if cell not in self._pointers:
-            place.root.is_contained = False
-            self._unify(cell, self._shared)
+        (number,) = node.results
+        if self._places.setdefault(number, place) is not place:
+            # It was used before this, its definition, and there its object was not known.
+            place.underlying.is_contained = False
+        if number not in self._pointers:
+            place.underlying.is_contained = False
+            self._unify(number, self._shared)
 
-    def _new_root(self, origin: SSAValue | Operation, kind: Kind, type: Attribute) -> Root:
+    def _new_object(
+        self, origin: SSAValue | Operation, kind: Kind, type: Attribute
+    ) -> UnderlyingObject:
         buffer = self.models.buffer(type)
-        self.roots.append(Root(origin, kind, is_plain=buffer is None or buffer.is_plain))
-        return self.roots[-1]
+        self.objects.append(
+            UnderlyingObject(origin, kind, is_plain=buffer is None or buffer.is_plain)
+        )
+        return self.objects[-1]
 
-    def _global(self, user: Operation, action: AddressOf) -> Root | None:
+    def _global(self, user: Operation, action: AddressOf) -> UnderlyingObject | None:
         op = self._symbols.resolve(user, action.symbol)
         if op is None:
             return None
@@ -284,57 +298,63 @@ class _Survey:
             if not isinstance(found, Global):
                 return None
             is_here = found.initial is not None or found.is_unwritten
-            root = self._new_root(op, Kind.GLOBAL if is_here else Kind.ARGUMENT, found.type)
-            root.is_constant = found.is_constant
-            self._globals[id(op)] = root
+            underlying = self._new_object(op, Kind.GLOBAL if is_here else Kind.ARGUMENT, found.type)
+            underlying.is_constant = found.is_constant
+            self._globals[id(op)] = underlying
         return self._globals[id(op)]
 
     def place(self, buffer: SSAValue) -> _Place:
-        cell = self.graph.cells[id(buffer)]
-        if cell not in self._places:
-            kind = Kind.ARGUMENT if cell in self._arguments else Kind.OTHER
-            self._places[cell] = _Place(self._new_root(buffer, kind, buffer.type))
-            if cell in self._arguments or cell not in self._pointers:
-                self._unify(cell, self._shared)
-        return self._places[cell]
+        number = self.graph.value_numbers[id(buffer)]
+        if number not in self._places:
+            kind = Kind.ARGUMENT if number in self._arguments else Kind.OTHER
+            self._places[number] = _Place(self._new_object(buffer, kind, buffer.type))
+            if number in self._arguments or number not in self._pointers:
+                self._unify(number, self._shared)
+        return self._places[number]
 
-    def _cell_at(
+    def _location_at(
         self, buffer: SSAValue, indices: Sequence[SSAValue] | Expression, type: Attribute
-    ) -> Cell:
-        root, path = self.place(buffer)
+    ) -> Location:
+        underlying, prefix = self.place(buffer)
         rest = self._indices.of(indices)
         if rest is None:
-            return root.whole
-        bases = tuple(base for base, _ in (*path, *rest))
-        offsets = tuple(offset for _, offset in (*path, *rest))
-        return self.cell(root, bases, offsets, type)
+            return underlying.whole
+        bases = tuple(base for base, _ in (*prefix, *rest))
+        offsets = tuple(offset for _, offset in (*prefix, *rest))
+        return self.location(underlying, bases, offsets, type)
 
-    def cell(
-        self, root: Root, bases: tuple[Base, ...], offsets: tuple[int, ...], type: Attribute | None
-    ) -> Cell:
-        return Cell(self.family(root, bases, type, () if root.is_plain else offsets), offsets)
-
-    def family(
+    def location(
         self,
-        root: Root,
+        underlying: UnderlyingObject,
+        bases: tuple[Base, ...],
+        offsets: tuple[int, ...],
+        type: Attribute | None,
+    ) -> Location:
+        return Location(
+            self.path(underlying, bases, type, () if underlying.is_plain else offsets), offsets
+        )
+
+    def path(
+        self,
+        underlying: UnderlyingObject,
         bases: tuple[Base, ...],
         type: Attribute | None,
         only: tuple[int, ...] = (),
-    ) -> Family:
-        """Where different indices may name one cell, each family has `only` one set of offsets."""
-        key = (root, bases, type, only)
-        family = self._families.get(key)
-        if family is None:
-            family = self._families[key] = Family(root, bases, type)
-        return family
+    ) -> AccessPath:
+        """Where different indices may name one location, a path has `only` one set of offsets."""
+        key = (underlying, bases, type, only)
+        path = self._paths.get(key)
+        if path is None:
+            path = self._paths[key] = AccessPath(underlying, bases, type)
+        return path
 
     def _finish(self) -> None:
-        for cell in self._arguments:
-            self._mix((cell,), self._shared)
-        for cell in self._leaked:
-            if cell in self._places:
-                self._places[cell].root.is_contained = False
-        for root in self.roots:
-            if isinstance(root.origin, SSAValue):
-                leader = self._leader(self.graph.cells[id(root.origin)])
-                root.join_group(0 if leader == self._shared else leader + 1)
+        for number in self._arguments:
+            self._mix((number,), self._shared)
+        for number in self._leaked:
+            if number in self._places:
+                self._places[number].underlying.is_contained = False
+        for underlying in self.objects:
+            if isinstance(underlying.origin, SSAValue):
+                leader = self._leader(self.graph.value_numbers[id(underlying.origin)])
+                underlying.join_group(0 if leader == self._shared else leader + 1)

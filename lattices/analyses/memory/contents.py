@@ -1,4 +1,4 @@
-"""The `memory` analysis: what each cell surely holds, at each point of a function.
+"""The `memory` analysis: what each location surely holds, at each point of a function.
 
 A state names SSA values, which the next trip of a loop defines anew, yet nothing is forgotten at a
 definition. A fact must hold on every path, and the path that first reaches a definition knows
@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 
-from ....dataflow import TOP, DenseForward, Site, Solver, transfer
-from ....dataflow.dense import DensePropagation
+from ....dataflow import TOP, AnalysisManager, DenseForward, Site, transfer
+from ....dataflow.dense.propagation import DensePropagation
 from ....ir.models import Allocate, Copy, Effect, Store
 from ...domains.combinators import show_item, show_set
 from ..constant import Constant, ConstantLattice
@@ -22,7 +22,7 @@ from .state import (
     Known,
     State,
     cells_of,
-    forget_rivals,
+    forget_aliases,
     forget_shared,
     known_of,
     record,
@@ -33,7 +33,7 @@ _join_constants = ConstantLattice().join
 
 
 class Content(NamedTuple):
-    """What a cell holds. At least one of the two is known."""
+    """What a location holds. At least one of the two is known."""
 
     value: SSAValue | None
     """The value that was stored. It has been computed, but may not be visible here."""
@@ -56,17 +56,18 @@ class Memory(DenseForward[Any]):
     lattice = Intersection(_common)
     requires = (Aliasing,)
 
-    def propagation(self, solver: Solver) -> DensePropagation:
-        run = super().propagation(solver)
+    def propagation(self, manager: AnalysisManager) -> DensePropagation:
+        run = super().propagation(manager)
         # The class's own lattice would keep this module's states alive.
         run.join = Intersection(_common).join
         return run
 
     def about(self, state: State, value: SSAValue) -> str:
         known = [
-            f"{cell}: {content}"
-            for cell, content in cells_of(state)
-            if any(op is value.owner for op in cell.root.accesses) or cell.root.origin is value
+            f"{location}: {content}"
+            for location, content in cells_of(state)
+            if any(op is value.owner for op in location.underlying.accesses)
+            or location.underlying.origin is value
         ]
         return f"memory holds {show_set(known)}" if known else "no cell that concerns it is known"
 
@@ -78,21 +79,21 @@ class Memory(DenseForward[Any]):
         if access is None:
             is_write = state and aliases.shared_effects(aliases.node(op)) & Effect.WRITE
             return forget_shared(state) if is_write else state
-        _, action, source, cell = access
-        if cell is None:
+        _, action, source, location = access
+        if location is None:
             return state
-        state = forget_rivals(state, cell.root)
-        if isinstance(action, Store | Allocate) and cell.is_exact and _is_ordered(op, site):
+        state = forget_aliases(state, location.underlying)
+        if isinstance(action, Store | Allocate) and location.is_exact and _is_ordered(op, site):
             value = action.value if isinstance(action, Store) else action.initial
             fact = aliases.constants[value]
             is_constant = fact is not None and fact is not TOP and fact.value is not None
-            return record(state, cell, Content(value, fact if is_constant else None))
-        state = record(state, cell.root.whole, None)
+            return record(state, location, Content(value, fact if is_constant else None))
+        state = record(state, location.underlying.whole, None)
         # What is still known of the source cannot have been written, and so has been copied.
-        known = source and known_of(state, source.root)
+        known = source and known_of(state, source.underlying)
         if known and isinstance(action, Copy) and _is_ordered(op, site):
-            family = aliases.copied(known.family, action)
-            return with_known(state, cell.root, family and Known(family, known.entries))
+            path = aliases.copied(known.path, action)
+            return with_known(state, location.underlying, path and Known(path, known.entries))
         return state
 
 

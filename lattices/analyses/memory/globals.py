@@ -14,28 +14,28 @@ from ....ir.semantics import Unsupported
 from ....ir.symbols import Symbols, references_of, visibility_of
 from ..constant import Constant
 from .aliases import Aliases
-from .cells import Cell, Kind, Root
 from .contents import Content
+from .locations import Kind, Location, UnderlyingObject
 
 
 class FixedGlobals:
     def __init__(self, aliases: Aliases) -> None:
         self._aliases, self._models = aliases, aliases.models
-        self._definitions: dict[Root, Global | None] = {}
+        self._definitions: dict[UnderlyingObject, Global | None] = {}
 
-    def content(self, cell: Cell) -> Content | None:
-        """What a load of `cell` always gives, if it is of such a global."""
-        root, type = cell.root, cell.family.type
-        if root.kind is not Kind.GLOBAL or type is None:
+    def content(self, location: Location) -> Content | None:
+        """What a load of `location` always gives, if it is of such a global."""
+        underlying, type = location.underlying, location.path.type
+        if underlying.kind is not Kind.GLOBAL or type is None:
             return None
-        if root not in self._definitions:
-            self._definitions[root] = self._fixed_definition(root)
-        found, layout = self._definitions[root], self._models.layout(type)
+        if underlying not in self._definitions:
+            self._definitions[underlying] = self._fixed_definition(underlying)
+        found, layout = self._definitions[underlying], self._models.layout(type)
         if found is None or found.initial is None or layout is None:
             return None
         buffer = self._models.buffer(found.type)
         if buffer is None:
-            if found.element_type != type or cell.offsets:
+            if found.element_type != type or location.offsets:
                 return None
             try:
                 return Content(
@@ -49,33 +49,33 @@ class FixedGlobals:
             return None
         if len(lanes) == 1:
             return Content(None, Constant(lanes[0], layout))
-        if not (cell.is_fixed and root.is_plain and len(lanes) == math.prod(shape)):
+        if not (location.is_fixed and underlying.is_plain and len(lanes) == math.prod(shape)):
             return None
-        if len(shape) != len(cell.offsets):
+        if len(shape) != len(location.offsets):
             return None
         position = 0
-        for offset, extent in zip(cell.offsets, shape, strict=True):
+        for offset, extent in zip(location.offsets, shape, strict=True):
             if not 0 <= offset < extent:
                 return None
             position = position * extent + offset
         return Content(None, Constant(lanes[position], layout))
 
-    def _fixed_definition(self, root: Root) -> Global | None:
-        op = root.origin
+    def _fixed_definition(self, underlying: UnderlyingObject) -> Global | None:
+        op = underlying.origin
         assert isinstance(op, Operation)
         model = self._models.of(op)
         found = model and model.action and model.action(op)
-        is_fixed = root.is_constant or self._is_never_written(root, op)
+        is_fixed = underlying.is_constant or self._is_never_written(underlying, op)
         return found if is_fixed and isinstance(found, Global) else None
 
-    def _is_never_written(self, root: Root, op: Operation) -> bool:
+    def _is_never_written(self, underlying: UnderlyingObject, op: Operation) -> bool:
         accesses = self._aliases.accesses
-        written = (accesses[id(each)].writes for each in root.accesses)
+        written = (accesses[id(each)].writes for each in underlying.accesses)
         return (
             visibility_of(op) == "private"
             and id(op) in self._aliases.graph.node_of
-            and root.is_contained
-            and not any(cell and cell.root is root for cell in written)
+            and underlying.is_contained
+            and not any(location and location.underlying is underlying for location in written)
             and id(op) not in self._otherwise_named
         )
 

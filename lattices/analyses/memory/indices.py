@@ -12,7 +12,7 @@ from ....ir.adapter.nodes import operands_of
 from ....ir.algebra import FALSE, TRUE, Term, constant, select, substitute, subterms
 from ....ir.models import Expression, Models
 from ....ir.semantics import Formula, Unknown
-from .cells import Base, Cell, Derived
+from .locations import Base, Derived, Location
 
 _MAX_ADDITIONS = 8
 """How far a chain of additions is followed."""
@@ -87,7 +87,7 @@ class Indices:
         for lane in outcome.results:
             term, offset = _without_offset(lane.value)
             if term is not None and term not in by_term:
-                # Where it is vague it evaluates to no element, and so to no cell.
+                # Where it is vague it evaluates to no element, and so to no location.
                 term = select(outcome.vague, term.sort.sign_bit, term)
             base = None if term is None else by_term.get(term) or _derived(term, by_term)
             found.append((base, _wrap(offset, lane.value.width)))
@@ -95,11 +95,11 @@ class Indices:
 
 
 def fixed_offsets(
-    cell: Cell, bits_of: Callable[[SSAValue], int | None], models: Models
+    location: Location, bits_of: Callable[[SSAValue], int | None], models: Models
 ) -> tuple[int, ...] | None:
-    """The indices of a cell as numbers, if `bits_of` knows all that they depend on."""
+    """The indices of a location as numbers, if `bits_of` knows all that they depend on."""
     offsets: list[int] = []
-    for base, offset in zip(cell.family.bases, cell.offsets, strict=True):
+    for base, offset in zip(location.path.bases, location.offsets, strict=True):
         if base is not None:
             term = _evaluated(base, bits_of, models)
             if term is None or term.bits is None:

@@ -11,15 +11,15 @@ from typing import Any
 from xdsl.ir import Operation, SSAValue
 
 from ....dataflow import TOP, PointFacts
-from ....dataflow.forward import ForwardPropagation
-from ....dataflow.graph import Node
+from ....dataflow.graph.flow import Node
+from ....dataflow.sparse.forward import ForwardPropagation
 from ....ir.models import Load
 from ..constant import ConstantFolder, Constants
 from .aliases import Aliases
-from .cells import Cell
 from .contents import Content
 from .globals import FixedGlobals
 from .indices import fixed_offsets
+from .locations import Location
 from .state import State, lookup
 
 
@@ -33,10 +33,12 @@ class LoadedConstants(Constants):
         self._memory = memory
         self._globals = FixedGlobals(aliases)
 
-    def content(self, load: Operation, cell: Cell) -> Content | None:
-        """What `load` gives if it reads `cell`."""
+    def content(self, load: Operation, location: Location) -> Content | None:
+        """What `load` gives if it reads `location`."""
         state = self._memory.before(load)
-        return self._globals.content(cell) or (None if state is None else lookup(state, cell))
+        return self._globals.content(location) or (
+            None if state is None else lookup(state, location)
+        )
 
     def evaluator(self, run: ForwardPropagation) -> ConstantFolder:
         return _Loader(self, run)
@@ -63,7 +65,7 @@ class _Loader(ConstantFolder):
 
     def _fact_of(self, value: SSAValue) -> Any:
         run = self._run
-        return run.subscribe(run.cell_of(value), run, run.step)
+        return run.subscribe(run.number_of(value), run, run.step)
 
     def _bits(self, value: SSAValue) -> int | None:
         fact = self._fact_of(value)

@@ -12,13 +12,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from ....dataflow.graph import Node, Segment
-from ....dataflow.lattice import join_all
-from ....dataflow.loops import Loops
+from ....dataflow.fixpoint.lattice import join_all
+from ....dataflow.graph.flow import Node, Segment
+from ....dataflow.graph.loops import Loops
 from ....ir.models import Effect
 from ...domains.frozen_map import FrozenMap
 from .aliases import Aliases
-from .cells import SHARED_ZONES, Kind
+from .locations import SHARED_CLASSES, Kind
 
 
 class _Latest(NamedTuple):
@@ -34,7 +34,7 @@ class _Latest(NamedTuple):
 
 _State = FrozenMap[Hashable, _Latest]
 _Write = tuple[Hashable, Hashable]
-"""A part of memory and a piece of it: a zone and a root, or a root and a family."""
+"""A part of memory and a piece of it: an alias class and an object, or an object and a path."""
 
 _NEVER = _Latest(-1, None)
 _ANYTHING, _ESCAPED, _EVERYTHING = -1, -2, -3
@@ -94,13 +94,17 @@ class Writes:
         if access is None:
             is_write = self._aliases.shared_effects(node) & Effect.WRITE
             return ((_ANYTHING, None), (_ESCAPED, None)) if is_write else ()
-        if (cell := access.writes) is None:
+        if (location := access.writes) is None:
             return ()
-        root = cell.root
-        writes = [(_ANYTHING, None), (root, cell.family), (cell, None)]
-        # A result or a block argument may be another root, however it is used itself.
-        is_alone = root.kind is Kind.ALLOCATION and root.is_contained and not root.is_shared
-        return writes if is_alone else [*writes, (root.zone, root)]
+        underlying = location.underlying
+        writes = [(_ANYTHING, None), (underlying, location.path), (location, None)]
+        # A result or a block argument may be another object, however it is used itself.
+        is_alone = (
+            underlying.kind is Kind.ALLOCATION
+            and underlying.is_contained
+            and not underlying.is_shared
+        )
+        return writes if is_alone else [*writes, (underlying.alias_class, underlying)]
 
     @staticmethod
     def _repeated(
@@ -129,18 +133,18 @@ class Writes:
         access = self._accesses.get(id(node.op))
         if node.op.regions:
             return last(_ANYTHING).step
-        cell = access and (access.reads or access.writes)
-        if cell is None:
-            return max(last(part).step for part in (_EVERYTHING, _ESCAPED, *SHARED_ZONES))
-        root = cell.root
-        if root.is_constant:
+        location = access and (access.reads or access.writes)
+        if location is None:
+            return max(last(part).step for part in (_EVERYTHING, _ESCAPED, *SHARED_CLASSES))
+        underlying = location.underlying
+        if underlying.is_constant:
             return -1
         return max(
             last(_EVERYTHING).step,
-            last(cell).step,
-            last(root).besides(cell.family),
-            last(_ESCAPED).step if root.is_shared else -1,
-            *(last(zone).besides(root) for zone in root.rivals),
+            last(location).step,
+            last(underlying).besides(location.path),
+            last(_ESCAPED).step if underlying.is_shared else -1,
+            *(last(alias_class).besides(underlying) for alias_class in underlying.may_alias),
         )
 
 

@@ -16,7 +16,7 @@ from ....ir.adapter.nodes import blocks_of, operands_of
 from ....ir.materialize import Materializer
 from ....ir.models import Models, Slot
 from ....ir.purity import Purity
-from ....ir.removal import is_fixture
+from ....ir.removal import is_terminator_or_symbol
 from ....ir.symbols import symbol_name
 from ...host.workspace import Workspace
 from ..structure.slots import drop_slots
@@ -63,7 +63,7 @@ class _Needs:
                 self.add(operand)
         for region in op.regions:
             for last in (block.last_op for block in blocks_of(region)):
-                if last is not None and is_fixture(last, self._models.of(last)):
+                if last is not None and is_terminator_or_symbol(last, self._models.of(last)):
                     self.add(last)
 
 
@@ -94,7 +94,7 @@ def erase_unneeded(work: Workspace) -> None:
     purity: OpFacts[Purity] = work.facts("purity")
     editor, models, graph = work.editor, work.models, liveness.graph
     materializer = Materializer(editor)
-    signatures = [signature_of(routine, models) for routine in graph.routines]
+    signatures = [signature_of(function, models) for function in graph.functions]
     loose = [each for each in signatures if not each.is_fixed]
     slots = [*local_slots(graph), *(x for each in loose for x in (*each.arguments, *each.results))]
     ignored = [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from ....dataflow.graph import EdgeKind, FlowGraph, Routine
+from ....dataflow.graph.flow import EdgeKind, FlowGraph, FunctionGraph
 from ....ir.adapter.nodes import blocks_of, get_property
 from ....ir.models import Models, Slot
 from ..structure.slots import block_slots, region_slots
@@ -35,32 +35,32 @@ def _can_drop(op: Operation, models: Models) -> bool:
     return models.edits(op).drop is not None and not models.effects(op, models.of(op))
 
 
-def signature_of(routine: Routine, models: Models) -> Signature:
-    sites = [edge.source for edge in routine.entry.incoming if edge.kind is EdgeKind.CALL]
+def signature_of(function: FunctionGraph, models: Models) -> Signature:
+    sites = [edge.source for edge in function.entry.incoming if edge.kind is EdgeKind.CALL]
     direct = [site.exit.op for site in sites if site.exit and not site.inputs]
     calls = [call for call in direct if _can_drop(call, models)]
     is_fixed = (
-        routine.has_unknown_callers
+        function.has_unknown_callers
         or not 0 < len(calls) == len(sites)
-        or not _can_drop(routine.op, models)
+        or not _can_drop(function.op, models)
     )
     if is_fixed:
         # An argument's attributes may promise something of its value.
         calls = [
             call
             for call in calls
-            if all(get_property(op, "arg_attrs") is None for op in (call, routine.op))
+            if all(get_property(op, "arg_attrs") is None for op in (call, function.op))
         ]
     arguments = [
         Slot((value,), [(call, position) for call in calls])
-        for position, value in enumerate(routine.entry.values)
+        for position, value in enumerate(function.entry.values)
     ]
-    endings = routine.exit.incoming
+    endings = function.exit.incoming
     returns = [x.source.exit.op for x in endings if x.kind is EdgeKind.JUMP and x.source.exit]
     if is_fixed or len(returns) < len(endings) or not all(_can_drop(x, models) for x in returns):
-        return Signature(routine.op, arguments, [], is_fixed)
+        return Signature(function.op, arguments, [], is_fixed)
     results = [
         Slot([call.results[position] for call in calls], [(op, position) for op in returns])
-        for position in range(len(routine.function.result_types))
+        for position in range(len(function.declaration.result_types))
     ]
-    return Signature(routine.op, arguments, results, is_fixed)
+    return Signature(function.op, arguments, results, is_fixed)

@@ -15,7 +15,7 @@ from xdsl.ir import Operation, OpResult, SSAValue, Use
 from ....ir.adapter.nodes import next_use, operand_uses, operands_of
 from ....ir.models import Models, Slot
 from ....ir.purity import purity_of
-from ....ir.removal import is_fixture
+from ....ir.removal import is_terminator_or_symbol
 
 IsVisible = Callable[[SSAValue, Slot], bool]
 """Whether a value can be used wherever the parameters of a slot can."""
@@ -134,4 +134,4 @@ def unused(slots: Sequence[Slot], models: Models) -> tuple[list[Slot], list[Oper
 
 def _is_removable(op: Operation, models: Models) -> bool:
     model = models.of(op)
-    return not is_fixture(op, model) and purity_of(op, model, models).is_removable
+    return not is_terminator_or_symbol(op, model) and purity_of(op, model, models).is_removable

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from kildall.dataflow import Solver
+from kildall.dataflow import AnalysisManager
 from kildall.plugins import optimize, parse, to_text
 from support import mlir_opt, needs_llvm
 from support.behaviour import settled
@@ -33,8 +33,8 @@ def test_validation_refutes_no_sample(name, kildall):
 
 
 def test_a_chain_of_dead_calls_takes_one_solution_and_one_to_confirm(monkeypatch):
-    solvers, start = [], Solver.__init__
-    monkeypatch.setattr(Solver, "__init__", lambda *given: solvers.append(start(*given)))
+    managers, start = [], AnalysisManager.__init__
+    monkeypatch.setattr(AnalysisManager, "__init__", lambda *given: managers.append(start(*given)))
     calls = "".join(f"%v{i + 1} = func.call @g(%v{i}) : (i32) -> i32\n" for i in range(100))
     module = parse(
         f"""func.func @g(%a: i32) -> i32 {{ return %a : i32 }}
@@ -42,7 +42,7 @@ def test_a_chain_of_dead_calls_takes_one_solution_and_one_to_confirm(monkeypatch
     )
     optimize(module, "dce")
     assert "call" not in to_text(module)
-    assert len(solvers) == 2
+    assert len(managers) == 2
 
 
 @needs_llvm

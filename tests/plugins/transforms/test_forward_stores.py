@@ -129,10 +129,12 @@ def test_a_chain_of_look_ups_takes_one_round(access, monkeypatch):
           {" ".join(lines)}
           return %i20 : index
         }}"""
-    solvers, solver = [], Registry.solver
-    monkeypatch.setattr(Registry, "solver", lambda *given: solvers.append(1) or solver(*given))
+    managers, manager = [], Registry.analysis_manager
+    monkeypatch.setattr(
+        Registry, "analysis_manager", lambda *given: managers.append(1) or manager(*given)
+    )
     assert returned(transformed(text, "forward-stores,sccp")) == str(index)
-    assert len(solvers) == 2
+    assert len(managers) == 2
 
 
 def test_an_index_that_changes_in_a_loop_is_not_its_first_value():

@@ -16,13 +16,13 @@ def trap_modules():
 
 
 def test_going_part_by_part_changes_the_work_and_not_the_result(kildall_registry, monkeypatch):
-    sizes, solver = [], kildall_registry.solver
+    sizes, manager = [], kildall_registry.analysis_manager
 
     def counting(module, models):
         sizes.append(len(module.body.ops))
-        return solver(module, models)
+        return manager(module, models)
 
-    monkeypatch.setattr(kildall_registry, "solver", counting)
+    monkeypatch.setattr(kildall_registry, "analysis_manager", counting)
     whole, in_parts = parse(trap_modules()), parse(trap_modules())
     work = Workspace(whole, kildall_registry)
     work.watch = lambda name: nullcontext()

@@ -1,0 +1,1 @@
+"""Dense analyses: a state at each point of a function."""

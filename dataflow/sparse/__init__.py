@@ -1,0 +1,1 @@
+"""Sparse analyses: a fact for each SSA value."""

@@ -1,0 +1,262 @@
+"""Applying a sparse forward analysis's transfer functions to ops, guards and loop counters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache, reduce
+from typing import TYPE_CHECKING, Any, Protocol
+
+from ...ir.adapter.nodes import operands_of
+from ...ir.algebra import TRUE, Term, substitute, subterms, variable
+from ...ir.purity import is_ruled_out
+from ...ir.semantics import PRIMITIVES, Formula
+from ..analysis import EVERY_OP, Site
+from ..fixpoint.lattice import TOP
+from ..graph.flow import Node, Segment
+from ..graph.pi_nodes import Counter, PiNode, counts_regularly
+from .terms import constant_fact, primitive_formula, through
+
+if TYPE_CHECKING:
+    from .forward import ForwardPropagation, SparseForward
+
+_Transfer = Callable[..., Any]
+
+_KEEP_LOW_BITS = frozenset(("add", "sub", "mul", "and", "or", "xor"))
+"""The low bits of their results depend only on the low bits of their operands."""
+
+
+class Evaluator(Protocol):
+    def evaluate(self, node: Node, operands: list[Any]) -> Any:
+        """One fact for all the node's results, a list of them, or None for "no value yet"."""
+        ...
+
+    def decide(self, segment: Segment, inputs: list[Any]) -> tuple[Sequence[bool] | None, Any]:
+        """Which edges may be taken (None for all), and the facts of the computed values."""
+        ...
+
+
+class TransferEvaluator:
+    def __init__(self, analysis: SparseForward[Any], run: ForwardPropagation) -> None:
+        self._analysis = analysis
+        self._run = run
+        self._models = run.graph.models
+        self._bound: dict[int, _Transfer] = {}
+        self._shared: dict[Hashable, Any] = {}
+        self._reads_sites = analysis.reads_sites
+        self._decides = analysis.overrides("as_constant")
+        self._knows_primitives = any(key in PRIMITIVES for key in analysis.transfers)
+
+    def evaluate(self, node: Node, operands: list[Any]) -> Any:
+        if self._run.hides_top and any(fact is TOP for fact in operands):
+            return TOP
+        transfer = self._bound.get(node.step)
+        if transfer is None:
+            transfer = self._bind(node)
+            # An op with no operands is seldom visited again.
+            if operands:
+                self._bound[node.step] = transfer
+        return transfer(*operands)
+
+    def decide(self, segment: Segment, inputs: list[Any]) -> tuple[Sequence[bool] | None, Any]:
+        assert segment.formula is not None and segment.exit is not None
+        guards = len(segment.edges) if self._decides else 0
+        if not guards and not segment.computed:
+            return None, ()
+        transfer = self._bound.get(segment.end)
+        if transfer is None:
+            outputs = segment.formula.sure_outputs
+            terms = [*outputs[:guards], *outputs[len(segment.edges) :]]
+            site = Site(self._run, segment.exit, segment.end)
+            transfer = self._bound[segment.end] = self._through(segment.formula, terms, site)
+        facts = transfer(*inputs)
+        taken = [f is TOP or self._analysis.as_constant(f) != 0 for f in facts[:guards]]
+        return taken or None, facts[guards:]
+
+    def _bind(self, node: Node) -> _Transfer:
+        """The node's transfer function, shared with its like unless the analysis reads sites."""
+        if self._reads_sites:
+            return self._bind_alone(node)
+        key: Hashable = None
+        if isinstance(node, PiNode):
+            key = (node.predicate, node.sort, node.bits)
+        elif isinstance(node, Counter):
+            key = (node.formula, node.flags, node.is_regular)
+        elif node.model is not None and node.model.name not in self._analysis.transfers:
+            key = semantics = node.semantics(self._models) if self._knows_primitives else None
+            if semantics and semantics.formula and self._may_be_vague(semantics.formula, node):
+                key = (semantics, "vague")
+        if key is None:
+            return self._bind_alone(node)
+        if key not in self._shared:
+            self._shared[key] = self._bind_alone(node)
+        return self._shared[key]
+
+    def _bind_alone(self, node: Node) -> _Transfer:
+        analysis, site = self._analysis, Site(self._run, node, node.step)
+        if isinstance(node, PiNode):
+            return self._pi_node(node, site.narrowed((node.sort, node.sort), node.sort))
+        if isinstance(node, Counter):
+            return self._counter(node, site)
+        found = analysis.bind(site.name, site)
+        if found is None and not node.op.regions:
+            found = self._by_meaning(node, site) or analysis.bind(EVERY_OP, site)
+        unknowns = [self._run.unknown(result.type) for result in node.op.results]
+        answer = unknowns[0] if len(unknowns) == 1 else unknowns
+        return found or (lambda *_: answer)
+
+    def _by_meaning(self, node: Node, site: Site) -> _Transfer | None:
+        if node.model and node.model.constant:
+            return self._constant_op(node, site)
+        semantics = node.semantics(self._models) if self._knows_primitives else None
+        if semantics is None or (formula := semantics.formula) is None:
+            return None
+        wide = self._by_formula(formula, node, site)
+        if wide is None or semantics.narrow is None or formula.primitive in _KEEP_LOW_BITS:
+            return wide
+        narrow = semantics.narrow.formula
+        return narrow and self._at_either_width(formula, wide, narrow, node, site)
+
+    def _may_be_vague(self, formula: Formula, node: Node) -> bool:
+        """Constant operands rule that out even for an analysis that knows no constants."""
+        vague = formula.outcome.vague
+        return not is_ruled_out(vague, formula, operands_of(node.op), self._models)
+
+    def _by_formula(self, formula: Formula, node: Node, site: Site) -> _Transfer | None:
+        inputs, outputs = [lane.value for lane in formula.inputs], formula.outputs
+        exact = site.narrowed([term.sort for term in inputs], outputs[0].sort, formula.flags)
+        is_vague = self._may_be_vague(formula, node)
+        if formula.primitive and (found := self._analysis.bind(formula.primitive, exact)):
+            departs = is_vague and departs_from_primitive(formula)
+            return self._unless_vague(found, formula, site) if departs else found
+        if EVERY_OP in self._analysis.transfers or _depends_on_poison(formula):
+            return None
+        if is_vague:
+            return through(self._analysis, inputs, formula.sure_outputs, site)
+        return through(self._analysis, inputs, outputs, site, is_defined=bool(formula.primitive))
+
+    def _unless_vague(self, transfer: _Transfer, formula: Formula, site: Site) -> _Transfer:
+        """A primitive's transfer function, for an op that is that primitive on some operands."""
+        analysis, inputs = self._analysis, [lane.value for lane in formula.inputs]
+        unknowns = [analysis.unknown(output.sort) for output in formula.outputs]
+        otherwise = analysis.bind(EVERY_OP, site) or (lambda *_: list(unknowns))
+        is_sure = ~formula.outcome.vague
+
+        def guarded(*facts: Any) -> Any:
+            applies = analysis.implies(dict(zip(inputs, facts, strict=True)), is_sure)
+            return (transfer if applies else otherwise)(*facts)
+
+        return guarded
+
+    def _counter(self, node: Counter, site: Site) -> _Transfer:
+        analysis, sort = self._analysis, node.formula.outputs[0].sort
+        bounds = self._through(node.formula, node.formula.sure_outputs, site)
+        site = site.narrowed((sort,) * 3, sort, node.flags)
+        if node.is_regular:
+            return lambda *facts: analysis.counter(*bounds(*facts), site=site)
+        variables = [variable(name, sort) for name in ("counter", "upper", "step")]
+        is_regular = counts_regularly(*variables, unsigned="unsigned" in node.flags)
+
+        def transfer(*facts: Any) -> Any:
+            lower, upper, step = bounds(*facts[:-1])
+            counter = analysis.counter(lower, upper, step, site=site)
+            if counter is None:
+                return None
+            # By induction on the trips: if no value that it allows can wrap, there are no others.
+            known = dict(zip(variables, (counter, upper, step), strict=True))
+            return counter if analysis.implies(known, is_regular) else facts[-1]
+
+        return transfer
+
+    def _at_either_width(
+        self, wide: Formula, if_wide: _Transfer, narrow: Formula, node: Node, site: Site
+    ) -> _Transfer | None:
+        """For an op that must work with a narrow index too. There, the fact for an index is
+        about its low bits."""
+        analysis, join, count = self._analysis, self._run.join, len(wide.outputs)
+        if_narrow = self._by_formula(narrow, node, site)
+        if if_narrow is None or self._run.hides_top:
+            return None
+
+        def cast(source: Term, target: Term) -> _Transfer:
+            x = variable("x", source.sort)
+            y = x if source.sort is target.sort else x.resize(target.width, signed=True)
+            resize = through(analysis, [x], [y], site)
+            return lambda fact: resize(fact)[0]
+
+        lanes = zip(wide.inputs, narrow.inputs, strict=True)
+        narrowings = [cast(x.value, y.value) for x, y in lanes]
+        pairs = zip(wide.outputs, narrow.outputs, strict=True)
+        casts = [(cast(x, y), cast(y, x)) for x, y in pairs]
+
+        def transfer(*facts: Any) -> list[Any] | None:
+            low = [narrowing(fact) for narrowing, fact in zip(narrowings, facts, strict=True)]
+            answers = one_each(if_wide(*facts), count), one_each(if_narrow(*low), count)
+            if None in answers[0] or None in answers[1]:
+                return None
+            return [
+                x if join(down(x), y) == down(x) else join(x, up(y))
+                for x, y, (down, up) in zip(*answers, casts, strict=True)
+            ]
+
+        return transfer
+
+    def _constant_op(self, node: Node, site: Site) -> _Transfer | None:
+        assert node.model is not None
+        layout = self._models.layout(node.op.results[0].type)
+        if layout is None or layout.members or "constant" not in self._analysis.transfers:
+            return None
+        literal = self._models.literal(node.op, node.model)
+        lanes = literal if isinstance(literal, tuple) else (literal,)
+        values = [bits for bits in dict.fromkeys(lanes) if isinstance(bits, int)]
+        if not values:
+            return None
+        facts = (constant_fact(self._analysis, bits, layout.sort, site) for bits in values)
+        fact = reduce(self._run.join, facts)
+        return lambda: fact
+
+    def _pi_node(self, node: PiNode, site: Site) -> _Transfer:
+        assume, predicate = self._analysis.assume, node.predicate
+        if node.bits is None:
+            return lambda x, y: assume(predicate, x, y, site=site)
+        other = constant_fact(self._analysis, node.bits, node.sort, site)
+        return lambda x: x if other is TOP else assume(predicate, x, other, site=site)
+
+    def _through(self, formula: Formula, outputs: Sequence[Term], site: Site) -> _Transfer:
+        """For guards and bounds. They are traced once for all the ops that have them."""
+        inputs = [lane.value for lane in formula.inputs]
+        if self._reads_sites:
+            return through(self._analysis, inputs, outputs, site)
+        key = (formula, *outputs)
+        if key not in self._shared:
+            self._shared[key] = through(self._analysis, inputs, outputs, site)
+        return self._shared[key]
+
+
+def one_each(result: Any, count: int) -> list[Any]:
+    """A transfer function's answer as a list: one fact stands for all."""
+    if type(result) is not list:
+        return [result] * count
+    if len(result) != count:
+        raise ValueError(f"the transfer function gave {len(result)} facts, not {count}")
+    return result
+
+
+def departs_from_primitive(formula: Formula) -> bool:
+    """Whether the op may give a value that its primitive would not, as a shift that is too wide."""
+    assert formula.primitive is not None
+    operands = tuple(lane.value.sort for lane in formula.inputs)
+    plain = primitive_formula(formula.primitive, operands, formula.outputs[0].sort, formula.flags)
+    return formula.outcome.vague is not plain.outcome.vague
+
+
+@lru_cache(maxsize=1024)
+def _depends_on_poison(formula: Formula) -> bool:
+    """Whether a result that is not poison may come from an operand that is, as from a freeze.
+    The operand's fact then says nothing."""
+    used = set(subterms(formula.outputs))
+    poison = formula.outcome.ub | formula.outcome.results[0].poison
+    return formula.primitive is None and any(
+        substitute([poison], {lane.poison: TRUE})[0] is not TRUE
+        for lane in formula.inputs
+        if lane.value in used
+    )

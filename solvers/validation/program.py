@@ -1,0 +1,342 @@
+"""One side's module, indexed: its functions, its globals, and what refers to what."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, zip_longest
+from typing import NamedTuple, TypeAlias
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Attribute, Operation
+
+from ...dataflow.graph.flow import FunctionGraph
+from ...dataflow.graph.indexing import index
+from ...ir.adapter.nodes import (
+    ancestors,
+    blocks_of,
+    dialect_of,
+    op_name,
+    operands_of,
+    ops_of,
+    successors_of,
+    uses_of,
+    walk,
+)
+from ...ir.attributes import attribute_text
+from ...ir.attributes.scanner import word_or_quoted
+from ...ir.dominance import reverse_postorder
+from ...ir.interpreter.placement import Alignment, natural_alignment
+from ...ir.models import (
+    Action,
+    AddressOf,
+    Assert,
+    Effect,
+    Environment,
+    Function,
+    Global,
+    Load,
+    Models,
+    Print,
+    Store,
+)
+from ...ir.symbols import Symbols, is_hidden_function, references_of, symbol_name, visibility_of
+from .alignment import stated_alignment
+from .limits import Budget
+from .schedule import Schedule
+
+SymbolPath: TypeAlias = tuple[str, ...]
+
+_is_number = re.compile(r"<\d+>").fullmatch
+"""What stands in a path for a table with no name."""
+
+
+def spell(path: SymbolPath) -> str:
+    return "::".join(f"@{name if _is_number(name) else word_or_quoted(name)}" for name in path)
+
+
+def header_of(op: Operation, *, without: Collection[str] = ()) -> tuple[Hashable, ...]:
+    """All of an op but its regions, which values it uses, and the attributes named."""
+    items = (x for x in (*op.properties.items(), *op.attributes.items()) if x[0] not in without)
+    named = sorted(items, key=lambda item: item[0])
+    types = (
+        tuple(attribute_text(x.type) for x in values) for values in (operands_of(op), op.results)
+    )
+    return op_name(op), *((name, attribute_text(value)) for name, value in named), *types
+
+
+class Program:
+    def __init__(self, root: Operation, models: Models) -> None:
+        models = models.within(root)
+        self.root, self.models = root, models
+        self.graph = index(root, models)
+        self.symbols = Symbols(models)
+        self.functions = {self.path_of(function.op): function for function in self.graph.functions}
+        self._schedules: dict[FunctionGraph, Schedule] = {}
+        self._actions: dict[int, Action | None] = {}
+        self._modes: dict[Operation, tuple[bool, bool]] = {}
+
+    def path_of(self, symbol: Operation) -> SymbolPath:
+        """From the root. A table with no name is known by its place among its like."""
+        nested = [
+            op for op in (symbol, *ancestors(symbol)) if op.parent is not None or op is symbol
+        ]
+        return tuple(symbol_name(op) or self._numbers[id(op)] for op in reversed(nested))
+
+    @cached_property
+    def _numbers(self) -> dict[int, str]:
+        unnamed = (op for op in walk(self.root) if op.regions and symbol_name(op) is None)
+        tables = (op for op in unnamed if not (model := self.models.of(op)) or model.symbol_table)
+        numbers = {id(op): f"<{number}>" for number, op in enumerate(tables)}
+        return defaultdict(str, numbers)
+
+    @cached_property
+    def definitions(self) -> dict[SymbolPath, Operation]:
+        """Every symbol that is not itself a table."""
+        named = (op for op in walk(self.root) if symbol_name(op) is not None)
+        return {self.path_of(op): op for op in named if not self._is_table(op)}
+
+    @cached_property
+    def tables(self) -> dict[SymbolPath, Operation]:
+        """The modules. The root's path is empty."""
+        found = (op for op in walk(self.root) if op.regions and self._is_table(op))
+        return {() if op is self.root else self.path_of(op): op for op in found}
+
+    @cached_property
+    def exports(self) -> dict[SymbolPath, Operation]:
+        """What the module defines for others to use."""
+        # A module with a name may be nested in another, which can see its `nested` symbols.
+        hidden = ("private",) if symbol_name(self.root) else ("private", "nested")
+
+        def is_hidden(op: Operation) -> bool:
+            if self.function_of(op):
+                return is_hidden_function(op, self.root, self.models)
+            return op is not self.root and visibility_of(op) in hidden
+
+        return {
+            path: op
+            for path, op in self.definitions.items()
+            if path in self.functions or not self.function_of(op)
+            if not any(map(is_hidden, (op, *ancestors(op))))
+        }
+
+    def _is_table(self, op: Operation) -> bool:
+        model = self.models.of(op)
+        return model is not None and model.symbol_table
+
+    def function_of(self, op: Operation) -> Function | None:
+        model = self.models.of(op)
+        return model.function(op) if model and model.function else None
+
+    def callee_of(self, call: Operation) -> Operation | None:
+        """The function that a direct call names."""
+        model = self.models.of(call)
+        callee = model.call(call).callee if model and model.call else None
+        return self.symbols.resolve(call, callee) if isinstance(callee, tuple) else None
+
+    def is_external_call(self, op: Operation) -> bool:
+        model = self.models.of(op)
+        if model is None or model.call is None or not isinstance(model.call(op).callee, tuple):
+            return False
+        callee = self.callee_of(op)
+        return callee is None or self.path_of(callee) not in self.functions
+
+    def is_undef(self, op: Operation) -> bool:
+        """Whether each use of the result may see another value. A tensor's uses see one."""
+        model = self.models.of(op)
+        is_any_value = model is not None and model.freezes and not operands_of(op)
+        return is_any_value and not isinstance(op.results[0].type, TensorType)
+
+    def float_mode(self, owner: Operation) -> tuple[bool, bool]:
+        """Whether the code in `owner` may flush subnormals, and whether it may round otherwise."""
+        if owner not in self._modes:
+            dialects, found = self.models.dialects, Environment()
+            for op in (owner, *ancestors(owner)):
+                for dialect in (*dialects.eager, dialects.get(dialect_of(op_name(op)))):
+                    if dialect and dialect.environment:
+                        found |= dialect.environment(op)
+            self._modes[owner] = found.may_flush, found.may_round_otherwise
+        return self._modes[owner]
+
+    def has_floats(self, op: Operation) -> bool:
+        layouts = (self.models.layout(x.type) for x in (*operands_of(op), *op.results))
+        return any(layout is not None and layout.sort.is_float for layout in layouts)
+
+    @cached_property
+    def lax_alignments(self) -> dict[Attribute, Alignment]:
+        """By type, the least alignment that an access states, if that is below the type's own."""
+        found: dict[Attribute, Alignment] = {}
+        for op in walk(self.root):
+            stated = stated_alignment(op)
+            if stated and isinstance(action := self.action_of(op), Load | Store):
+                type = (action.value if isinstance(action, Store) else op.results[0]).type
+                if stated.least < found.get(type, natural_alignment(self.models, type)).least:
+                    found[type] = stated
+        return found
+
+    def references_in(self, code: Iterable[Operation]) -> list[tuple[Operation, Operation]]:
+        """The ops in `code` that name a symbol, each with that symbol."""
+        return [
+            (op, symbol)
+            for root in code
+            for op in walk(root)
+            for path in references_of(op)
+            for symbol in self.symbols.candidates(op, path)
+        ]
+
+    @cached_property
+    def _references(self) -> dict[int, list[tuple[Operation, Operation]]]:
+        return {id(op): self.references_in([op]) for op in self.definitions.values()}
+
+    def uses(self, definition: Operation) -> list[Operation]:
+        return [symbol for _, symbol in self._references.get(id(definition), ())]
+
+    def reached_from(self, roots: Iterable[Operation]) -> list[Operation]:
+        """`roots` and the symbols that they use, directly or not."""
+        return reverse_postorder(roots, self.uses)
+
+    def changes_from(self, other: Program) -> tuple[set[SymbolPath], set[SymbolPath]]:
+        """The symbols that `other` defines otherwise, and those that are or reach one of them."""
+        changed = [
+            op
+            for path, op in self.definitions.items()
+            if path not in other.definitions or not is_same([op], [other.definitions[path]])
+        ]
+        users: dict[int, list[Operation]] = defaultdict(list)
+        for definition in self.definitions.values():
+            for symbol in self.uses(definition):
+                users[id(symbol)].append(definition)
+        affected = reverse_postorder(changed, lambda op: users[id(op)])
+        return set(map(self.path_of, changed)), set(map(self.path_of, affected))
+
+    def schedule(self, function: FunctionGraph, budget: Budget) -> Schedule:
+        if function not in self._schedules:
+            self._schedules[function] = Schedule(function, budget)
+        return self._schedules[function]
+
+    def action_of(self, op: Operation) -> Action | None:
+        if id(op) not in self._actions:
+            self._actions[id(op)] = self.models.action(op)
+        return self._actions[id(op)]
+
+    def global_at(self, path: SymbolPath) -> Global | None:
+        action = self.action_of(self.definitions[path]) if path in self.definitions else None
+        return action if isinstance(action, Global) else None
+
+    def defines_alike(self, other: Program, path: SymbolPath) -> bool:
+        """Whether a global starts the same on both sides, even if we cannot read its value."""
+        declared = self.global_at(path)
+        if path not in other.definitions or declared != other.global_at(path):
+            return False
+        is_known = declared is None or declared.initial is not None
+        return is_known or is_same([self.definitions[path]], [other.definitions[path]])
+
+    @cached_property
+    def loose_ops(self) -> list[Operation]:
+        """The code that is outside every symbol."""
+        loose, pending = [], [self.root]
+        while pending:
+            op = pending.pop()
+            if self._is_table(op):
+                pending += (x for r in op.regions for block in blocks_of(r) for x in ops_of(block))
+            elif symbol_name(op) is None:
+                loose.append(op)
+        return loose
+
+    def may_change(self, path: SymbolPath) -> bool:
+        """Whether there is a global at `path`, neither constant nor private and only loaded."""
+        declared = self.global_at(path)
+        if declared is None or declared.is_constant:
+            return False
+        definition = self.definitions[path]
+        is_here = declared.initial is not None or declared.is_unwritten
+        is_hidden = visibility_of(definition) == "private" and is_here
+        return not (is_hidden and all(map(self._only_loads, self._naming[id(definition)])))
+
+    @cached_property
+    def _naming(self) -> dict[int, list[Operation]]:
+        """For each symbol, the ops that name it."""
+        naming = defaultdict(list)
+        for op, symbol in chain(*self._references.values(), self.references_in(self.loose_ops)):
+            naming[id(symbol)].append(op)
+        return naming
+
+    def settings_of(self, symbol: Operation) -> list[Operation]:
+        """The ops outside every symbol that name this one, and that compute nothing."""
+        naming = (op for op in self._naming[id(symbol)] if not op.results and not operands_of(op))
+        return [op for op in naming if (around := op.parent_op()) and self._is_table(around)]
+
+    def _only_loads(self, op: Operation) -> bool:
+        users = (use.operation for result in op.results for use in uses_of(result))
+        is_address = isinstance(self.action_of(op), AddressOf)
+        return is_address and all(isinstance(self.action_of(user), Load) for user in users)
+
+    def is_unknown(self, op: Operation) -> bool:
+        """Whether all that we know of the op is that it may do anything.
+
+        An op of a dialect that has a plugin is not unknown in this sense. It has some meaning that
+        we lack, and a transform may well remove or replace it.
+        """
+        dialect = self.models.dialects.get(dialect_of(op_name(op)))
+        if op.regions or successors_of(op) or op.next_op is None or (dialect and dialect.ops):
+            return False
+        return self.models.effects(op, self.models.of(op)) == Effect.ANY
+
+    def is_pure_unknown(self, op: Operation) -> bool:
+        """Whether all that we know of the op is that it computes data from data."""
+        models = self.models
+        model = models.of(op)
+        if model is None or op.regions or not op.results or models.effects(op, model):
+            return False
+        if model.meaning or model.constant or model.freezes or model.call or model.control:
+            return False
+        layouts = (models.layout(value.type) for value in (*operands_of(op), *op.results))
+        return all(layout is not None and layout.size >= 0 for layout in layouts)
+
+    def label(self, op: Operation) -> Hashable:
+        """What two events must share besides the values that they are given."""
+        model, action = self.models.of(op), self.action_of(op)
+        name, *named, operand_types, result_types = header_of(op)
+        if model and model.call:
+            return model.call(op).callee, operand_types, result_types
+        if isinstance(action, Print):
+            return Print, action.ending, operand_types
+        if isinstance(action, Assert):
+            return Assert, action.message
+        owner = op.parent_op()
+        mode = self.float_mode(owner) if owner and self.has_floats(op) else None
+        return name, *named, operand_types, result_types, mode
+
+
+class Side(NamedTuple):
+    program: Program
+    function: FunctionGraph
+
+    def code(self) -> Iterator[Operation]:
+        """The functions with bodies that it may run, and the ops in them."""
+        for definition in self.program.reached_from([self.function.op]):
+            if self.program.path_of(definition) in self.program.functions:
+                yield from walk(definition)
+
+
+def is_same(one: Iterable[Operation], other: Iterable[Operation]) -> bool:
+    """Whether two lists of ops differ at most in locations and the names of values and blocks."""
+    return all(x == y for x, y in zip_longest(_structure(one), _structure(other), fillvalue=...))
+
+
+def _structure(roots: Iterable[Operation]) -> Iterator[object]:
+    numbers: dict[int, int] = {}
+    number: Callable[[object], int] = lambda x: numbers.setdefault(id(x), len(numbers))  # noqa: E731
+
+    def numbered(items: Sequence[object]) -> tuple[int, ...]:
+        return tuple(map(number, items))
+
+    for root, op in ((x, inner) for x in roots for inner in walk(x)):
+        owner = None if op is root else number(op.parent)
+        yield header_of(op), owner, *map(numbered, (operands_of(op), op.results, successors_of(op)))
+        for region in op.regions:
+            yield numbered(blocks_of(region))
+            for block in blocks_of(region):
+                yield [(number(x), attribute_text(x.type)) for x in block.args]
