@@ -105,10 +105,20 @@ class Writer:
         return f" loc({text})" if text[0] == "#" else f" {text}"
 
     def attributes(
-        self, op: Operation, shown: Container[str] = (), *, keyword: bool = False
+        self,
+        op: Operation,
+        shown: Container[str] = (),
+        *,
+        keyword: bool = False,
+        without: Container[str] = (),
     ) -> str:
-        """` {...}` with the attributes, and the properties that are neither `shown` nor default."""
+        """` {...}` with the attributes, and the properties that are neither `shown` nor default.
+
+        `without` names the attributes that the form shows in some other place.
+        """
         entries = self._discardable(op)
+        if without:
+            entries = [entry for entry in entries if entry[0] not in without]
         for key, value in op.properties.items():
             if key not in shown and self._form.defaults.get(key) != value:
                 require(key not in self._form.native)

@@ -90,7 +90,7 @@ def test_html_is_self_contained_and_keeps_names_as_text(kildall):
 def test_the_lines_of_a_location_are_not_taken_for_those_of_the_file(kildall):
     text = """func.func @f() {
       %one = arith.constant 1 : i32 loc("a.c":3:7)
-      affine.parallel (%i) = (0) to (4) {}
+      %i = async.execute { async.yield }
       return
     }"""
     words = ["-", "--mlir-opt", MLIR_OPT]

@@ -2,8 +2,10 @@
 
 from ...attributes.affine import AffineParser as AffineParser
 from ...attributes.affine import expression_text as expression_text
+from ...attributes.affine import parse_map as parse_map
 from ...attributes.literals import dense_array as dense_array
 from ...attributes.spelling import literal_text as literal_text
+from ...attributes.types import array_of as array_of
 from ...attributes.types import function_type as function_type
 from ..syntax import require
 from .codecs import (
@@ -26,6 +28,7 @@ from .elements import Element, Reading, Writing
 from .functions import FunctionBody as FunctionBody
 from .functions import FunctionHead as FunctionHead
 from .functions import FunctionSignature as FunctionSignature
+from .functions import attribute_texts as attribute_texts
 from .functions import read_signature as read_signature
 from .functions import write_signature as write_signature
 from .lists import MixedIndices as MixedIndices

@@ -97,7 +97,8 @@ def read_integer(reader: Reader, type: Attribute) -> int:
 class Integer(Codec):
     """An integer whose type goes unsaid."""
 
-    def __init__(self, type: Attribute) -> None:
+    def __init__(self, type: Attribute, *, default: str | None = None) -> None:
+        self.default = default
         self._type = type
 
     def starts(self, reader: Reader) -> bool:

@@ -66,7 +66,8 @@ def read_signature(
     return FunctionSignature(inputs, [type for type, _ in results], bool(ellipses)), arguments
 
 
-def _attribute_texts(writer: Writer, dictionaries: Attribute | None, count: int) -> list[str]:
+def attribute_texts(writer: Writer, dictionaries: Attribute | None, count: int) -> list[str]:
+    """What follows each of `count` types, given an array such as `arg_attrs`."""
     if dictionaries is None:
         return [""] * count
     if not isinstance(dictionaries, ArrayAttr) or len(dictionaries.data) != count:
@@ -78,24 +79,33 @@ def _attribute_texts(writer: Writer, dictionaries: Attribute | None, count: int)
 
 
 def write_signature(
-    writer: Writer, op: Operation, signature: FunctionSignature, *, always_arrow: bool = False
+    writer: Writer,
+    op: Operation,
+    signature: FunctionSignature,
+    *,
+    always_arrow: bool = False,
+    is_prefix: bool = False,
 ) -> str:
-    """The text that `read_signature` reads. It names the arguments if `op` has a body."""
+    """The text that `read_signature` reads. It names the arguments if `op` has a body.
+
+    With `is_prefix`, the body may have more arguments, which the caller declares.
+    """
     inputs, outputs, is_variadic = signature
-    attributes = _attribute_texts(writer, op.properties.get("arg_attrs"), len(inputs))
+    attributes = attribute_texts(writer, op.properties.get("arg_attrs"), len(inputs))
     entry = op.regions[0].first_block if op.regions else None
     if entry is None:
         parameters = [
             writer.attribute(t) + text for t, text in zip(inputs, attributes, strict=True)
         ]
     else:
-        require([argument.type for argument in entry.args] == list(inputs))
+        arguments = entry.args[: len(inputs)] if is_prefix else entry.args
+        require([argument.type for argument in arguments] == list(inputs))
         parameters = [
             f"{writer.value(each)}: {writer.attribute(each.type)}{text}{writer.location(each)}"
-            for each, text in zip(entry.args, attributes, strict=True)
+            for each, text in zip(arguments, attributes, strict=True)
         ]
     text = f"({', '.join([*parameters, '...'] if is_variadic else parameters)})"
-    attributes = _attribute_texts(writer, op.properties.get("res_attrs"), len(outputs))
+    attributes = attribute_texts(writer, op.properties.get("res_attrs"), len(outputs))
     results = ", ".join(writer.attribute(t) + a for t, a in zip(outputs, attributes, strict=True))
     if len(outputs) == 1 and not attributes[0] and not isinstance(outputs[0], FunctionType):
         return f"{text} -> {results}"

@@ -2,43 +2,47 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
+from functools import partial
 
 from xdsl.dialects.builtin import AffineMapAttr, AffineSetAttr, IntegerAttr
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineExpr, AffineMap, AffineSymExpr
+from xdsl.ir.affine import AffineConstantExpr, AffineMap
 
 from ....ir.attributes import integer_attr, parse_attribute
-from ....ir.text import Draft, Operand, OpSyntax, Reader, Unwritable, Writer
+from ....ir.text import Draft, OpSyntax, Reader, Unwritable, Writer
 from ....ir.text.forms import (
     INDEX,
     SEGMENTS,
-    AffineParser,
-    Element,
     Integer,
-    Reading,
-    Writing,
-    element_type,
-    expression_text,
     form,
     require,
     segment_sizes,
     split_segments,
 )
-from ..common.syntax import declared_arguments, read_arms, read_carried, write_arms, write_carried
+from ..common.syntax import (
+    declared_arguments,
+    read_arms,
+    read_carried,
+    read_counter,
+    write_arms,
+    write_carried,
+)
+from .access_syntax import ACCESS_FORMS
+from .parallel_syntax import PARALLEL_FORM
 
 _YIELD = "affine.yield"
 _SYMBOL_MAP = parse_attribute("affine_map<()[s0] -> (s0)>")
 _NUMBER = Integer(INDEX)
-_GROUP = re.compile(r"%[\w$.-]+#")
 _LOOP_PROPERTIES = ("lowerBoundMap", "upperBoundMap", "step", SEGMENTS)
 
 _Affine = type[AffineMapAttr] | type[AffineSetAttr]
 
 
-def _read_applied(reader: Reader, kind: _Affine) -> tuple[Attribute, list[SSAValue]]:
-    """A map or a set with its operands: `#map(%i)[%n]`."""
+def _read_applied(
+    reader: Reader, kind: _Affine, *, is_loose: bool = False
+) -> tuple[Attribute, list[SSAValue]]:
+    """A map or a set with its operands: `#map(%i)[%n]`. If loose, only their total matters."""
     start = reader.offset
     applied = reader.attribute()
     if not isinstance(applied, kind):
@@ -46,7 +50,7 @@ def _read_applied(reader: Reader, kind: _Affine) -> tuple[Attribute, list[SSAVal
     dimensions = reader.enclosed("(", reader.operand)
     symbols = reader.enclosed("[", reader.operand) if reader.at("[") else []
     expected = applied.data.num_dims, applied.data.num_symbols
-    if (len(dimensions), len(symbols)) != expected:
+    if len(dimensions + symbols) != sum(expected) or not (is_loose or len(symbols) == expected[1]):
         reader.fail("this takes {} dimensions and {} symbols".format(*expected), start)
     return applied, reader.resolve(dimensions + symbols, [INDEX] * sum(expected))
 
@@ -62,8 +66,10 @@ def _write_applied(
     return f"{writer.attribute(applied)}({writer.values(values[:count])}){symbols}"
 
 
-def _read_apply(reader: Reader, draft: Draft) -> None:
-    draft.properties["map"], draft.operands = _read_applied(reader, AffineMapAttr)
+def _read_apply(reader: Reader, draft: Draft, *, is_loose: bool = False) -> None:
+    draft.properties["map"], draft.operands = _read_applied(
+        reader, AffineMapAttr, is_loose=is_loose
+    )
     draft.attributes = reader.attributes()
     draft.result_types = [INDEX]
 
@@ -113,7 +119,7 @@ def _write_bound(
 
 
 def _read_for(reader: Reader, draft: Draft) -> None:
-    counter = reader.argument(INDEX)
+    counter = read_counter(reader)
     reader.expect("=")
     draft.properties["lowerBoundMap"], lower = _read_bound(reader, "max")
     reader.expect_word("to")
@@ -146,73 +152,13 @@ def _write_for(writer: Writer, op: Operation) -> str:
     )
 
 
-class _Subscripts(Element):
-    """`[%i + 1, symbol(%n)]`: a map whose variables are numbered as they first appear."""
-
-    operands = ("indices*",)
-    properties = ("map",)
-
-    def read(self, reader: Reader, reading: Reading) -> None:
-        dimensions: list[Operand] = []
-        symbols: list[Operand] = []
-        variables: dict[str, AffineExpr] = {}
-
-        def variable() -> AffineExpr:
-            is_symbol = reader.accept_word("symbol")
-            if is_symbol:
-                reader.expect("(")
-            operand = reader.operand()
-            if is_symbol:
-                reader.expect(")")
-            if operand.name not in variables:
-                group, kind = (symbols, AffineSymExpr) if is_symbol else (dimensions, AffineDimExpr)
-                variables[operand.name] = kind(len(group))
-                group.append(operand)
-            return variables[operand.name]
-
-        results = tuple(reader.enclosed("[", AffineParser(reader, variable).expression))
-        reading.properties["map"] = AffineMapAttr(AffineMap(len(dimensions), len(symbols), results))
-        reading.uses["indices"] = dimensions + symbols
-
-    def write(self, writer: Writer, writing: Writing) -> str:
-        subscripts, values = writing.op.properties.get("map"), writing.values["indices"]
-        if not isinstance(subscripts, AffineMapAttr):
-            raise Unwritable
-        map = subscripts.data
-        require(len(set(values)) == len(values) == map.num_dims + map.num_symbols)
-        parts = [part for result in map.results for part in result.dfs()]
-        for kind, count in (AffineDimExpr, map.num_dims), (AffineSymExpr, map.num_symbols):
-            order = dict.fromkeys(part.position for part in parts if isinstance(part, kind))
-            require(list(order) == list(range(count)))
-        names = [writer.value(value) for value in values]
-        symbols = [f"symbol({name})" for name in names[map.num_dims :]]
-        text = ", ".join(expression_text(each, names, symbols) for each in map.results)
-        # MLIR 22 cannot read a second mention of a group of results, as in `[%r#0, %r#1]`.
-        groups = _GROUP.findall(text)
-        require(len(set(groups)) == len(groups))
-        return f"[{text}]"
-
-
 FORMS = [
-    OpSyntax("affine.for", _read_for, _write_for, properties=_LOOP_PROPERTIES, regions=1),
-    OpSyntax("affine.if", _read_if, _write_if, properties=["condition"], regions=2),
-    *(
-        OpSyntax(f"affine.{name}", _read_apply, _write_apply, properties=["map"])
-        for name in ("apply", "min", "max")
-    ),
-    *form(
-        "affine.load",
-        "%memref",
-        _Subscripts(),
-        " attr-dict : type(memref)",
-        types={"indices": INDEX, "result": (element_type, "memref")},
-    ),
-    *form(
-        "affine.store",
-        "%value, %memref",
-        _Subscripts(),
-        " attr-dict : type(memref)",
-        types={"indices": INDEX, "value": (element_type, "memref")},
-    ),
+    OpSyntax("affine.for", _read_for, _write_for, regions=1),
+    OpSyntax("affine.if", _read_if, _write_if, regions=2),
+    PARALLEL_FORM,
+    OpSyntax("affine.apply", _read_apply, _write_apply),
+    OpSyntax("affine.min", partial(_read_apply, is_loose=True), _write_apply),
+    OpSyntax("affine.max", partial(_read_apply, is_loose=True), _write_apply),
+    *ACCESS_FORMS,
     *form("affine.yield", "attr-dict {%values* : type(values)}"),
 ]

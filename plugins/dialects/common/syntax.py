@@ -2,26 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute, BlockArgument, Operation, Region, SSAValue
 
 from ....ir.text import Argument, Draft, Operand, OpSyntax, Reader, Unwritable, Writer
-from ....ir.text.forms import INDEX, Codec, Element, List, MixedIndices, form, require
+from ....ir.text.forms import (
+    INDEX,
+    Codec,
+    Element,
+    Integer,
+    Keyword,
+    List,
+    MixedIndices,
+    Reading,
+    Writing,
+    form,
+    require,
+)
 
 CONVERSION = " attr-dict : type(source) to type(result)"
 SLICE_TYPES = {"offsets": INDEX, "sizes": INDEX, "strides": INDEX}
+PREFETCH = ", $isWrite, locality<$localityHint>, $isDataCache"
+PREFETCH_CODECS = {
+    "isWrite": Keyword({"read": "false", "write": "true"}),
+    "localityHint": Integer(i32),
+    "isDataCache": Keyword({"instr": "false", "data": "true"}),
+}
 
 
 def types_of(values: Sequence[SSAValue]) -> list[Attribute]:
     return [value.type for value in values]
 
 
+def are_indices(values: Iterable[SSAValue]) -> bool:
+    return all(value.type == INDEX for value in values)
+
+
+def resolve_indices(reader: Reader, operands: Sequence[Operand]) -> list[SSAValue]:
+    return reader.resolve(operands, [INDEX] * len(operands))
+
+
+def read_counter(reader: Reader) -> Argument:
+    return reader.with_location(reader.argument(INDEX))
+
+
 def read_assignments(reader: Reader) -> list[tuple[Argument, Operand]]:
     """`(%a = %x, %b = %y)`. The types come later."""
 
     def assignment() -> tuple[Argument, Operand]:
-        argument = reader.argument(INDEX)
+        argument = read_counter(reader)
         reader.expect("=")
         return argument, reader.operand()
 
@@ -77,6 +108,53 @@ def read_results(reader: Reader, draft: Draft) -> None:
 
 def write_results(writer: Writer, op: Operation) -> str:
     return f" -> ({writer.types(op.results)})" if op.results else ""
+
+
+class Results(Element):
+    """An optional `-> i32` or `-> (i32, f32)`."""
+
+    results = ("results*",)
+
+    def read(self, reader: Reader, reading: Reading) -> None:
+        reading.types["results"] = reader.result_types() if reader.accept("->") else []
+
+    def write(self, writer: Writer, writing: Writing) -> str:
+        return write_results(writer, writing.op).lstrip()
+
+
+class InferredResults(Element):
+    """Any number of results, whose types follow from those of the operands called `name`."""
+
+    results = ("results*",)
+
+    def __init__(
+        self, name: str, infer: Callable[[Sequence[Attribute]], Sequence[Attribute] | None]
+    ) -> None:
+        self._name, self._infer = name, infer
+
+    def read(self, reader: Reader, reading: Reading) -> None:
+        types = self._infer(reading.types.get(self._name, ()))
+        if types is None:
+            uses = reading.uses[self._name]
+            reader.fail("this op cannot take such operands", uses[0].offset if uses else None)
+        reading.types["results"] = list(types)
+
+    def write(self, writer: Writer, writing: Writing) -> str:
+        require(self._infer(types_of(writing.values[self._name])) == types_of(writing.op.results))
+        return ""
+
+
+class BlockEndingIn(Element):
+    """The op's one region, whose terminator may go unsaid."""
+
+    def __init__(self, terminator: str) -> None:
+        self._terminator = terminator
+
+    def read(self, reader: Reader, reading: Reading) -> None:
+        reading.regions.append(reader.region(terminator=self._terminator))
+
+    def write(self, writer: Writer, writing: Writing) -> str:
+        return writer.region(writing.op.regions[0], terminator=self._terminator)
 
 
 def read_arms(reader: Reader, draft: Draft, terminator: str) -> None:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import MemRefType, TensorType, UnitAttr, i32
+from xdsl.dialects.builtin import AffineMapAttr, MemRefType, TensorType, UnitAttr, i32
 from xdsl.ir import Attribute, Operation
 
-from ....ir.attributes import attribute_type
-from ....ir.text import Draft, OpSyntax, Reader, Unwritable, Writer
+from ....ir.attributes import attribute_text, attribute_type
+from ....ir.text import Draft, Operand, OpSyntax, Reader, Unwritable, Writer
 from ....ir.text.forms import (
     INDEX,
+    Codec,
     Element,
     Flag,
     Integer,
@@ -20,17 +21,22 @@ from ....ir.text.forms import (
     element_type,
     form,
     literal_text,
+    parse_map,
     require,
 )
 from ..common.syntax import (
     CONVERSION,
+    PREFETCH,
+    PREFETCH_CODECS,
     SLICE_TYPES,
-    declared_arguments,
+    BlockEndingIn,
+    InferredResults,
+    Results,
+    are_indices,
     mixed,
-    read_results,
+    resolve_indices,
     shape_forms,
     slice_lists,
-    write_results,
 )
 
 _LEAVE_SCOPE = "memref.alloca_scope.return"
@@ -63,21 +69,84 @@ class _InitialValue(Element):
         return f"= {literal_text(value)}"
 
 
-def _read_scope(reader: Reader, draft: Draft) -> None:
-    read_results(reader, draft)
-    draft.regions = [reader.region(terminator=_LEAVE_SCOPE)]
-    draft.attributes = reader.attributes()
+class _BareMap(Codec):
+    """`(i, j) -> (j, i)`."""
+
+    def read(self, reader: Reader) -> Attribute:
+        return AffineMapAttr(parse_map(reader))
+
+    def write(self, writer: Writer, value: Attribute) -> str:
+        require(isinstance(value, AffineMapAttr))
+        return attribute_text(value).removeprefix("affine_map<")[:-1]
 
 
-def _write_scope(writer: Writer, op: Operation) -> str:
-    require(not op.operands and not declared_arguments(writer, op.regions[0]))
-    body = writer.region(op.regions[0], declared=True, terminator=_LEAVE_SCOPE)
-    return f"{write_results(writer, op)} {body}{writer.attributes(op)}"
+def _read_dma_start(reader: Reader, draft: Draft) -> None:
+    """`%source[%i], %target[%j], %count, %tag[%k]`, perhaps two strides, and the buffers' types."""
+    buffers: list[Operand] = []
+
+    def access() -> list[Operand]:
+        buffers.append(reader.operand())
+        return reader.enclosed("[", reader.operand)
+
+    source = access()
+    reader.expect(",")
+    target = access()
+    reader.expect(",")
+    target.append(reader.operand())
+    reader.expect(",")
+    tag = access()
+    if reader.accept(","):
+        tag.append(reader.operand())
+        reader.expect(",")
+        tag.append(reader.operand())
+    reader.expect(":")
+    values = reader.resolve(buffers, reader.types())
+    for buffer, indices in zip(values, (source, target, tag), strict=True):
+        draft.operands += [buffer, *resolve_indices(reader, indices)]
+
+
+def _write_dma_start(writer: Writer, op: Operation) -> str:
+    rest, buffers, pieces = tuple(op.operands), [], []
+    # Only the ranks say which operand is which.
+    for counts in ((0,), (1,), (2, 0)):
+        if not rest or not isinstance(rest[0].type, MemRefType):
+            raise Unwritable
+        end = 1 + len(rest[0].type.shape)
+        count = counts[0] if len(rest) > end else counts[-1]
+        require(len(rest) >= end + count and are_indices(rest[1 : end + count]))
+        pieces.append(f"{writer.value(rest[0])}[{writer.values(rest[1:end])}]")
+        pieces += map(writer.value, rest[end : end + count])
+        buffers, rest = [*buffers, rest[0]], rest[end + count :]
+    require(not (rest or op.results or writer.attributes(op)))
+    return f" {', '.join(pieces)} : {writer.types(buffers)}"
 
 
 FORMS = [
-    OpSyntax("memref.alloca_scope", _read_scope, _write_scope, regions=1),
+    *form(
+        "memref.alloca_scope", Results(), " ", BlockEndingIn(_LEAVE_SCOPE), " attr-dict", regions=1
+    ),
+    OpSyntax("memref.dma_start", _read_dma_start, _write_dma_start),
+    *form(
+        "memref.distinct_objects",
+        "%buffers* attr-dict : type(buffers)",
+        InferredResults("buffers", lambda types: types or None),
+    ),
+    *form(
+        "memref.generic_atomic_rmw",
+        "%memref[%indices*] : type(memref) region attr-dict",
+        types={"indices": INDEX, "result": (element_type, "memref")},
+    ),
+    *form(
+        "memref.prefetch",
+        f"%memref[%indices*]{PREFETCH} : type(memref)",
+        codecs=PREFETCH_CODECS,
+        types={"indices": INDEX},
+    ),
+    *form(
+        "memref.transpose", "%source $permutation" + CONVERSION, codecs={"permutation": _BareMap()}
+    ),
     *form(_LEAVE_SCOPE, "attr-dict {%values* : type(values)}"),
+    *form("memref.atomic_yield", "%value attr-dict : type(value)"),
     *shape_forms("memref"),
     *form(
         "memref.alloc alloca",

@@ -12,9 +12,9 @@ from support.text import as_mlir_reads, read, write
 
 TOOL = str(MLIR_OPT)
 PROGRAM = """func.func @"é"(%n: index) -> index {
-  affine.parallel (%i) = (0) to (4) {
-    "my.op"(%i) : (index) -> () loc("a.c":7:8)
-  }
+  async.execute [] {
+    "my.op"(%n) : (index) -> () loc("a.c":7:8)
+    async.yield }
   %pair:2, %last = "my.three"() : () -> (index, index, index)
   cf.br ^done(%pair#1 : index)
 ^done(%result: index):
@@ -59,8 +59,8 @@ def test_bytecode():
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        ("to (4)", "on (4)", "a.mlir:2:30: error: .*expected 'to'"),
-        ("affine.parallel", "affine.forever", "a.mlir:2:3: error: .*'affine.forever' is unknown"),
+        ("[] {", "[%n] {", "a.mlir:2:18: error: .*expects different type"),
+        ("async.execute", "async.forever", "a.mlir:2:3: error: .*'async.forever' is unknown"),
         ("%result : index", "", "a.mlir:8:3: error: .*has 0 operands"),
     ],
 )
@@ -96,5 +96,5 @@ def test_a_tool_that_does_not_work(script, message, tmp_path, monkeypatch):
     if script:
         tool.write_text(f"#!/bin/sh\n{script}\n")
         tool.chmod(0o755)
-    with pytest.raises(KildallError, match=f"a.mlir:2:3: error: .*'affine.parallel'.*{message}"):
+    with pytest.raises(KildallError, match=f"a.mlir:2:3: error: .*'async.execute'.*{message}"):
         read(PROGRAM, mlir_opt=str(tool), filename="a.mlir")

@@ -230,10 +230,7 @@ def test_xdsl_reads_a_dialect_that_has_no_forms_of_ours():
 
 
 def test_xdsl_is_not_trusted_with_the_rest_of_a_dialect_that_has_forms():
-    # xDSL would make a symbol of the index.
-    text = "func.func @f(%m: memref<8xf32>, %i: index) {\n"
-    text += "affine.vector_load %m[%i] : memref<8xf32>, vector<2xf32>\nreturn }"
-    assert "'affine.vector_load'" in fault(text)[2]
+    assert "'llvm.call_intrinsic'" in fault('llvm.call_intrinsic "llvm.trap"() : () -> ()')[2]
 
 
 def test_xdsls_own_passes_work_on_what_we_read():
