@@ -64,7 +64,7 @@ class AnalysisManager:
         """The analyses whose own code is running."""
         self._links: dict[Hashable, tuple[Analysis[Any], object, object]] = {}
         """What `_link` has found, with the objects whose `id`s are the key."""
-        self._refined: dict[tuple[bool, bool, bool], FlowGraph] = {}
+        self._refined: dict[tuple[bool, bool], FlowGraph] = {}
 
     @property
     def is_stale(self) -> bool:
@@ -74,16 +74,16 @@ class AnalysisManager:
     def graph(self) -> FlowGraph:
         return index(self.root, self.models)
 
-    def refined_graph(self, pi_nodes: bool, counters: bool, decides_cases: bool) -> FlowGraph:
+    def refined_graph(self, pi_nodes: bool, counters: bool) -> FlowGraph:
         if not (pi_nodes or counters) or not is_refinable(self.graph):
             return self.graph
-        key = pi_nodes, counters, decides_cases
+        key = pi_nodes, counters
         if key not in self._refined:
             graph = self._refined[key] = index(self.root, self.models)
             if counters:
                 bound_counters(graph)
             if pi_nodes:
-                insert_pi_nodes(graph, decides_cases=decides_cases)
+                insert_pi_nodes(graph)
             graph.number_steps()
         return self._refined[key]
 

@@ -12,7 +12,6 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from ...ir.adapter.nodes import operands_of
 from ...ir.algebra import BOOL, Sort, Term, constant, substitute, variable
 from ...ir.dominance import Dominators
 from ...ir.purity import is_ruled_out
@@ -107,8 +106,7 @@ def bound_counters(graph: FlowGraph) -> None:
             body.parameters = tuple(iterated if p == number else p for p in body.parameters)
 
 
-def insert_pi_nodes(graph: FlowGraph, *, decides_cases: bool) -> None:
-    """`decides_cases` says that the analysis can tell by itself whether a case may be taken."""
+def insert_pi_nodes(graph: FlowGraph) -> None:
     definitions = {node.results[0]: node for node in graph.nodes() if len(node.results) == 1}
     segments: list[Segment] = []
     count = len(graph.segments)
@@ -118,7 +116,6 @@ def insert_pi_nodes(graph: FlowGraph, *, decides_cases: bool) -> None:
         if segment.formula is None:
             continue
         reader = _Conditions(graph, segment, definitions)
-        is_selector_spent = decides_cases and _switches_on_only_use(segment)
         for position, edge in enumerate(segment.edges):
             # Where other ways join it, an edge dominates nothing, and only what it forwards gains.
             dominates = segment.start < edge.target.start and ways_in[edge.target] == 1
@@ -130,9 +127,7 @@ def insert_pi_nodes(graph: FlowGraph, *, decides_cases: bool) -> None:
                 if (dominates or condition.number in edge.values)
                 and not _is_constant(definitions.get(condition.number))
             )
-            conditions = list(islice(useful, _MAX_CONDITIONS))
-            # What one case says of a selector that nothing else reads, its guard has said.
-            if len(conditions) > (1 if is_selector_spent else 0):
+            if conditions := list(islice(useful, _MAX_CONDITIONS)):
                 segments.append(_split(graph, edge, count, conditions))
                 count += 1
     graph.segments = segments
@@ -142,13 +137,6 @@ def insert_pi_nodes(graph: FlowGraph, *, decides_cases: bool) -> None:
     unordered = set(graph.unordered)
     for root in roots.values():
         _rename(root, unordered)
-
-
-def _switches_on_only_use(segment: Segment) -> bool:
-    exit = segment.exit
-    if exit is None or len(segment.edges) <= 2 or segment.inputs != exit.operands[:1]:
-        return False
-    return operands_of(exit.op)[0].has_one_use()
 
 
 def _is_constant(node: Node | None) -> bool:

@@ -76,9 +76,7 @@ class SparseForward(Analysis[Fact]):
         return TransferEvaluator(self, run)
 
     def propagation(self, manager: AnalysisManager) -> ForwardPropagation:
-        refines, counts = self.overrides("assume"), self.overrides("counter")
-        decides_cases = self.overrides("as_constant") and "eq" in self.transfers
-        graph = manager.refined_graph(refines, counts, decides_cases)
+        graph = manager.refined_graph(self.overrides("assume"), self.overrides("counter"))
         return ForwardPropagation(self, manager, graph)
 
 

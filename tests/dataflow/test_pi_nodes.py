@@ -73,7 +73,7 @@ def test_facts_hold_and_simplifying_keeps_results(seed):
 
 
 @pytest.mark.parametrize("use", ["", "vector.print %bit : i4"], ids=["only use", "two uses"])
-def test_a_switch_is_decided_whether_or_not_its_selector_is_refined(use):
+def test_a_switch_is_decided_whether_or_not_its_selector_is_read_again(use):
     module = read(f"""func.func @f(%x: i4) {{
       %one = arith.constant 1 : i4
       %bit = arith.andi %x, %one : i4
@@ -87,4 +87,3 @@ def test_a_switch_is_decided_whether_or_not_its_selector_is_refined(use):
     facts = analyze(module, "range", registry=REGISTRY)
     switch = module.body.block.first_op.regions[0].first_block.last_op
     assert facts.takes(switch) == [False, True, True, False]
-    assert len(facts.graph.second_halves) == (4 if use else 1)
