@@ -1,11 +1,11 @@
 """Ready-made lattices, and the built-in analyses with their facts."""
 
 from ..dataflow import TOP, Lattice
-from .analyses.constant import POISON, Constant
-from .analyses.known_bits import Bits
-from .analyses.range import Range
+from .domains.bits import Bits
 from .domains.combinators import Flat, Map, Powerset, Product
+from .domains.constants import POISON, Constant
 from .domains.frozen_map import FrozenMap
+from .domains.ranges import Range
 
 __all__ = [
     "POISON",

@@ -45,3 +45,11 @@ def test_every_public_name_exists(layer):
             ".".join(["kildall", *path.relative_to(ROOT).parent.parts])
         )
         assert all(hasattr(module, name) for name in getattr(module, "__all__", ()))
+
+
+def test_a_lattice_knows_no_op_and_no_engine():
+    allowed = ("lattices.domains", "dataflow.fixpoint.lattice", "ir.algebra", "ir.semantics")
+    for_display = ("ir.attributes", "ir.text")
+    for path in (ROOT / "lattices" / "domains").glob("*.py"):
+        for top, _, name in (x.partition(".") for x in imports(path)):
+            assert top != "kildall" or name.startswith(allowed + for_display), f"{path}: {name}"

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 from ...ir.adapter.nodes import operands_of
 from ...ir.algebra import TRUE, Sort, Term, compile_terms, constant, variable
 from ...ir.semantics import PRIMITIVES
-from ..analysis import EVERY_OP, Site
+from ..analysis import EVERY_OP, Analysis, Site
 from ..fixpoint.lattice import TOP, Fact, Lattice
 from .compiled import CompiledLattice, Domain, remember
 from .forward import SparseForward
@@ -63,8 +63,9 @@ class AlgebraicForward(SparseForward[Fact]):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         for name, adapt in _ADAPTERS.items():
-            if name in vars(cls):
-                setattr(cls, name, wraps(vars(cls)[name])(adapt(vars(cls)[name])))
+            owner = next(base for base in cls.__mro__ if name in vars(base))
+            if owner is cls or not issubclass(owner, Analysis):  # It may come from a mixin.
+                setattr(cls, name, wraps(vars(owner)[name])(adapt(vars(owner)[name])))
 
     @cached_property
     def lattice(self) -> Lattice[Any]:  # pyright: ignore[reportIncompatibleVariableOverride]

@@ -1,63 +1,26 @@
-"""Constants, with the dialects that can materialize them.
-
-The lattice rises from poison, which any value refines, through one constant to `TOP`. Only the
-value and its type decide whether two constants agree, floats by their bits.
-"""
+"""The `constant` analysis: folding on facts, which also finds the code that can run."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from xdsl.ir import Attribute
 
-from ...dataflow import TOP, Lattice, SparseForward
+from ...dataflow import TOP, SparseForward
 from ...dataflow.graph.flow import Node, Segment
 from ...dataflow.sparse.forward import ForwardPropagation
 from ...ir.adapter.nodes import operands_of
 from ...ir.algebra import TRUE, Term, any_of, constant, int_sort
 from ...ir.algebra.identities import notable_values
-from ...ir.attributes import attribute_text
 from ...ir.folding import fold
 from ...ir.materialize import origin_of
 from ...ir.models import OpModel
 from ...ir.models.literals import Literal, attribute_of, literal_of
 from ...ir.semantics import Elementwise, Layout, Unknown, Unsupported, layout_of
+from ..domains.constants import POISON, Constant, ConstantLattice
 from .definitions import Definitions, known_data
-
-
-class Constant(NamedTuple):
-    value: Literal
-    """Bits, a tuple of them, or the attribute itself for a type that we cannot compute with."""
-    layout: Layout | None
-    dialects: frozenset[str] = frozenset()
-    """Empty if any dialect may materialize it."""
-    is_distinct: bool = False
-
-    def __str__(self) -> str:
-        if isinstance(self.value, Attribute):
-            return attribute_text(self.value)
-        return self.layout.show(self.value) if self.layout else "poison"
-
-
-POISON = Constant(None, None)
-
-
-class ConstantLattice(Lattice[Any]):
-    top = TOP
-    bottom = POISON
-
-    def join(self, a: Any, b: Any) -> Any:
-        if a is TOP or b is POISON:
-            return a
-        if b is TOP or a is POISON:
-            return b
-        if a.layout is not b.layout or a.value != b.value:
-            return TOP
-        if a.is_distinct or b.is_distinct:
-            return a if a == b else TOP
-        return a if a.dialects >= b.dialects else a._replace(dialects=a.dialects | b.dialects)
 
 
 class Constants(SparseForward[Any]):

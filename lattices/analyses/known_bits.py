@@ -2,34 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
-
-from ...dataflow import TOP, AlgebraicForward, Site, transfer
-from ...ir.algebra import Sort, Term, constant, select
+from ...dataflow import AlgebraicForward, Site, transfer
+from ...ir.algebra import Term, select
+from ..domains.bits import Bits, BitsLattice, choose, join, meet, smeared
 
 _EXACT_PRODUCT_BITS = 8
 """How many low bits of a product may be worked out. More would put wide proofs out of reach."""
-
-
-class Bits(NamedTuple):
-    """Masks of the bits that are known to be zero, and to be one."""
-
-    zeros: Any
-    ones: Any
-    sort: Any = None
-
-
-def smeared(x: Term) -> Term:
-    """`x` with every bit below its highest set."""
-    for step in range((x.width - 1).bit_length()):
-        x |= x.lshr(1 << step)
-    return x
-
-
-def between(low: Term, high: Term) -> Bits:
-    """What the unsigned numbers from `low` to `high` have in common."""
-    shared = ~smeared(low ^ high)
-    return Bits(~low & shared, low & shared)
 
 
 def _trailing(mask: Term) -> Term:
@@ -37,25 +15,13 @@ def _trailing(mask: Term) -> Term:
     return mask & ~(mask + 1)
 
 
-def _join(a: Bits, b: Bits) -> Bits:
-    return Bits(a.zeros & b.zeros, a.ones & b.ones)
-
-
-def _meet(a: Bits, b: Bits) -> Bits:
-    return Bits(a.zeros | b.zeros, a.ones | b.ones)
-
-
 def _inverted(a: Bits) -> Bits:
     return Bits(a.ones, a.zeros)
 
 
-def _choose(condition: Term, a: Bits, b: Bits) -> Bits:
-    return Bits(select(condition, a.zeros, b.zeros), select(condition, a.ones, b.ones))
-
-
 def _either(condition: Bits, a: Bits, b: Bits) -> Bits:
     """`a` where a one-bit `condition` is set and `b` where it is clear."""
-    return _choose(condition.ones, a, _choose(condition.zeros, b, _join(a, b)))
+    return choose(condition.ones, a, choose(condition.zeros, b, join(a, b)))
 
 
 def _masked(a: Bits, mask: Term) -> Bits:
@@ -92,8 +58,8 @@ def _less(a: Bits, b: Bits) -> Bits:
 
 
 def _least(a: Bits, b: Bits) -> Bits:
-    chosen = _choose((~a.zeros).ule(b.ones), a, _choose((~b.zeros).ule(a.ones), b, _join(a, b)))
-    return _meet(chosen, Bits(~(smeared(~a.zeros) & smeared(~b.zeros)), a.ones.like(0)))
+    chosen = choose((~a.zeros).ule(b.ones), a, choose((~b.zeros).ule(a.ones), b, join(a, b)))
+    return meet(chosen, Bits(~(smeared(~a.zeros) & smeared(~b.zeros)), a.ones.like(0)))
 
 
 def _greatest(a: Bits, b: Bits) -> Bits:
@@ -119,81 +85,35 @@ def _low_bits_of_remainder(a: Bits, b: Bits) -> Bits:
     return _masked(a, _trailing(b.zeros))
 
 
-class KnownBits(AlgebraicForward[Bits]):
+class KnownBits(BitsLattice, AlgebraicForward[Bits]):
     """Which bits of each integer are always zero or always one."""
 
     name = "known-bits"
 
-    def everything(self, sort: Sort) -> Bits:
-        return Bits(constant(0, sort), constant(0, sort))
-
-    def nothing(self, sort: Sort) -> Bits:
-        return Bits(constant(-1, sort), constant(-1, sort))
-
-    def contains(self, fact: Bits, x: Term) -> Term:
-        return (x & fact.zeros).eq(0) & (~x & fact.ones).eq(0)
-
-    def join(self, a: Bits, b: Bits) -> Bits:
-        return _join(a, b)
-
-    def tighten(self, fact: Bits) -> Bits:
-        return _choose((fact.zeros & fact.ones).eq(0), fact, self.nothing(fact.ones.sort))
-
-    def only_value(self, fact: Bits) -> tuple[Term, Term]:
-        return (fact.zeros ^ fact.ones).eq(-1), fact.ones
-
-    def widen(self, old: Bits, new: Bits) -> Bits:
-        # A counter would otherwise give up its bits one trip at a time.
-        lost = (old.zeros ^ new.zeros) | (old.ones ^ new.ones)
-        lowest = lost & -lost
-        unknown = new.sort.mask & ~(new.zeros | new.ones)
-        if unknown & (lowest >> 1):
-            kept = lowest - 1 | (new.sort.sign_bit & ~lost)
-        elif unknown & (1 << lost.bit_length()):
-            kept = -1 << lost.bit_length()
-        else:
-            return new
-        return Bits(new.zeros & kept, new.ones & kept)
-
-    def describe(self, fact: Bits) -> str:
-        digits = self._digits(fact)
-        run = len(digits) - len(digits.lstrip(digits[0]))
-        return f"0b{digits[0]}...{digits[run - 1 :]}" if run > 8 else f"0b{digits}"
-
-    def to_json(self, fact: Bits) -> object:
-        if fact is TOP:
-            return None
-        is_poison = fact.zeros & fact.ones
-        return {"width": fact.sort.width, "bits": None if is_poison else self._digits(fact)}
-
-    def _digits(self, fact: Bits) -> str:
-        zeros, ones = (f"{mask:0{fact.sort.width}b}" for mask in (fact.zeros, fact.ones))
-        return "".join("?" if x == y else y for x, y in zip(zeros, ones, strict=True))
-
     def assume(self, predicate: str, x: Bits, y: Bits, *, site: Site) -> Bits:
         if predicate == "eq":
-            return _meet(x, y)
+            return meet(x, y)
         if predicate == "ne":
             # With one bit in doubt, that is the bit that differs.
             doubt = ~((x.zeros & y.zeros) | (x.ones & y.ones))
-            differing = _meet(x, _masked(_inverted(y), doubt))
-            narrowed = _choose((doubt & (doubt - 1)).eq(0), differing, x)
-            return _choose(doubt.eq(0), self.nothing(doubt.sort), narrowed)
+            differing = meet(x, _masked(_inverted(y), doubt))
+            narrowed = choose((doubt & (doubt - 1)).eq(0), differing, x)
+            return choose(doubt.eq(0), self.nothing(doubt.sort), narrowed)
         if predicate[0] == "s":
             return _biased(self.assume(f"u{predicate[1:]}", _biased(x), _biased(y), site=site))
         if predicate[1] == "g":
             opposite = f"ul{predicate[2]}"
             return _inverted(self.assume(opposite, _inverted(x), _inverted(y), site=site))
         limit = ~y.zeros
-        return _meet(x, _at_most(limit if predicate == "ule" else limit.umax(1) - 1))
+        return meet(x, _at_most(limit if predicate == "ule" else limit.umax(1) - 1))
 
     def counter(self, lower: Bits, upper: Bits, step: Bits, *, site: Site) -> Bits:
         limit, aligned = ~upper.zeros, _masked(lower, _trailing(step.zeros))
         if "unsigned" in site.flags:
-            return _meet(aligned, _at_most(limit.umax(1) - 1))
+            return meet(aligned, _at_most(limit.umax(1) - 1))
         limit &= limit.sort.mask >> 1
-        bounded = _meet(aligned, _at_most(limit.umax(1) - 1))
-        return _choose(_is_nonnegative(lower), bounded, aligned)
+        bounded = meet(aligned, _at_most(limit.umax(1) - 1))
+        return choose(_is_nonnegative(lower), bounded, aligned)
 
     @transfer("constant")
     def constant(self, bits: Term) -> Bits:
@@ -215,12 +135,12 @@ class KnownBits(AlgebraicForward[Bits]):
     @transfer("add")
     def add(self, a: Bits, b: Bits, *, site: Site) -> Bits:
         total = _sum(a, b, 0)
-        return _meet(total, _sign(_join(a, b))) if "nsw" in site.flags else total
+        return meet(total, _sign(join(a, b))) if "nsw" in site.flags else total
 
     @transfer("sub")
     def subtract(self, a: Bits, b: Bits, *, site: Site) -> Bits:
         total = _sum(a, _inverted(b), 1)
-        return _meet(total, _sign(_join(a, _inverted(b)))) if "nsw" in site.flags else total
+        return meet(total, _sign(join(a, _inverted(b)))) if "nsw" in site.flags else total
 
     @transfer("mul")
     def multiply(self, a: Bits, b: Bits, *, site: Site) -> Bits:
@@ -245,25 +165,25 @@ class KnownBits(AlgebraicForward[Bits]):
     @transfer("sdiv")
     def signed_quotient(self, a: Bits, b: Bits) -> Bits:
         is_plain = _is_nonnegative(a) & _is_nonnegative(b)
-        return _choose(is_plain, self.unsigned_quotient(a, b), self.everything(a.ones.sort))
+        return choose(is_plain, self.unsigned_quotient(a, b), self.everything(a.ones.sort))
 
     @transfer("urem")
     def unsigned_remainder(self, a: Bits, b: Bits) -> Bits:
         limit = (~a.zeros).umin((~b.zeros).umax(1) - 1)
-        return _meet(_low_bits_of_remainder(a, b), _at_most(limit))
+        return meet(_low_bits_of_remainder(a, b), _at_most(limit))
 
     @transfer("srem")
     def signed_remainder(self, a: Bits, b: Bits) -> Bits:
         low = _low_bits_of_remainder(a, b)
-        bounded = _choose(
-            _is_nonnegative(b), self.unsigned_remainder(a, b), _meet(low, _at_most(~a.zeros))
+        bounded = choose(
+            _is_nonnegative(b), self.unsigned_remainder(a, b), meet(low, _at_most(~a.zeros))
         )
-        return _choose(_is_nonnegative(a), bounded, low)
+        return choose(_is_nonnegative(a), bounded, low)
 
     @transfer("shl")
     def shift_left(self, a: Bits, amount: Bits, *, site: Site) -> Bits:
         shifted = _shifted(a, amount, "shl")
-        return _meet(shifted, _sign(a)) if "nsw" in site.flags else shifted
+        return meet(shifted, _sign(a)) if "nsw" in site.flags else shifted
 
     @transfer("lshr")
     def logical_shift_right(self, a: Bits, amount: Bits) -> Bits:
@@ -305,7 +225,7 @@ class KnownBits(AlgebraicForward[Bits]):
     @transfer("select")
     def select(self, condition: Bits, a: Bits, b: Bits) -> Bits:
         is_poison = condition.zeros & condition.ones
-        return _choose(is_poison, self.nothing(a.ones.sort), _either(condition, a, b))
+        return choose(is_poison, self.nothing(a.ones.sort), _either(condition, a, b))
 
     @transfer("zext")
     def zero_extend(self, a: Bits, *, site: Site) -> Bits:
@@ -323,4 +243,4 @@ class KnownBits(AlgebraicForward[Bits]):
             return low
         drop = a.ones.width - site.width
         high = Bits(a.zeros.lshr(drop).trunc(site.width), a.ones.lshr(drop).trunc(site.width))
-        return _meet(low, _sign(high))
+        return meet(low, _sign(high))

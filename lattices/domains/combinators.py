@@ -8,8 +8,7 @@ from typing import Any, Literal
 
 from xdsl.ir import Attribute, SSAValue
 
-from ...dataflow import TOP, Lattice
-from ...dataflow.fixpoint.lattice import absorbing
+from ...dataflow.fixpoint.lattice import TOP, Lattice, absorbing
 from ...ir.attributes import attribute_text
 from ...ir.text import source_name
 from .frozen_map import FrozenMap

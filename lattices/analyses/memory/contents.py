@@ -15,7 +15,7 @@ from ....dataflow import TOP, AnalysisManager, DenseForward, Site, transfer
 from ....dataflow.dense.propagation import DensePropagation
 from ....ir.models import Allocate, Copy, Effect, Store
 from ...domains.combinators import show_item, show_set
-from ..constant import Constant, ConstantLattice
+from ...domains.constants import Constant, ConstantLattice
 from .aliases import Aliases, Aliasing
 from .state import (
     Intersection,

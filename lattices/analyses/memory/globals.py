@@ -12,7 +12,7 @@ from ....ir.models import AddressOf, Global
 from ....ir.models.literals import literal_of
 from ....ir.semantics import Unsupported
 from ....ir.symbols import Symbols, references_of, visibility_of
-from ..constant import Constant
+from ...domains.constants import Constant
 from .aliases import Aliases
 from .contents import Content
 from .locations import Kind, Location, UnderlyingObject
