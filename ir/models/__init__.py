@@ -32,7 +32,7 @@ from .properties import (
 )
 from .specs import OpSpec
 from .table import Models
-from .vocabulary import FlagProperty, Spelling, Vocabulary
+from .vocabulary import FlagProperty, Spelling, Vocabulary, spellings_of
 
 __all__ = [
     "Action",
@@ -76,6 +76,7 @@ __all__ = [
     "keywords_of",
     "operand_groups",
     "required",
+    "spellings_of",
     "string_of",
     "symbol_of",
 ]

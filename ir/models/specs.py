@@ -119,6 +119,9 @@ class OpSpec:
         is_structural = self.regions or self.successors or self.traits & _STRUCTURAL
         if is_structural or self.all_effects is None:
             return None
+        # An op that gives nothing and changes nothing is there for a reason that goes unsaid.
+        if not (self.results or self.all_effects & (Effect.WRITE | Effect.FREE)):
+            return None
         return self.complete(OpModel(self.name), self.properties)
 
     def complete(self, model: OpModel, properties: Sequence[str]) -> OpModel:

@@ -5,11 +5,14 @@ Nothing here is trusted: a rule is proved with the meanings of the ops that are 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
 from xdsl.ir import Attribute
+
+from ..semantics import Elementwise
+from .declarations import OpModel
 
 
 class Spelling(NamedTuple):
@@ -18,6 +21,16 @@ class Spelling(NamedTuple):
     primitive: str
     name: str
     properties: Mapping[str, str] = MappingProxyType({})
+
+
+def spellings_of(ops: Iterable[OpModel]) -> list[Spelling]:
+    """Of the ops whose meanings say which primitives they are, as `primitive(name)` does."""
+    return [
+        Spelling(primitive, op.name, properties)
+        for op in ops
+        if isinstance(op.meaning, Elementwise)
+        for primitive, properties in op.meaning.primitives.items()
+    ]
 
 
 class FlagProperty(NamedTuple):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -28,6 +28,8 @@ class Elementwise:
 
     function: Callable[..., Term | Sequence[Term]]
     poison_only: bool = False
+    primitives: Mapping[str, Mapping[str, str]] = field(default_factory=dict, compare=False)
+    """Those that the op writes, each with the text of the properties that choose it."""
 
     def at(self, signature: Signature) -> Semantics:
         return _Lifted(signature, Formula(self.function, signature, poison_only=self.poison_only))
@@ -56,6 +58,7 @@ def primitive(
     return Elementwise(
         lambda at, *operands: at.primitive(name, *operands, flags=flags(at) if flags else ()),
         poison_only,
+        {name: {}},
     )
 
 

@@ -24,14 +24,13 @@ from ....ir.models import (
     Malformed,
     OpModel,
     Store,
-    at_least,
     integer_of,
     operand_groups,
     required,
 )
 from ....ir.semantics import Elementwise, Scope
 from ..common.control_flow import counted_step, if_jumps, leave_by, loop_counter, single_blocks
-from ..common.families import ANY_NUMBER, effects_only
+from ..common.families import effects_only
 from ..common.indices import rejects_basis, rejects_in_division
 from ..common.shaped import index_count_error
 from ..common.value_edits import DROPS_VALUES
@@ -84,7 +83,7 @@ def _reduction(name: str, combine: Callable[[Term, Term], Term] | None) -> OpMod
         at.inherited_poison = any_of(lane.poison for lane in lanes)
         return reduce(combine, (lane.value for lane in lanes)) if combine else lanes[0].value
 
-    return OpModel(name, results=1, properties=("map",), check=check, meaning=Elementwise(meaning))
+    return OpModel(name, check=check, meaning=Elementwise(meaning))
 
 
 def _subscripts(op: Operation, inputs: Sequence[SSAValue]) -> Expression:
@@ -173,11 +172,9 @@ _OPS = [
     _reduction("affine.apply", None),
     _reduction("affine.min", Term.smin),
     _reduction("affine.max", Term.smax),
-    OpModel("affine.yield", results=0, yields=True, edits=DROPS_VALUES),
+    OpModel("affine.yield", yields=True, edits=DROPS_VALUES),
     OpModel(
         "affine.if",
-        regions=2,
-        properties=("condition",),
         check=single_blocks,
         control=_enter_if,
         resume=leave_by("affine.yield"),
@@ -185,8 +182,6 @@ _OPS = [
     ),
     OpModel(
         "affine.for",
-        regions=1,
-        properties=("lowerBoundMap", "upperBoundMap", "step", "operandSegmentSizes"),
         check=single_blocks,
         control=_enter_for,
         resume=_resume_for,
@@ -195,42 +190,27 @@ _OPS = [
     ),
     OpModel(
         "affine.load",
-        at_least(1),
-        1,
-        properties=("map",),
         check=lambda op: _check_access(op, 0),
         effects=Effect.READ,
         action=lambda op: Load(operands_of(op)[0], _subscripts(op, operands_of(op)[1:])),
     ),
     OpModel(
         "affine.store",
-        at_least(2),
-        0,
-        properties=("map",),
         check=lambda op: _check_access(op, 1),
         effects=Effect.WRITE,
         action=lambda op: Store(
             op.operands[0], op.operands[1], _subscripts(op, operands_of(op)[2:])
         ),
     ),
-    *_ops(
-        "parallel",
-        ANY_NUMBER,
-        "lowerBoundsGroups lowerBoundsMap reductions steps upperBoundsGroups upperBoundsMap",
-        results=ANY_NUMBER,
-        regions=1,
-        terminates=True,
-        edits=edits.PARALLEL,
-    ),
-    *_ops("vector_load", at_least(1), "map", effects=Effect.READ),
-    *_ops("vector_store", at_least(2), "map", results=0, effects=Effect.WRITE),
-    *_ops("delinearize_index", at_least(1), "static_basis", results=ANY_NUMBER),
-    *_ops("linearize_index", ANY_NUMBER, "disjoint static_basis operandSegmentSizes"),
+    *_ops("parallel", terminates=True, edits=edits.PARALLEL),
+    *_ops("vector_load", effects=Effect.READ),
+    *_ops("vector_store", effects=Effect.WRITE),
+    *_ops("delinearize_index linearize_index"),
 ]
 
 
 def _guarded(model: OpModel) -> OpModel:
-    if "static_basis" in model.properties:
+    if model.name.endswith("linearize_index"):
         return replace(model, rejects=rejects_basis)
     return model if model.yields else replace(model, rejects=rejects_in_division)
 

@@ -4,14 +4,7 @@ from ....ir.models import Dialect, Effect, OpModel
 from ..common.environments import environment_of
 
 _OPS = [
-    OpModel(
-        "builtin.module",
-        0,
-        0,
-        regions=1,
-        properties=("sym_name", "sym_visibility"),
-        symbol_table=True,
-    ),
+    OpModel("builtin.module", symbol_table=True),
     OpModel("builtin.unrealized_conversion_cast", effects=Effect.NONE, speculatable=True),
 ]
 

@@ -7,13 +7,10 @@ from . import edits
 
 _OPS = [
     branch("cf.br", edits=edits.BRANCH),
-    conditional_branch("cf.cond_br", "branch_weights", edits=edits.CONDITIONAL),
+    conditional_branch("cf.cond_br", edits=edits.CONDITIONAL),
     switch("cf.switch", edits=edits.SWITCH),
     OpModel(
         "cf.assert",
-        1,
-        0,
-        properties=("msg",),
         effects=Effect.OBSERVABLE,
         action=lambda op: Assert(op.operands[0], string_of(get_property(op, "msg")) or ""),
     ),

@@ -19,7 +19,6 @@ from ....ir.models import (
     Jump,
     Malformed,
     OpModel,
-    at_least,
     by_case,
     either_way,
     integers_of,
@@ -56,7 +55,7 @@ def _never_reached(at: Scope) -> Sequence[Term]:
 
 
 def unreachable(name: str) -> OpModel:
-    return OpModel(name, 0, 0, control=lambda op: Control((), Expression(_never_reached, ())))
+    return OpModel(name, control=lambda op: Control((), Expression(_never_reached, ())))
 
 
 def enter_first_region(op: Operation) -> Control:
@@ -79,31 +78,24 @@ def leave_by(name: str) -> Callable[[Operation, Operation], Control | None]:
     return resume
 
 
-def branch(name: str, *properties: str, edits: Edits | None = None) -> OpModel:
+def branch(name: str, *, edits: Edits | None = None) -> OpModel:
     def control(op: Operation) -> Control:
         return Control((Jump(successors_of(op)[0], operands_of(op)),))
 
-    return OpModel(
-        name, results=0, successors=1, properties=properties, control=control, edits=edits
-    )
+    return OpModel(name, control=control, edits=edits)
 
 
 def conditional_branch(
-    name: str, *properties: str, edits: Edits | Callable[[Operation], Edits] | None = None
+    name: str, *, edits: Edits | Callable[[Operation], Edits] | None = None
 ) -> OpModel:
     def control(op: Operation) -> Control:
         condition, *forwarded = operand_groups(op, 3)
         return Control(list(map(Jump, successors_of(op), forwarded)), either_way(_only(condition)))
 
-    properties = ("operandSegmentSizes", *properties)
-    return OpModel(
-        name, at_least(1), 0, successors=2, properties=properties, control=control, edits=edits
-    )
+    return OpModel(name, control=control, edits=edits)
 
 
-def switch(
-    name: str, *properties: str, values_key: str = "case_values", edits: Edits | None = None
-) -> OpModel:
+def switch(name: str, *, values_key: str = "case_values", edits: Edits | None = None) -> OpModel:
     def control(op: Operation) -> Control:
         selector, default, rest = operand_groups(op, 3)
         forwarded = [default, *split(rest, integers_of(required(op, "case_operand_segments")))]
@@ -114,16 +106,7 @@ def switch(
             list(map(Jump, successors_of(op), forwarded)), by_case(_only(selector), cases)
         )
 
-    properties = ("operandSegmentSizes", "case_operand_segments", values_key, *properties)
-    return OpModel(
-        name,
-        at_least(1),
-        0,
-        successors=at_least(1),
-        properties=properties,
-        control=control,
-        edits=edits,
-    )
+    return OpModel(name, control=control, edits=edits)
 
 
 def _only(operands: Sequence[SSAValue]) -> SSAValue:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import (
     IntegerAttr,
@@ -18,52 +19,55 @@ from xdsl.ir import Attribute, Operation
 
 from ....ir.adapter.nodes import operands_of
 from ....ir.algebra import BOOL, Term
-from ....ir.models import (
-    Effect,
-    OpModel,
-    at_least,
-    integer_of,
-    keywords_of,
-    required,
-    symbol_of,
-)
+from ....ir.models import Effect, OpModel, integer_of, keywords_of, required, symbol_of
 from ....ir.models.literals import element_of
 from ....ir.semantics import Elementwise, Scope, Unsupported
 
+
+class Like(NamedTuple):
+    """A meaning that is one of these primitives wherever both are defined."""
+
+    primitives: str
+    function: Callable[..., Any]
+
+
 FlagReader = Callable[[Scope], Iterable[str]]
-LaneMeaning = str | Callable[..., Any]
+LaneMeaning = str | Like | Callable[..., Any]
 """The name of a primitive, or `function(at, *terms)`."""
 
-ANY_NUMBER = at_least(0)
-SLICE_PROPERTIES = "static_offsets static_sizes static_strides operandSegmentSizes"
+
+def primitives_of(meaning: LaneMeaning) -> str:
+    return meaning if isinstance(meaning, str) else getattr(meaning, "primitives", "")
 
 
 def apply_lane(at: Scope, meaning: LaneMeaning, *operands: Term) -> Any:
     if isinstance(meaning, str):
         return at.primitive(meaning, *operands, flags=at.flags)
-    return meaning(at, *operands)
+    return (meaning.function if isinstance(meaning, Like) else meaning)(at, *operands)
 
 
 def elementwise(
     prefix: str,
-    operands: int,
-    properties: str = "",
     flags: FlagReader | None = None,
+    decorations: str = "",
     /,
-    results: int = 1,
     *,
     poison_only: bool = False,
     **meanings: LaneMeaning,
 ) -> list[OpModel]:
-    """Ops that differ only in name and meaning. A name that Python reserves ends in `_`."""
+    """Ops that differ only in name and meaning. A name that Python reserves ends in `_`.
+
+    `decorations` are attributes that bear on the meaning, though TableGen does not list them.
+    """
 
     def model(name: str, meaning: LaneMeaning) -> OpModel:
         def function(at: Scope, *terms: Term) -> Any:
             at.flags = frozenset(flags(at) if flags else ())
             return apply_lane(at, meaning, *terms)
 
-        lifted = Elementwise(function, poison_only)
-        return OpModel(name, operands, results, properties=properties.split(), meaning=lifted)
+        primitives = {each: {} for each in primitives_of(meaning).split()}
+        lifted = Elementwise(function, poison_only, primitives)
+        return OpModel(name, properties=decorations.split(), meaning=lifted)
 
     return [model(f"{prefix}.{op.rstrip('_')}", meaning) for op, meaning in meanings.items()]
 
@@ -71,32 +75,30 @@ def elementwise(
 def effects_only(
     prefix: str,
     names: str,
-    operands: int | range,
-    properties: str = "",
     *,
-    results: int | range = 1,
     effects: Effect | Callable[[Operation], Effect] = Effect.NONE,
     **fields: Any,
 ) -> list[OpModel]:
-    """Ops with no meaning that differ only in name. Spaces separate names, and properties."""
-    fields |= {"properties": properties.split(), "effects": effects}
-    return [OpModel(f"{prefix}.{name}", operands, results, **fields) for name in names.split()]
+    """Ops with no meaning that differ only in name. Spaces separate the names."""
+    return [OpModel(f"{prefix}.{name}", effects=effects, **fields) for name in names.split()]
 
 
-def total(
-    prefix: str, names: str, operands: int | range, properties: str = "", **fields: Any
-) -> list[OpModel]:
-    """Ops with no meaning that have neither effects nor UB."""
-    return effects_only(prefix, names, operands, properties, speculatable=True, **fields)
+total = partial(effects_only, speculatable=True)
+"""Ops with no meaning that have neither effects nor UB."""
 
 
-def total_if_static(
-    prefix: str, names: str, operands: int | range, properties: str = "", **fields: Any
-) -> list[OpModel]:
+convergent = partial(effects_only, effects=Effect.READ | Effect.OBSERVABLE)
+"""Ops that threads run together. MLIR calls them pure, but which threads take part depends on where
+the op stands, so none may be merged with a twin outside a branch, or erased from one side."""
+unrepeatable = partial(effects_only, effects=Effect.ALLOCATE)
+"""Ops that may give another result each time. They go when unused, but are not moved or merged."""
+opaque = partial(effects_only, effects=Effect.ANY)
+"""Ops that do more than TableGen says."""
+
+
+def total_if_static(prefix: str, names: str, **fields: Any) -> list[OpModel]:
     """Ops whose only UB is a clash of shapes, which static shapes rule out."""
-    return effects_only(
-        prefix, names, operands, properties, speculatable_if=has_static_types, **fields
-    )
+    return effects_only(prefix, names, speculatable_if=has_static_types, **fields)
 
 
 def has_static_types(op: Operation) -> bool:
@@ -132,7 +134,7 @@ def is_set(attribute: Attribute | None) -> bool:
 
 def constant_op(name: str, key: str = "value") -> OpModel:
     """An op whose result is the attribute in its property `key`."""
-    return OpModel(name, 0, 1, properties=(key,), constant=lambda op: required(op, key))
+    return OpModel(name, constant=lambda op: required(op, key))
 
 
 def symbol_in(op: Operation, key: str) -> Attribute:
@@ -172,7 +174,8 @@ def comparison(predicates: Sequence[str], flags: FlagReader | None = None) -> El
             raise Unsupported(f"predicate {number}")
         return at.primitive(predicates[number], x, y, flags=flags(at) if flags else ())
 
-    return Elementwise(meaning)
+    numbered = {x: {"predicate": f"{number} : i64"} for number, x in enumerate(predicates)}
+    return Elementwise(meaning, primitives=numbered)
 
 
 def resize(*, signed: bool) -> Elementwise:

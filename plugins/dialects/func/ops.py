@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import FunctionType, SymbolRefAttr
 from xdsl.ir import Attribute, Operation
 
 from ....ir.adapter.nodes import OpFactory, operands_of, walk
-from ....ir.models import Call, Dialect, Edits, Function, OpModel, at_least
+from ....ir.models import Call, Dialect, Edits, Function, OpModel
 from ..common.control_flow import builtin_function, direct_call
 from ..common.families import symbol_in
 from ..common.function_attributes import ties_signatures, with_attributes
@@ -14,7 +14,6 @@ from ..common.linkage import copies_an_argument, has_final_linkage, has_local_li
 from ..common.shaped import stack_for_ranks
 from ..common.value_edits import BUILTIN_SIGNATURE, DROPS_VALUES
 
-_SIGNATURE_ATTRIBUTES = ("arg_attrs", "res_attrs")
 _LINKAGE = "llvm.linkage"
 
 
@@ -36,38 +35,23 @@ def _materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operati
 _OPS = [
     OpModel(
         "func.func",
-        0,
-        0,
-        regions=1,
-        properties=(
-            "sym_name",
-            "sym_visibility",
-            "function_type",
-            "no_inline",
-            _LINKAGE,
-            *_SIGNATURE_ATTRIBUTES,
-        ),
+        properties=(_LINKAGE,),
         function=_function,
         edits=lambda op: Edits() if any(map(ties_signatures, walk(op))) else BUILTIN_SIGNATURE,
     ),
-    OpModel("func.return", results=0, returns=True, edits=DROPS_VALUES),
+    OpModel("func.return", returns=True, edits=DROPS_VALUES),
     OpModel(
         "func.call",
-        properties=("callee", "no_inline", *_SIGNATURE_ATTRIBUTES),
         effects=stack_for_ranks,
         call=direct_call,
         edits=lambda op: Edits() if ties_signatures(op) else DROPS_VALUES,
     ),
     OpModel(
         "func.call_indirect",
-        at_least(1),
-        properties=_SIGNATURE_ATTRIBUTES,
         effects=stack_for_ranks,
         call=lambda op: Call(operands_of(op)[0], operands_of(op)[1:]),
     ),
-    OpModel(
-        "func.constant", 0, 1, properties=("value",), constant=lambda op: symbol_in(op, "value")
-    ),
+    OpModel("func.constant", constant=lambda op: symbol_in(op, "value")),
 ]
 
 DIALECT = Dialect("func", _OPS, materialize=_materialize, hints=("no_inline",))

@@ -11,10 +11,11 @@ from xdsl.ir import Attribute, Operation
 from ....ir.adapter.nodes import OpFactory
 from ....ir.algebra import Term, constant
 from ....ir.models import Dialect, OpModel, keywords_of
-from ....ir.semantics import INTEGER_PREDICATES, Scope, Unsupported
+from ....ir.semantics import INTEGER_PREDICATES, Elementwise, Scope, Unsupported
 from ..common.families import constant_op, elementwise, resize
 
 _ops = partial(elementwise, "index")
+_PREDICATES = {x: {"pred": f"#index<cmp_predicate {x}>"} for x in INTEGER_PREDICATES}
 
 
 def _compare(at: Scope, x: Term, y: Term) -> Term:
@@ -34,15 +35,15 @@ def _materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operati
 
 
 _COMPUTING = [
-    *_ops(2, add="add", sub="sub", mul="mul", and_="and", or_="or", xor="xor"),
-    *_ops(2, divs="sdiv", divu="udiv", rems="srem", remu="urem"),
-    *_ops(2, ceildivs="ceil_sdiv", ceildivu="ceil_udiv", floordivs="floor_sdiv"),
-    *_ops(2, maxs="smax", maxu="umax", mins="smin", minu="umin"),
-    *_ops(2, shl="shl", shrs="ashr", shru="lshr"),
-    *_ops(2, "pred", cmp=_compare),
-    *_ops(0, sizeof=lambda at: constant(at.sort.width, at.sort)),
-    OpModel("index.casts", 1, 1, meaning=resize(signed=True), foreign_constants=True),
-    OpModel("index.castu", 1, 1, meaning=resize(signed=False), foreign_constants=True),
+    *_ops(add="add", sub="sub", mul="mul", and_="and", or_="or", xor="xor"),
+    *_ops(divs="sdiv", divu="udiv", rems="srem", remu="urem"),
+    *_ops(ceildivs="ceil_sdiv", ceildivu="ceil_udiv", floordivs="floor_sdiv"),
+    *_ops(maxs="smax", maxu="umax", mins="smin", minu="umin"),
+    *_ops(shl="shl", shrs="ashr", shru="lshr"),
+    OpModel("index.cmp", meaning=Elementwise(_compare, primitives=_PREDICATES)),
+    *_ops(sizeof=lambda at: constant(at.sort.width, at.sort)),
+    OpModel("index.casts", meaning=resize(signed=True), foreign_constants=True),
+    OpModel("index.castu", meaning=resize(signed=False), foreign_constants=True),
 ]
 
 _OPS = [
@@ -51,8 +52,4 @@ _OPS = [
     *(replace(model, any_index_width=True) for model in _COMPUTING),
 ]
 
-DIALECT = Dialect(
-    "index",
-    _OPS,
-    materialize=_materialize,
-)
+DIALECT = Dialect("index", _OPS, materialize=_materialize)

@@ -10,13 +10,7 @@ from xdsl.dialects.builtin import IntegerAttr
 
 from ....ir.algebra import Term, select
 from ....ir.models import OpModel, keywords_of
-from ....ir.semantics import (
-    FLOAT_PREDICATES,
-    INTEGER_PREDICATES,
-    Aggregate,
-    Elementwise,
-    Scope,
-)
+from ....ir.semantics import FLOAT_PREDICATES, INTEGER_PREDICATES, Aggregate, Elementwise, Scope
 from ..common.composites import element_access, extract_part, in_pairs, insert_part, shuffle
 from ..common.families import (
     LaneMeaning,
@@ -24,8 +18,10 @@ from ..common.families import (
     elementwise,
     fast_math,
     is_set,
+    opaque,
     total,
     unit_flag,
+    unrepeatable,
 )
 from ..common.scalars import (
     ROUNDINGS,
@@ -93,13 +89,13 @@ def _with_overflow(name: str, function: _Binary) -> list[OpModel]:
             wide, result = 2 * x.width, function(x, y)
             return result, function(extend(x, wide), extend(y, wide)).ne(extend(result, wide))
 
-        return OpModel(f"llvm.intr.{prefix}{name}.with.overflow", 2, 1, meaning=in_pairs(meaning))
+        return OpModel(f"llvm.intr.{prefix}{name}.with.overflow", meaning=in_pairs(meaning))
 
     return [model("s", Term.sext), model("u", Term.zext)]
 
 
-def _op(name: str, operands: int, meaning: Aggregate | Elementwise, keys: str = "") -> OpModel:
-    return OpModel(f"llvm.{name}", operands, 1, properties=keys.split(), meaning=meaning)
+def _op(name: str, meaning: Aggregate | Elementwise) -> OpModel:
+    return OpModel(f"llvm.{name}", meaning=meaning)
 
 
 _extract_element, _insert_element = element_access(signed=False)
@@ -115,51 +111,52 @@ _REDUCTIONS = "add and mul or smax smin umax umin xor"
 
 # These also take pointers, on which they have no meaning but are still safe.
 _SAFE = [
-    _op("icmp", 2, comparison(INTEGER_PREDICATES), "predicate"),
-    *_ops(3, "fastmathFlags", _fast_math, select="select"),
-    *_ops(1, bitcast="bitcast"),
-    _op("extractvalue", 1, extract_part("position"), "position"),
-    _op("insertvalue", 2, insert_part("position", part_first=False), "position"),
-    _op("extractelement", 2, _extract_element),
-    _op("insertelement", 3, _insert_element),
-    _op("shufflevector", 2, shuffle("mask"), "mask"),
+    _op("icmp", comparison(INTEGER_PREDICATES)),
+    *_ops(_fast_math, select="select"),
+    *_ops(bitcast="bitcast"),
+    _op("extractvalue", extract_part("position")),
+    _op("insertvalue", insert_part("position", part_first=False)),
+    _op("extractelement", _extract_element),
+    _op("insertelement", _insert_element),
+    _op("shufflevector", shuffle("mask")),
 ]
 
 OPS = [
     *(replace(model, speculatable=True) for model in _SAFE),
-    *_ops(2, "overflowFlags", _overflow, add="add", sub="sub", mul="mul", shl="shl"),
-    *_ops(2, "isExact", _exact, udiv="udiv", sdiv="sdiv", lshr="lshr", ashr="ashr"),
-    *_ops(2, urem="urem", srem="srem", and_="and", xor="xor"),
-    *_ops(2, "isDisjoint", unit_flag("isDisjoint", "disjoint"), or_="or"),
-    *_ops(1, "overflowFlags", _overflow, trunc="trunc"),
-    *_ops(1, "nonNeg", unit_flag("nonNeg", "nneg"), zext="zext", uitofp="uitofp"),
-    *_ops(1, sext="sext", sitofp="sitofp", fptosi="fptosi", fptoui="fptoui"),
-    *_ops(1, fpext="fconvert", fptrunc="fconvert"),
-    *_ops(1, "fastmathFlags", _fast_math, fneg="fneg"),
-    *_ops(2, "fastmathFlags", _fast_math, fadd="fadd", fsub="fsub", fmul="fmul"),
-    *_ops(2, "fastmathFlags", _fast_math, fdiv="fdiv", frem="frem"),
+    *_ops(_overflow, add="add", sub="sub", mul="mul", shl="shl"),
+    *_ops(_exact, udiv="udiv", sdiv="sdiv", lshr="lshr", ashr="ashr"),
+    *_ops(urem="urem", srem="srem", and_="and", xor="xor"),
+    *_ops(unit_flag("isDisjoint", "disjoint"), or_="or"),
+    *_ops(_overflow, trunc="trunc"),
+    *_ops(unit_flag("nonNeg", "nneg"), zext="zext", uitofp="uitofp"),
+    *_ops(sext="sext", sitofp="sitofp", fptosi="fptosi", fptoui="fptoui"),
+    *_ops(fpext="fconvert", fptrunc="fconvert"),
+    *_ops(_fast_math, fneg="fneg"),
+    *_ops(_fast_math, fadd="fadd", fsub="fsub", fmul="fmul"),
+    *_ops(_fast_math, fdiv="fdiv", frem="frem"),
     # MLIR numbers the predicates of both comparisons as arith does, and not as LLVM itself.
-    _op("fcmp", 2, comparison(FLOAT_PREDICATES, _fast_math), "predicate fastmathFlags"),
-    *_intrinsics(2, smax="smax", smin="smin", umax="umax", umin="umin", **_SATURATING),
-    *_intrinsics(2, scmp=_three_way(Term.slt), ucmp=_three_way(Term.ult)),
-    *_intrinsics(1, "is_int_min_poison", abs=_absolute),
-    *_intrinsics(1, "is_zero_poison", ctlz=_zero_count(Term.clz), cttz=_zero_count(Term.ctz)),
-    *_intrinsics(1, ctpop=exactly(count_ones), bitreverse=exactly(reverse_bits)),
-    *_intrinsics(1, bswap=exactly(reverse_bytes)),
-    *_intrinsics(3, fshl=_funnel_shift(left=True), fshr=_funnel_shift(left=False)),
+    _op("fcmp", comparison(FLOAT_PREDICATES, _fast_math)),
+    *_intrinsics(smax="smax", smin="smin", umax="umax", umin="umin", **_SATURATING),
+    *_intrinsics(scmp=_three_way(Term.slt), ucmp=_three_way(Term.ult)),
+    *_intrinsics(abs=_absolute),
+    *_intrinsics(ctlz=_zero_count(Term.clz), cttz=_zero_count(Term.ctz)),
+    *_intrinsics(ctpop=exactly(count_ones), bitreverse=exactly(reverse_bits)),
+    *_intrinsics(bswap=exactly(reverse_bytes)),
+    *_intrinsics(fshl=_funnel_shift(left=True), fshr=_funnel_shift(left=False)),
     *_with_overflow("add", Term.__add__),
     *_with_overflow("sub", Term.__sub__),
     *_with_overflow("mul", Term.__mul__),
-    *_intrinsics(1, "fastmathFlags", _fast_math, fabs=exactly(Term.fabs), **ROUNDINGS),
-    *_intrinsics(1, "fastmathFlags", _fast_math, sqrt=exactly(Term.fsqrt)),
-    *_intrinsics(2, "fastmathFlags", _fast_math, minimum="fminimum", maximum="fmaximum"),
-    *_intrinsics(2, "fastmathFlags", _fast_math, minnum="fminnum", maxnum="fmaxnum"),
-    *_intrinsics(2, "fastmathFlags", _fast_math, copysign=copy_sign),
-    *total("llvm.intr", f"{_INEXACT} nearbyint rint", 1, "fastmathFlags"),
-    *total("llvm.intr", "atan2 ldexp pow powi", 2, "fastmathFlags"),
-    *total("llvm.intr", "fma fmuladd", 3, "fastmathFlags"),
-    *total("llvm.intr", "expect", 2),
-    *total("llvm.intr.vector.reduce", _REDUCTIONS, 1),
-    *total("llvm.intr.vector.reduce", "fadd fmul", 2, "fastmathFlags"),
-    *total("llvm.intr.vector.reduce", "fmax fmaximum fmin fminimum", 1, "fastmathFlags"),
+    *_intrinsics(_fast_math, fabs=exactly(Term.fabs), **ROUNDINGS),
+    *_intrinsics(_fast_math, sqrt=exactly(Term.fsqrt)),
+    *_intrinsics(_fast_math, minimum="fminimum", maximum="fmaximum"),
+    *_intrinsics(_fast_math, minnum="fminnum", maxnum="fmaxnum"),
+    *_intrinsics(_fast_math, copysign=copy_sign),
+    *total("llvm.intr", f"{_INEXACT} nearbyint rint"),
+    *total("llvm.intr", "atan2 ldexp pow powi fma fmuladd expect"),
+    *total("llvm.intr.vector.reduce", _REDUCTIONS),
+    *total("llvm.intr.vector.reduce", "fadd fmul fmax fmaximum fmin fminimum"),
+    # MLIR calls these pure, but they read the rounding mode and raise exceptions.
+    *opaque("llvm.intr.experimental.constrained", "fpext fptrunc sitofp uitofp"),
+    # A coroutine may resume on another thread.
+    *unrepeatable("llvm.intr", "threadlocal.address"),
 ]

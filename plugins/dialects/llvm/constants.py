@@ -46,22 +46,20 @@ def materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operatio
 
 
 OPS = [
-    *total("llvm.mlir", "constant", 0, "value", constant=lambda op: required(op, "value")),
-    *total("llvm.mlir", "poison", 0, constant=lambda op: None),
-    *total("llvm.mlir", "zero", 0, constant=_zero),
+    *total("llvm.mlir", "constant", constant=lambda op: required(op, "value")),
+    *total("llvm.mlir", "poison", constant=lambda op: None),
+    *total("llvm.mlir", "zero", constant=_zero),
     # As a constant, an address tells which function an indirect call reaches.
     *total(
         "llvm.mlir",
         "addressof",
-        0,
-        "global_name",
         constant=lambda op: symbol_in(op, "global_name"),
         action=lambda op: AddressOf(symbol_of(required(op, "global_name"))),
     ),
     # Each use of undef sees some value, so it is neither poison nor any one constant.
-    *total("llvm.mlir", "undef", 0, freezes=True),
-    *total("llvm.mlir", "none", 0),
+    *total("llvm.mlir", "undef", freezes=True),
+    *total("llvm.mlir", "none"),
     # A fact about a value holds unless it is poison, so none may pass through a freeze. Two
     # freezes of one value may merge, but one must never become two.
-    *total("llvm", "freeze", 1, freezes=True),
+    *total("llvm", "freeze", freezes=True),
 ]

@@ -10,18 +10,12 @@ from xdsl.ir import Operation, OpResult
 
 from ....ir.adapter.nodes import get_property, op_name, operands_of
 from ....ir.attributes import attribute_type, parse_type
-from ....ir.models import Allocate, Effect, Global, Load, Store, at_least, integer_of, required
+from ....ir.models import Allocate, Effect, Global, Load, Store, integer_of, required
 from ....ir.symbols import visibility_of
 from ..common.families import effects_only, is_set, total
 from ..common.linkage import has_final_linkage, has_local_linkage
 
 _ops = partial(effects_only, "llvm")
-_ALIASING = "access_groups alias_scopes noalias_scopes tbaa"
-_ACCESS = f"{_ALIASING} alignment invariantGroup nontemporal ordering syncscope volatile_"
-_GLOBAL = (
-    "addr_space alignment comdat constant dbg_exprs dso_local externally_initialized global_type "
-    "linkage section sym_name target_specific_attrs thread_local_ unnamed_addr value visibility_"
-)
 
 
 def _is_ordinary(op: Operation) -> bool:
@@ -62,32 +56,19 @@ def _global(op: Operation) -> Global:
 
 
 OPS = [
-    *_ops("alloca", 1, "alignment elem_type inalloca", effects=Effect.ALLOCATE, action=_alloca),
+    *_ops("alloca", effects=Effect.ALLOCATE, action=_alloca),
     *_ops(
         "load",
-        1,
-        f"{_ACCESS} dereferenceable invariant",
         effects=_if_ordinary(Effect.READ),
         action=lambda op: Load(*operands_of(op)) if _is_ordinary(op) else None,
     ),
     *_ops(
         "store",
-        2,
-        _ACCESS,
-        results=0,
         effects=_if_ordinary(Effect.WRITE),
         action=lambda op: Store(*operands_of(op)) if _is_ordinary(op) else None,
     ),
-    *_ops("mlir.global", 0, _GLOBAL, results=0, regions=1, effects=Effect.ANY, action=_global),
-    *total("llvm", "getelementptr", at_least(1), "elem_type noWrapFlags rawConstantIndices"),
-    *total("llvm", "addrspacecast ptrtoint", 1),
-    *_ops("inttoptr", 1, "dereferenceable"),
-    *_ops(
-        "intr.memcpy intr.memmove intr.memset",
-        3,
-        f"{_ALIASING} arg_attrs isVolatile res_attrs",
-        results=0,
-        effects=_if_ordinary(Effect.READ | Effect.WRITE),
-    ),
-    *_ops("intr.lifetime.start intr.lifetime.end", 1, results=0, effects=Effect.WRITE),
+    *_ops("mlir.global", effects=Effect.ANY, action=_global),
+    *total("llvm", "getelementptr addrspacecast ptrtoint"),
+    *_ops("intr.memcpy intr.memmove intr.memset", effects=_if_ordinary(Effect.READ | Effect.WRITE)),
+    *_ops("intr.lifetime.start intr.lifetime.end", effects=Effect.WRITE),
 ]

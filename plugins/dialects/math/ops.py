@@ -1,4 +1,7 @@
-"""The math dialect. Only ops whose result IEEE 754 fixes have a meaning."""
+"""The math dialect. Only ops whose result IEEE 754 fixes have a meaning.
+
+`ipowi` is not total: zero to a negative power divides by zero.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ from functools import partial
 
 from ....ir.algebra import Term
 from ....ir.models import Dialect
-from ..common.families import effects_only, elementwise, fast_math, total, total_if_static
+from ..common.families import elementwise, fast_math, total, total_if_static
 from ..common.scalars import (
     ROUNDINGS,
     copy_sign,
@@ -18,24 +21,21 @@ from ..common.scalars import (
 )
 
 _ops = partial(elementwise, "math")
-_floats = partial(_ops, 1, "fastmath", fast_math("fastmath"))
+_floats = partial(_ops, fast_math("fastmath"))
 _INEXACT = (
     "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 "
     "log log10 log1p log2 rsqrt sin sinh tan tanh"
 )
 
 _OPS = [
-    *_ops(1, absi=exactly(magnitude), ctpop=exactly(count_ones)),
-    *_ops(1, ctlz=exactly(Term.clz), cttz=exactly(Term.ctz)),
+    *_ops(absi=exactly(magnitude), ctpop=exactly(count_ones)),
+    *_ops(ctlz=exactly(Term.clz), cttz=exactly(Term.ctz)),
     *_floats(absf=exactly(Term.fabs), sqrt=exactly(Term.fsqrt), **ROUNDINGS),
     *_floats(isnan=exactly(Term.is_nan), isinf=exactly(is_infinite), isfinite=exactly(is_finite)),
-    *_ops(2, "fastmath", fast_math("fastmath"), copysign=copy_sign),
-    *total("math", f"{_INEXACT} isnormal", 1, "fastmath"),
-    *total("math", "sincos", 1, "fastmath", results=2),
-    *total_if_static("math", "atan2 fpowi powf", 2, "fastmath"),
-    *total_if_static("math", "clampf fma", 3, "fastmath"),
-    # Zero to a negative power divides by zero.
-    *effects_only("math", "ipowi", 2),
+    *_ops(fast_math("fastmath"), copysign=copy_sign),
+    *total("math", f"{_INEXACT} isnormal"),
+    *total("math", "sincos"),
+    *total_if_static("math", "atan2 fpowi powf clampf fma"),
 ]
 
 DIALECT = Dialect("math", _OPS)

@@ -22,19 +22,12 @@ from ....ir.models import (
     OpModel,
     Store,
     View,
-    at_least,
     operand_groups,
     required,
     symbol_of,
 )
 from ..common.control_flow import enter_first_region, leave_by, single_blocks
-from ..common.families import (
-    ANY_NUMBER,
-    SLICE_PROPERTIES,
-    effects_only,
-    total,
-    total_if_static,
-)
+from ..common.families import effects_only, total, total_if_static
 from ..common.indices import rejects_negative
 from ..common.shaped import (
     forgets_extents,
@@ -63,10 +56,7 @@ def _allocation(name: str, *, on_stack: bool) -> OpModel:
         dynamic = sum(extent < 0 for extent in type.get_shape())
         return None if dynamic == given else f"needs {dynamic} dynamic sizes, not {given}"
 
-    properties = ("alignment", "operandSegmentSizes")
-    return OpModel(
-        name, results=1, properties=properties, check=check, effects=Effect.ALLOCATE, action=action
-    )
+    return OpModel(name, check=check, effects=Effect.ALLOCATE, action=action)
 
 
 def _global(op: Operation) -> Global:
@@ -97,95 +87,56 @@ def _cast_claims_nothing(op: Operation) -> bool:
 _OPS = [
     _allocation("memref.alloc", on_stack=False),
     _allocation("memref.alloca", on_stack=True),
-    *_ops("dealloc", 1, results=0, effects=Effect.FREE, action=lambda op: Free(*operands_of(op))),
+    *_ops("dealloc", effects=Effect.FREE, action=lambda op: Free(*operands_of(op))),
     OpModel(
         "memref.load",
-        at_least(1),
-        1,
-        properties=("alignment", "nontemporal"),
         check=lambda op: index_count_error(operands_of(op)[0], len(operands_of(op)) - 1),
         effects=Effect.READ,
         action=lambda op: Load(operands_of(op)[0], operands_of(op)[1:]),
     ),
     OpModel(
         "memref.store",
-        at_least(2),
-        0,
-        properties=("alignment", "nontemporal"),
         check=lambda op: index_count_error(operands_of(op)[1], len(operands_of(op)) - 2),
         effects=Effect.WRITE,
         action=lambda op: Store(operands_of(op)[0], operands_of(op)[1], operands_of(op)[2:]),
     ),
-    *_ops(
-        "copy",
-        2,
-        results=0,
-        effects=Effect.READ | Effect.WRITE,
-        action=lambda op: Copy(*operands_of(op)),
-    ),
+    *_ops("copy", effects=Effect.READ | Effect.WRITE, action=lambda op: Copy(*operands_of(op))),
     *_ops(
         "cast",
-        1,
         effects=stack_for_ranks,
         speculatable_if=_cast_claims_nothing,
         action=lambda op: View(operands_of(op)[0]),
     ),
-    *_total("rank", 1, fold=static_rank),
+    *_total("rank", fold=static_rank),
     *_ops(
         "dim",
-        2,
         speculatable_if=names_a_dimension,
         fold=static_extent,
         action=lambda op: Extent(*operands_of(op)),
     ),
-    *_ops(
-        "global",
-        0,
-        "alignment constant initial_value sym_name sym_visibility type",
-        results=0,
-        effects=Effect.ANY,
-        action=_global,
-    ),
-    *_total("get_global", 0, "name", action=lambda op: AddressOf(symbol_of(required(op, "name")))),
+    *_ops("global", effects=Effect.ANY, action=_global),
+    *_total("get_global", action=lambda op: AddressOf(symbol_of(required(op, "name")))),
     OpModel(
         "memref.alloca_scope",
-        0,
-        regions=1,
         check=single_blocks,
         effects=Effect.FREE,
         edits=Edits(frees_stack=True),
         control=enter_first_region,
         resume=leave_by("memref.alloca_scope.return"),
     ),
-    OpModel("memref.alloca_scope.return", results=0, yields=True),
+    OpModel("memref.alloca_scope.return", yields=True),
     # These results alias their operands in ways that no action describes.
-    *_total("extract_aligned_pointer_as_index", 1),
-    *_total("extract_strided_metadata", 1, results=at_least(2)),
-    *_total("reinterpret_cast", at_least(1), SLICE_PROPERTIES, rejects=rejects_negative),
-    *_total("transpose", 1, "permutation"),
-    *_total_if_static("expand_shape", at_least(1), "reassociation static_output_shape"),
-    *_ops("collapse_shape", 1, "reassociation"),
-    *_ops(
-        "subview",
-        at_least(1),
-        SLICE_PROPERTIES,
-        rejects=rejects_negative,
-        speculatable_if=is_static_slice,
-    ),
-    *_ops("view", at_least(2)),
-    *_ops("memory_space_cast", 1, effects=stack_for_ranks),
-    *_ops("assume_alignment", 1, "alignment"),
-    *_ops("reshape", 2, effects=lambda op: Effect.READ | stack_for_ranks(op)),
-    *_ops("realloc", range(1, 3), "alignment", effects=Effect.ANY & ~Effect.OBSERVABLE),
-    *_ops("atomic_rmw", at_least(2), "kind", effects=Effect.ANY),
-    *_ops(
-        "prefetch", ANY_NUMBER, "isDataCache isWrite localityHint", results=0, effects=Effect.WRITE
-    ),
+    *_total("extract_aligned_pointer_as_index extract_strided_metadata"),
+    *_total("reinterpret_cast", rejects=rejects_negative),
+    *_total("transpose"),
+    *_total_if_static("expand_shape"),
+    *_ops("subview", rejects=rejects_negative, speculatable_if=is_static_slice),
+    *_ops("memory_space_cast", effects=stack_for_ranks),
+    *_ops("reshape", effects=lambda op: Effect.READ | stack_for_ranks(op)),
+    *_ops("realloc", effects=Effect.ANY & ~Effect.OBSERVABLE),
+    *_ops("atomic_rmw", effects=Effect.ANY),
 ]
 
 DIALECT = Dialect(
-    "memref",
-    _OPS,
-    is_promise=lambda name, _: name == "alignment",
-    hints=("nontemporal",),
+    "memref", _OPS, is_promise=lambda name, _: name == "alignment", hints=("nontemporal",)
 )

@@ -19,7 +19,6 @@ from ....ir.models import (
     Loop,
     Malformed,
     OpModel,
-    at_least,
     by_case,
     either_way,
     integers_of,
@@ -103,63 +102,31 @@ def _resume_while(op: Operation, terminator: Operation) -> Control | None:
 
 
 _OPS = [
-    OpModel("scf.yield", results=0, yields=True, edits=DROPS_VALUES),
-    OpModel("scf.condition", at_least(1), 0, yields=True, edits=DROPS_VALUES),
-    _structured("scf.if", 1, regions=2, control=_enter_if, resume=_yield_results, edits=edits.IF),
+    OpModel("scf.yield", yields=True, edits=DROPS_VALUES),
+    OpModel("scf.condition", yields=True, edits=DROPS_VALUES),
+    _structured("scf.if", control=_enter_if, resume=_yield_results, edits=edits.IF),
     _structured(
-        "scf.index_switch",
-        1,
-        regions=at_least(1),
-        properties=("cases",),
-        control=_enter_switch,
-        resume=_yield_results,
-        edits=edits.SWITCH,
+        "scf.index_switch", control=_enter_switch, resume=_yield_results, edits=edits.SWITCH
     ),
     OpModel(
         "scf.execute_region",
-        0,
-        regions=1,
-        properties=("no_inline",),
         control=enter_first_region,
         resume=_yield_results,
         edits=edits.execute_region,
     ),
-    _structured(
-        "scf.for",
-        at_least(3),
-        regions=1,
-        properties=("unsignedCmp",),
-        control=_enter_for,
-        resume=_resume_for,
-        loop=_for_loop,
-        edits=edits.FOR,
-    ),
-    _structured(
-        "scf.while", regions=2, control=enter_first_region, resume=_resume_while, edits=edits.WHILE
-    ),
+    _structured("scf.for", control=_enter_for, resume=_resume_for, loop=_for_loop, edits=edits.FOR),
+    _structured("scf.while", control=enter_first_region, resume=_resume_while, edits=edits.WHILE),
     OpModel(
         "scf.parallel",
-        regions=1,
-        properties=("operandSegmentSizes",),
         rejects=edits.rejects_step,
         effects=Effect.NONE,
         terminates=True,
         edits=edits.PARALLEL,
     ),
-    OpModel(
-        "scf.forall",
-        regions=1,
-        properties=(
-            *("staticLowerBound", "staticUpperBound", "staticStep"),
-            *("mapping", "operandSegmentSizes"),
-        ),
-        effects=Effect.NONE,
-        terminates=True,
-        edits=edits.PARALLEL,
-    ),
-    OpModel("scf.forall.in_parallel", 0, 0, regions=1, yields=True, terminates=True),
-    OpModel("scf.reduce", results=0, regions=at_least(0), yields=True, terminates=True),
-    OpModel("scf.reduce.return", 1, 0, yields=True),
+    OpModel("scf.forall", effects=Effect.NONE, terminates=True, edits=edits.PARALLEL),
+    OpModel("scf.forall.in_parallel", yields=True, terminates=True),
+    OpModel("scf.reduce", yields=True, terminates=True),
+    OpModel("scf.reduce.return", yields=True),
 ]
 
 DIALECT = Dialect("scf", _OPS)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from xdsl.ir import Operation
 
@@ -41,11 +42,13 @@ from ..common.composites import (
 from ..common.families import (
     FlagReader,
     LaneMeaning,
+    Like,
     apply_lane,
     booleans_only,
-    effects_only,
+    convergent,
     elementwise,
     fast_math,
+    primitives_of,
     total,
 )
 from ..common.scalars import (
@@ -97,14 +100,14 @@ def _without_poison(meaning: LaneMeaning) -> LaneMeaning:
             at.ub_if(broken, "the result does not fit its type")
         return result
 
-    return function
+    return Like(primitives_of(meaning), function)
 
 
 def _ops(
-    prefix: str, decorations: str, flags: FlagReader, operands: int, /, **meanings: LaneMeaning
+    prefix: str, decorations: str, flags: FlagReader, /, **meanings: LaneMeaning
 ) -> list[OpModel]:
     strict = {name: _without_poison(meaning) for name, meaning in meanings.items()}
-    return elementwise(prefix, operands, decorations, flags, 1, poison_only=False, **strict)
+    return elementwise(prefix, flags, decorations, poison_only=False, **strict)
 
 
 _logical = partial(_ops, "spirv", "", booleans_only)
@@ -157,7 +160,7 @@ def _shift(name: str) -> LaneMeaning:
             at.poison_if(overflows)
         return result
 
-    return meaning
+    return Like(name, meaning)
 
 
 def _width_of(op: Operation) -> int:
@@ -213,7 +216,7 @@ def _convert(extension: str) -> LaneMeaning:
             raise Unsupported("a conversion to a boolean")
         return at.primitive("trunc" if at.sort.width < x.width else extension, x)
 
-    return meaning
+    return Like(f"{extension} trunc", meaning)
 
 
 def _to_integer(name: str) -> LaneMeaning:
@@ -222,7 +225,7 @@ def _to_integer(name: str) -> LaneMeaning:
             raise Unsupported("a rounding mode other than toward zero")
         return at.primitive(name, x)
 
-    return meaning
+    return Like(name, meaning)
 
 
 def _clamp(less: _Binary, least: _Binary, most: _Binary) -> LaneMeaning:
@@ -277,8 +280,8 @@ def _sums_exactly(factors: Sequence[Term], products: Sequence[Term]) -> Term:
     return ~fractional & bound.flt(1 << bound.sort.precision) & bound.fgt(0)
 
 
-def _aggregate(name: str, operands: int | range, meaning: Aggregate, keys: str = "") -> OpModel:
-    return OpModel(f"spirv.{name}", operands, 1, properties=keys.split(), meaning=meaning)
+def _aggregate(name: str, meaning: Aggregate, **fields: Any) -> OpModel:
+    return OpModel(f"spirv.{name}", meaning=meaning, **fields)
 
 
 def _with_carry(at: Scope, x: Term, y: Term) -> Sequence[Term]:
@@ -303,73 +306,74 @@ _FLOAT_RELATIONS = {**_RELATIONS, "Equal": "eq", "NotEqual": "ne"}
 _extract_dynamic, _insert_dynamic = element_access(signed=True, has_poison=False)
 _floor, _ceil, _nearest = (ROUNDINGS[name] for name in ("floor", "ceil", "roundeven"))
 _SHIFTS = [
-    *_wrapping(2, ShiftLeftLogical=_shift("shl")),
-    *_integers(2, ShiftRightLogical=_shift("lshr"), ShiftRightArithmetic=_shift("ashr")),
+    *_wrapping(ShiftLeftLogical=_shift("shl")),
+    *_integers(ShiftRightLogical=_shift("lshr"), ShiftRightArithmetic=_shift("ashr")),
 ]
 _BIT_FIELDS = [
-    *_integers(3, BitFieldSExtract=_extract_signed, BitFieldUExtract=_extract_unsigned),
-    *_integers(4, BitFieldInsert=_insert_field),
+    *_integers(BitFieldSExtract=_extract_signed, BitFieldUExtract=_extract_unsigned),
+    *_integers(BitFieldInsert=_insert_field),
 ]
 
 OPS = [
-    *_wrapping(2, IAdd="add", ISub="sub", IMul="mul"),
-    *_wrapping(1, SNegate=_negate, **{"GL.SAbs": _absolute, "CL.s_abs": _absolute}),
-    *_integers(2, UDiv="udiv", UMod="urem", SDiv="sdiv", SRem="srem", SMod=_signed_modulo),
-    _aggregate("IAddCarry", 2, in_pairs(_with_carry)),
-    _aggregate("ISubBorrow", 2, in_pairs(_with_borrow)),
-    _aggregate("SMulExtended", 2, _extended("smul_extended")),
-    _aggregate("UMulExtended", 2, _extended("umul_extended")),
-    *_integers(2, BitwiseAnd="and", BitwiseOr="or", BitwiseXor="xor"),
+    *_wrapping(IAdd="add", ISub="sub", IMul="mul"),
+    *_wrapping(SNegate=_negate, **{"GL.SAbs": _absolute, "CL.s_abs": _absolute}),
+    *_integers(UDiv="udiv", UMod="urem", SDiv="sdiv", SRem="srem", SMod=_signed_modulo),
+    _aggregate("IAddCarry", in_pairs(_with_carry)),
+    _aggregate("ISubBorrow", in_pairs(_with_borrow)),
+    _aggregate("SMulExtended", _extended("smul_extended")),
+    _aggregate("UMulExtended", _extended("umul_extended")),
+    *_integers(BitwiseAnd="and", BitwiseOr="or", BitwiseXor="xor"),
     *(replace(model, settles=_within_width) for model in _SHIFTS),
-    *_integers(1, Not=exactly(Term.__invert__)),
-    *_logical(1, LogicalNot=exactly(Term.__invert__)),
-    *_integers(1, BitCount=exactly(count_ones), BitReverse=exactly(reverse_bits)),
+    *_integers(Not=exactly(Term.__invert__)),
+    *_logical(LogicalNot=exactly(Term.__invert__)),
+    *_integers(BitCount=exactly(count_ones), BitReverse=exactly(reverse_bits)),
     *(replace(model, settles=_within_base) for model in _BIT_FIELDS),
-    *_logical(2, LogicalAnd="and", LogicalOr="or", LogicalEqual="eq", LogicalNotEqual="ne"),
-    *_integers(2, IEqual="eq", INotEqual="ne"),
-    *_integers(2, **{f"S{name}": f"s{suffix}" for name, suffix in _RELATIONS.items()}),
-    *_integers(2, **{f"U{name}": f"u{suffix}" for name, suffix in _RELATIONS.items()}),
-    *_floats(1, FNegate="fneg"),
-    *_floats(2, FAdd="fadd", FSub="fsub", FMul="fmul"),
+    *_logical(LogicalAnd="and", LogicalOr="or", LogicalEqual="eq", LogicalNotEqual="ne"),
+    *_integers(IEqual="eq", INotEqual="ne"),
+    *_integers(**{f"S{name}": f"s{suffix}" for name, suffix in _RELATIONS.items()}),
+    *_integers(**{f"U{name}": f"u{suffix}" for name, suffix in _RELATIONS.items()}),
+    *_floats(FNegate="fneg"),
+    *_floats(FAdd="fadd", FSub="fsub", FMul="fmul"),
     # This is not the primitive, since its operands cannot trade places.
-    *_floats(2, VectorTimesScalar=exactly(Term.__mul__)),
-    *_floats(2, FDiv=_float_divide, FRem=_float_remainder, FMod=_float_modulo),
-    _aggregate("Dot", 2, Aggregate(_dot), _FLOATING),
-    *_floats(2, **{f"FOrd{name}": f"fo{suffix}" for name, suffix in _FLOAT_RELATIONS.items()}),
-    *_floats(2, **{f"FUnord{name}": f"fu{suffix}" for name, suffix in _FLOAT_RELATIONS.items()}),
-    *_floats(2, Ordered="ford", Unordered="funo"),
-    *_floats(1, IsNan=exactly(Term.is_nan), IsInf=exactly(is_infinite)),
-    *_floats(1, IsFinite=exactly(is_finite)),
-    *_ops("spirv", _FLOATING, _decorations, 3, Select="select"),
-    *_floats(1, SConvert=_convert("sext"), UConvert=_convert("zext"), FConvert="fconvert"),
-    *_floats(1, ConvertSToF="sitofp", ConvertUToF="uitofp"),
-    *_floats(1, ConvertFToS=_to_integer("fptosi"), ConvertFToU=_to_integer("fptoui")),
-    OpModel("spirv.Bitcast", 1, 1, meaning=_Bitcast(primitive("bitcast").function)),
-    _aggregate("CompositeConstruct", at_least(1), Aggregate(concatenate)),
-    _aggregate("CompositeExtract", 1, extract_part("indices"), "indices"),
-    _aggregate("CompositeInsert", 2, insert_part("indices", part_first=True), "indices"),
-    _aggregate("VectorShuffle", 2, shuffle("components", has_poison=False), "components"),
-    _aggregate("VectorExtractDynamic", 2, _extract_dynamic),
-    _aggregate("VectorInsertDynamic", 3, _insert_dynamic),
-    *_glsl(1, FAbs=exactly(Term.fabs), Floor=_floor, Ceil=_ceil, RoundEven=_nearest),
-    *_glsl(2, SMax="smax", SMin="smin", UMax="umax", UMin="umin"),
-    *_glsl(3, SClamp=_clamp(Term.slt, Term.smin, Term.smax)),
-    *_glsl(3, UClamp=_clamp(Term.ult, Term.umin, Term.umax)),
-    *_opencl(1, fabs=exactly(Term.fabs), floor=_floor, ceil=_ceil),
-    *_opencl(1, rint=_nearest, round=ROUNDINGS["round"]),
-    *_opencl(2, s_max="smax", s_min="smin", u_max="umax", u_min="umin"),
-    *total("spirv", "Transpose INTEL.ConvertBF16ToF INTEL.ConvertFToBF16 INTEL.RoundFToTF32", 1),
-    *total("spirv", "MatrixTimesMatrix MatrixTimesScalar MatrixTimesVector VectorTimesMatrix", 2),
-    *total("spirv.CL", "acos acosh asin asinh atan atanh cos cosh erf exp log rsqrt", 1),
-    *total("spirv.CL", "sin sinh sqrt tan tanh", 1),
-    *total("spirv.CL", "atan2 fmax fmin pow", 2),
-    *total("spirv.CL", "fma", 3),
-    *total("spirv.GL", "Atan Asinh Cos Cosh Exp Exp2 Sin Sinh Tan Tanh Round Fract FSign", 1),
-    *total("spirv.GL", "SSign FindILsb FindSMsb FindUMsb Length", 1),
-    *total("spirv.GL", "Cross Distance Reflect", 2),
-    *total("spirv.GL", "Fma FMix", 3),
-    # These are undefined for some operands.
-    *effects_only("spirv.GL", "Acos Acosh Asin Atanh InverseSqrt Log Log2 Sqrt Normalize", 1),
-    *effects_only("spirv.GL", "FMax FMin Ldexp Pow", 2),
-    *effects_only("spirv", "GL.FClamp CL.mix", 3),
+    *_floats(VectorTimesScalar=exactly(Term.__mul__)),
+    *_floats(
+        FDiv=Like("fdiv", _float_divide), FRem=Like("frem", _float_remainder), FMod=_float_modulo
+    ),
+    _aggregate("Dot", Aggregate(_dot), properties=_FLOATING.split()),
+    *_floats(**{f"FOrd{name}": f"fo{suffix}" for name, suffix in _FLOAT_RELATIONS.items()}),
+    *_floats(**{f"FUnord{name}": f"fu{suffix}" for name, suffix in _FLOAT_RELATIONS.items()}),
+    *_floats(Ordered="ford", Unordered="funo"),
+    *_floats(IsNan=exactly(Term.is_nan), IsInf=exactly(is_infinite)),
+    *_floats(IsFinite=exactly(is_finite)),
+    *_ops("spirv", _FLOATING, _decorations, Select="select"),
+    *_floats(SConvert=_convert("sext"), UConvert=_convert("zext"), FConvert="fconvert"),
+    *_floats(ConvertSToF="sitofp", ConvertUToF="uitofp"),
+    *_floats(ConvertFToS=_to_integer("fptosi"), ConvertFToU=_to_integer("fptoui")),
+    OpModel("spirv.Bitcast", meaning=_Bitcast(**vars(primitive("bitcast")))),
+    _aggregate("CompositeConstruct", Aggregate(concatenate), operands=at_least(1)),
+    _aggregate("CompositeExtract", extract_part("indices")),
+    _aggregate("CompositeInsert", insert_part("indices", part_first=True)),
+    _aggregate("VectorShuffle", shuffle("components", has_poison=False)),
+    _aggregate("VectorExtractDynamic", _extract_dynamic),
+    _aggregate("VectorInsertDynamic", _insert_dynamic),
+    *_glsl(FAbs=exactly(Term.fabs), Floor=_floor, Ceil=_ceil, RoundEven=_nearest),
+    *_glsl(SMax="smax", SMin="smin", UMax="umax", UMin="umin"),
+    *_glsl(SClamp=_clamp(Term.slt, Term.smin, Term.smax)),
+    *_glsl(UClamp=_clamp(Term.ult, Term.umin, Term.umax)),
+    *_opencl(fabs=exactly(Term.fabs), floor=_floor, ceil=_ceil),
+    *_opencl(rint=_nearest, round=ROUNDINGS["round"]),
+    *_opencl(s_max="smax", s_min="smin", u_max="umax", u_min="umin"),
+    *total("spirv", "Transpose INTEL.ConvertBF16ToF INTEL.ConvertFToBF16 INTEL.RoundFToTF32"),
+    *total("spirv", "MatrixTimesMatrix MatrixTimesScalar MatrixTimesVector VectorTimesMatrix"),
+    *total("spirv.CL", "acos acosh asin asinh atan atanh cos cosh erf exp log rsqrt"),
+    *total("spirv.CL", "sin sinh sqrt tan tanh atan2 fmax fmin pow fma"),
+    *total("spirv.GL", "Atan Asinh Cos Cosh Exp Exp2 Sin Sinh Tan Tanh Round Fract FSign"),
+    *total("spirv.GL", "SSign FindILsb FindSMsb FindUMsb Length Cross Distance Reflect Fma FMix"),
+    *convergent("spirv", "GroupBroadcast GroupFAdd GroupFMax GroupFMin GroupIAdd GroupSMax"),
+    *convergent("spirv", "GroupSMin GroupUMax GroupUMin KHR.GroupFMul KHR.GroupIMul"),
+    *convergent(
+        "spirv", "GroupNonUniformBroadcast GroupNonUniformRotateKHR GroupNonUniformShuffle"
+    ),
+    *convergent("spirv", "GroupNonUniformShuffleDown GroupNonUniformShuffleUp"),
+    *convergent("spirv", "GroupNonUniformShuffleXor KHR.CooperativeMatrixMulAdd"),
 ]

@@ -67,9 +67,9 @@ def materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operatio
 
 
 OPS = [
-    OpModel("spirv.Constant", 0, 1, properties=("value",), constant=_value),
+    OpModel("spirv.Constant", constant=_value),
     # Each use of Undef sees some value, so it is neither poison nor any one constant.
-    *total("spirv", "Undef", 0, freezes=True),
+    *total("spirv", "Undef", freezes=True),
     # A specialization constant gets its value when the pipeline is made.
-    *total("spirv", "mlir.referenceof", 0, "spec_const"),
+    *total("spirv", "mlir.referenceof"),
 ]

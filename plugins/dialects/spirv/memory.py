@@ -18,7 +18,6 @@ from ....ir.models import (
     Load,
     Store,
     View,
-    at_least,
     keywords_of,
     required,
     symbol_of,
@@ -29,7 +28,6 @@ from .types import buffer_of
 
 _ops = partial(effects_only, "spirv")
 _buffer_of = lru_cache(maxsize=1024)(buffer_of)
-_ACCESS = "alignment memory_access"
 _CHAINS = ("spirv.AccessChain", "spirv.PtrAccessChain", "spirv.InBoundsPtrAccessChain")
 _MAX_CHAIN = 64
 
@@ -119,25 +117,18 @@ def _access_chain(op: Operation) -> View | None:
 OPS = [
     *_ops(
         "Variable",
-        range(2),
-        "storage_class",
         effects=Effect.ALLOCATE,
         action=_variable,
         composite_action=lambda op: Allocate((), True, *operands_of(op)),
     ),
     *_ops(
         "Load",
-        1,
-        _ACCESS,
         effects=lambda op: Effect.READ if _is_ordinary(op) else Effect.ANY,
         action=lambda op: Load(operands_of(op)[0]) if _is_of_one_cell(op) else None,
         composite_action=lambda op: Load(operands_of(op)[0]) if _is_ordinary(op) else None,
     ),
     *_ops(
         "Store",
-        2,
-        _ACCESS,
-        results=0,
         effects=lambda op: Effect.WRITE if _is_ordinary(op) else Effect.ANY,
         action=lambda op: (
             Store(operands_of(op)[1], operands_of(op)[0]) if _is_of_one_cell(op) else None
@@ -146,32 +137,12 @@ OPS = [
     ),
     *_ops(
         "AccessChain",
-        at_least(1),
         action=_access_chain,
         composite_action=lambda op: View(operands_of(op)[0], operands_of(op)[1:]),
     ),
-    *_ops("PtrAccessChain InBoundsPtrAccessChain", at_least(2)),
-    *_ops(
-        "GlobalVariable",
-        0,
-        "binding built_in descriptor_set initializer linkage_attributes location sym_name type",
-        results=0,
-        effects=Effect.ANY,
-        action=lambda op: Global(required(op, "type")),
-    ),
+    *_ops("GlobalVariable", effects=Effect.ANY, action=lambda op: Global(required(op, "type"))),
     *total(
-        "spirv",
-        "mlir.addressof",
-        0,
-        "variable",
-        action=lambda op: AddressOf(symbol_of(required(op, "variable"))),
+        "spirv", "mlir.addressof", action=lambda op: AddressOf(symbol_of(required(op, "variable")))
     ),
-    *_ops(
-        "ControlBarrier",
-        0,
-        "execution_scope memory_scope memory_semantics",
-        results=0,
-        effects=Effect.ANY,
-    ),
-    *_ops("MemoryBarrier", 0, "memory_scope memory_semantics", results=0, effects=Effect.ANY),
+    *_ops("ControlBarrier MemoryBarrier", effects=Effect.ANY),
 ]

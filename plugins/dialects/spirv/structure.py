@@ -43,60 +43,25 @@ def _enter_construct(op: Operation) -> Control:
     return Control((Jump(None if body.first_block is None else body),))
 
 
-def _construct(name: str, key: str, allowed: Edits | Callable[[Operation], Edits]) -> OpModel:
+def _construct(name: str, allowed: Edits | Callable[[Operation], Edits]) -> OpModel:
     resume = leave_by("spirv.mlir.merge")
-    return OpModel(
-        name,
-        0,
-        regions=1,
-        properties=(key,),
-        control=_enter_construct,
-        resume=resume,
-        edits=allowed,
-    )
+    return OpModel(name, control=_enter_construct, resume=resume, edits=allowed)
 
 
 OPS = [
+    OpModel("spirv.module", symbol_table=True),
+    *effects_only("spirv", "EntryPoint ExecutionMode", effects=Effect.ANY),
     OpModel(
-        "spirv.module",
-        0,
-        0,
-        regions=1,
-        properties=("addressing_model", "memory_model", "sym_name", "vce_triple"),
-        symbol_table=True,
+        "spirv.func", properties=("sym_visibility",), function=_function, edits=BUILTIN_SIGNATURE
     ),
-    *effects_only(
-        "spirv", "EntryPoint", 0, "execution_model fn interface", results=0, effects=Effect.ANY
-    ),
-    *effects_only(
-        "spirv", "ExecutionMode", 0, "execution_mode fn values", results=0, effects=Effect.ANY
-    ),
-    OpModel(
-        "spirv.func",
-        0,
-        0,
-        regions=1,
-        properties=(
-            *("sym_name", "function_type", "function_control", "linkage_attributes"),
-            *("arg_attrs", "res_attrs", "sym_visibility"),
-        ),
-        function=_function,
-        edits=BUILTIN_SIGNATURE,
-    ),
-    OpModel(
-        "spirv.FunctionCall",
-        results=range(2),
-        properties=("callee", "arg_attrs", "res_attrs"),
-        call=direct_call,
-        edits=DROPS_VALUES,
-    ),
-    OpModel("spirv.Return", 0, 0, returns=True),
-    OpModel("spirv.ReturnValue", 1, 0, returns=True, edits=edits.RETURN_VALUE),
+    OpModel("spirv.FunctionCall", call=direct_call, edits=DROPS_VALUES),
+    OpModel("spirv.Return", returns=True),
+    OpModel("spirv.ReturnValue", returns=True, edits=edits.RETURN_VALUE),
     unreachable("spirv.Unreachable"),
     branch("spirv.Branch", edits=edits.BRANCH),
-    conditional_branch("spirv.BranchConditional", "branch_weights", edits=edits.conditional),
+    conditional_branch("spirv.BranchConditional", edits=edits.conditional),
     switch("spirv.Switch", values_key="literals", edits=edits.SWITCH),
-    _construct("spirv.mlir.selection", "selection_control", edits.selection),
-    _construct("spirv.mlir.loop", "loop_control", edits.LOOP),
-    OpModel("spirv.mlir.merge", results=0, yields=True, edits=DROPS_VALUES),
+    _construct("spirv.mlir.selection", edits.selection),
+    _construct("spirv.mlir.loop", edits.LOOP),
+    OpModel("spirv.mlir.merge", yields=True, edits=DROPS_VALUES),
 ]

@@ -7,16 +7,10 @@ from functools import partial
 
 from ....ir.adapter.nodes import operands_of
 from ....ir.algebra import Term
-from ....ir.models import Dialect, OpModel, at_least
+from ....ir.models import Dialect, OpModel
 from ....ir.semantics import Aggregate, Lane, Lanes, Scope
 from ..common.composites import concatenate, position_in, replace_lane, same_lanes
-from ..common.families import (
-    ANY_NUMBER,
-    SLICE_PROPERTIES,
-    effects_only,
-    total,
-    total_if_static,
-)
+from ..common.families import effects_only, total, total_if_static
 from ..common.indices import rejects_negative
 from ..common.shaped import (
     forgets_extents,
@@ -50,57 +44,39 @@ def _insert(at: Scope, element: Lanes, tensor: Lanes, *indices: Lanes) -> Sequen
 _OPS = [
     OpModel(
         "tensor.extract",
-        at_least(1),
-        1,
         check=lambda op: index_count_error(operands_of(op)[0], len(operands_of(op)) - 1),
         meaning=Aggregate(_extract),
     ),
     OpModel(
         "tensor.insert",
-        at_least(2),
-        1,
         check=lambda op: index_count_error(operands_of(op)[1], len(operands_of(op)) - 2),
         meaning=Aggregate(_insert),
     ),
-    OpModel("tensor.splat", at_least(1), 1, meaning=Aggregate(same_lanes)),
-    OpModel("tensor.from_elements", results=1, meaning=Aggregate(concatenate)),
-    *_ops("dim", 2, speculatable_if=names_a_dimension, fold=static_extent),
+    OpModel("tensor.splat", meaning=Aggregate(same_lanes)),
+    OpModel("tensor.from_elements", meaning=Aggregate(concatenate)),
+    *_ops("dim", speculatable_if=names_a_dimension, fold=static_extent),
     *_ops(
         "cast",
-        1,
         effects=stack_for_ranks,
         speculatable_if=lambda op: forgets_extents(*op.operand_types, *op.result_types),
     ),
-    *total("tensor", "rank", 1, fold=static_rank),
-    *total("tensor", "collapse_shape", 1, "reassociation", fold=sliced_splat),
-    *_total_if_static("bitcast", 1),
-    *_total_if_static("empty", ANY_NUMBER, freezes=True),
-    *_total_if_static("concat", at_least(1), "dim"),
-    *_total_if_static(
-        "expand_shape", at_least(1), "reassociation static_output_shape", fold=sliced_splat
-    ),
-    *_ops("reshape", 2, effects=stack_for_ranks),
+    *total("tensor", "rank", fold=static_rank),
+    *total("tensor", "collapse_shape", fold=sliced_splat),
+    *_total_if_static("bitcast"),
+    *_total_if_static("empty", freezes=True),
+    *_total_if_static("concat"),
+    *_total_if_static("expand_shape", fold=sliced_splat),
+    *_ops("reshape", effects=stack_for_ranks),
     *_ops(
         "extract_slice",
-        at_least(1),
-        SLICE_PROPERTIES,
         rejects=rejects_negative,
         speculatable_if=is_static_slice,
         fold=sliced_splat,
     ),
-    *_ops("insert_slice", at_least(2), SLICE_PROPERTIES, rejects=rejects_negative),
-    *_ops("gather", 2, "gather_dims unique"),
-    *_ops("scatter", 3, "scatter_dims unique"),
-    *_ops("generate", ANY_NUMBER, regions=1, terminates=True),
-    *_ops(
-        "pad",
-        at_least(1),
-        "nofold static_high static_low operandSegmentSizes",
-        rejects=rejects_negative,
-        regions=1,
-        terminates=True,
-    ),
-    OpModel("tensor.yield", 1, 0, yields=True),
+    *_ops("insert_slice", rejects=rejects_negative),
+    *_ops("generate", terminates=True),
+    *_ops("pad", rejects=rejects_negative, terminates=True),
+    OpModel("tensor.yield", yields=True),
 ]
 
 DIALECT = Dialect("tensor", _OPS)

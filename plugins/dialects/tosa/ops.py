@@ -26,7 +26,7 @@ from ....ir.attributes import (
     dense_bits,
     float_bits,
 )
-from ....ir.models import Dialect, OpModel, at_least
+from ....ir.models import Dialect, OpModel
 from ....ir.semantics import Scope, Unsupported
 from ..common.families import (
     LaneMeaning,
@@ -55,7 +55,7 @@ def _signed_only(at: Scope) -> Iterable[str]:
     return ()
 
 
-def _ops(operands: int, properties: str = "", /, **meanings: LaneMeaning) -> list[OpModel]:
+def _ops(**meanings: LaneMeaning) -> list[OpModel]:
     def kept_where_poison(meaning: LaneMeaning) -> LaneMeaning:
         def function(at: Scope, *terms: Term) -> Term:
             result = apply_lane(at, meaning, *terms)
@@ -65,7 +65,7 @@ def _ops(operands: int, properties: str = "", /, **meanings: LaneMeaning) -> lis
         return function
 
     kept = {name: kept_where_poison(meaning) for name, meaning in meanings.items()}
-    return elementwise("tosa", operands, properties, _signed_only, 1, poison_only=True, **kept)
+    return elementwise("tosa", _signed_only, poison_only=True, **kept)
 
 
 def _by_sort(on_integers: LaneMeaning, on_floats: LaneMeaning) -> Callable[..., Term]:
@@ -213,49 +213,33 @@ def _materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operati
 _OPS = [
     constant_op("tosa.const", "values"),
     constant_op("tosa.const_shape", "values"),
-    *elementwise("tosa", 1, identity=lambda at, x: x),
-    *elementwise("tosa", 3, select="select"),
-    *elementwise("tosa", 1, "", booleans_only, logical_not=exactly(Term.__invert__)),
-    *elementwise(
-        "tosa", 2, "", booleans_only, logical_and="and", logical_or="or", logical_xor="xor"
-    ),
-    *_ops(1, bitwise_not=exactly(Term.__invert__)),
-    *_ops(2, bitwise_and="and", bitwise_or="or", bitwise_xor="xor"),
-    *_ops(2, logical_left_shift="shl", logical_right_shift="lshr", intdiv="sdiv"),
-    *_ops(2, "round", arithmetic_right_shift=_shift_right),
-    *_ops(2, add=_by_sort(_without_overflow("add"), "fadd")),
-    *_ops(2, sub=_by_sort(_without_overflow("sub"), "fsub")),
-    replace(*_ops(3, mul=_by_sort(_multiply_integers, _multiply_floats)), rejects=rejects_shift),
-    replace(*_ops(3, negate=_by_sort(_negate_integer, _negate_float)), rejects=rejects_zero_point),
-    *_ops(1, abs=_by_sort(_absolute, exactly(Term.fabs)), clz=exactly(Term.clz)),
-    *_ops(1, floor=exactly(Term.ffloor), ceil=exactly(Term.fceil)),
-    replace(*_ops(1, cast=_by_sort(_cast_integer, _cast_float)), rejects=rejects_nan),
-    *_ops(2, "nan_mode", maximum=_maximum, minimum=_minimum),
-    *elementwise("tosa", 1, "min_val max_val nan_mode", clamp=_clamp),
-    *_ops(2, equal=_by_sort("eq", "foeq"), greater=_by_sort("sgt", "fogt")),
-    *_ops(2, greater_equal=_by_sort("sge", "foge")),
-    *_total("cos erf exp log rsqrt sigmoid sin tanh", 1),
-    *_total("reciprocal", 1, fold=_reciprocal_of_splat),
-    *_total("reshape tile", 2, fold=sliced_splat),
-    *_total("pad", 3),
-    *_total("transpose", 1, "perms", fold=sliced_splat),
-    *_total("concat", at_least(1), "axis"),
-    *_total("reverse reduce_all reduce_any", 1, "axis"),
-    *_total("argmax reduce_max reduce_min", 1, "axis nan_mode"),
-    *_total("max_pool2d", 1, "kernel nan_mode pad stride"),
+    *elementwise("tosa", identity=lambda at, x: x),
+    *elementwise("tosa", select="select"),
+    *elementwise("tosa", booleans_only, logical_not=exactly(Term.__invert__)),
+    *elementwise("tosa", booleans_only, logical_and="and", logical_or="or", logical_xor="xor"),
+    *_ops(bitwise_not=exactly(Term.__invert__)),
+    *_ops(bitwise_and="and", bitwise_or="or", bitwise_xor="xor"),
+    *_ops(logical_left_shift="shl", logical_right_shift="lshr", intdiv="sdiv"),
+    *_ops(arithmetic_right_shift=_shift_right),
+    *_ops(add=_by_sort(_without_overflow("add"), "fadd")),
+    *_ops(sub=_by_sort(_without_overflow("sub"), "fsub")),
+    replace(*_ops(mul=_by_sort(_multiply_integers, _multiply_floats)), rejects=rejects_shift),
+    replace(*_ops(negate=_by_sort(_negate_integer, _negate_float)), rejects=rejects_zero_point),
+    *_ops(abs=_by_sort(_absolute, exactly(Term.fabs)), clz=exactly(Term.clz)),
+    *_ops(floor=exactly(Term.ffloor), ceil=exactly(Term.fceil)),
+    replace(*_ops(cast=_by_sort(_cast_integer, _cast_float)), rejects=rejects_nan),
+    *_ops(maximum=_maximum, minimum=_minimum),
+    *elementwise("tosa", clamp=_clamp),
+    *_ops(equal=_by_sort("eq", "foeq"), greater=_by_sort("sgt", "fogt")),
+    *_ops(greater_equal=_by_sort("sge", "foge")),
+    *_total("cos erf exp log rsqrt sigmoid sin tanh"),
+    *_total("reciprocal", fold=_reciprocal_of_splat),
+    *_total("reshape tile", fold=sliced_splat),
+    *_total("pad"),
+    *_total("transpose", fold=sliced_splat),
+    *_total("concat reverse reduce_all reduce_any argmax reduce_max reduce_min max_pool2d"),
     # Each of these has a REQUIRE on the values of its operands.
-    *_partial("pow gather table", 2),
-    *_partial("scatter slice", 3),
-    *_quantized("matmul", 4),
-    *_partial("reduce_sum reduce_product", 1, "axis"),
-    *_partial("apply_scale", 3, "rounding_mode"),
-    *_quantized("avg_pool2d", 3, "acc_type kernel pad stride"),
-    *_quantized("conv2d conv3d depthwise_conv2d", 5, "acc_type dilation local_bound pad stride"),
-    *_quantized("transpose_conv2d", 5, "acc_type local_bound out_pad stride"),
-    *_quantized("rescale", 5, "input_unsigned output_unsigned per_channel rounding_mode scale32"),
-    *_partial("resize", 4, "mode"),
-    *_partial("fft2d", 2, "inverse local_bound", results=2),
-    *_partial("rfft2d", 1, "local_bound", results=2),
+    *_quantized("matmul avg_pool2d conv2d conv3d depthwise_conv2d transpose_conv2d rescale"),
 ]
 
 DIALECT = Dialect("tosa", _OPS, materialize=_materialize)

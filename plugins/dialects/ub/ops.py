@@ -18,9 +18,6 @@ def _poison(op: Operation) -> None:
         raise Unsupported("another dialect's poison")
 
 
-_OPS = [
-    OpModel("ub.poison", 0, 1, properties=("value",), constant=_poison),
-    unreachable("ub.unreachable"),
-]
+_OPS = [OpModel("ub.poison", constant=_poison), unreachable("ub.unreachable")]
 
 DIALECT = Dialect("ub", _OPS)

@@ -1,0 +1,11 @@
+"""The ops of gpu whose effects TableGen understates."""
+
+from ....ir.models import Dialect
+from ..common.families import convergent
+
+_OPS = [
+    *convergent("gpu", "rotate shuffle subgroup_broadcast"),
+    *convergent("gpu", "subgroup_mma_compute subgroup_mma_load_matrix"),
+]
+
+DIALECT = Dialect("gpu", _OPS)
