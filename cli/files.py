@@ -13,6 +13,7 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from ..ir.errors import KildallError
+from ..ir.text import notes_on
 from ..plugins import Registry, parse
 from .streams import ENCODING, read_to_end
 
@@ -40,7 +41,7 @@ def load(
         # The IR lives until we exit, so looking through it for garbage is time lost.
         gc.disable()
     try:
-        return parse(
+        module = parse(
             read_bytes(path) if source is None else source,
             filename="<stdin>" if path == "-" else path,
             first_line=first_line,
@@ -51,6 +52,9 @@ def load(
         if arguments.owns_process:
             gc.freeze()
             gc.enable()
+    for message, position in notes_on(module):
+        print(f"{position}: note: {message}", file=sys.stderr)
+    return module
 
 
 def add_output_argument(parser: argparse.ArgumentParser) -> None:

@@ -20,10 +20,10 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
         print(plugin)
         given = {
             kind: [name for name, owner in registry.providers(kind).items() if owner == plugin]
-            for kind in ("dialect", "analysis", "rule", "pass")
+            for kind in ("analysis", "rule", "pass")
         }
-        if given["dialect"]:
-            _print_wrapped("dialects", ", ".join(sorted(given["dialect"])))
+        if dialects := {x.declared.name for x in registry.declarations if x.plugin == plugin}:
+            _print_wrapped("dialects", ", ".join(sorted(dialects)))
         if rules := given["rule"]:
             many = f"{len(rules)}, which `kildall prove` lists"
             _print_wrapped("rules", many if len(rules) > _MAX_RULES_NAMED else ", ".join(rules))

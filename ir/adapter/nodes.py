@@ -48,6 +48,11 @@ def op_name(op: Operation) -> str:
     return op.attributes[NAME_KEY].data if name == UNREGISTERED else name  # pyright: ignore
 
 
+def is_of_other_version(op: Operation) -> bool:
+    """Whether `op` was read in a shape that its dialect has only in another version."""
+    return hasattr(op, "of_other_version")
+
+
 def dialect_of(name: str) -> str:
     return name.partition(".")[0]
 
@@ -150,6 +155,7 @@ class OpFactory:
         """The plugins' own xDSL dialects, whose classes come before xDSL's."""
         self._classes = {op.name: op for dialect in self.dialects for op in dialect.operations}
         self._loaded: set[str] = set()
+        self._apart: dict[str, type[Operation]] = {}
         self._names: dict[str, StringAttr] = {}
 
     def op_class(self, name: str) -> type[Operation]:
@@ -170,6 +176,15 @@ class OpFactory:
     def _stand_in(self, name: str) -> type[Operation]:
         self._names[name] = StringAttr(name)
         return UnregisteredOp.with_name(name)
+
+    def set_apart(self, op: Operation) -> None:
+        """Make a new op one `is_of_other_version`. Its clones will be so too."""
+        name = op_name(op)
+        if name not in self._apart:
+            base = UnregisteredOp.with_name(name)
+            self._apart.setdefault(name, type(base.__name__, (base,), {"of_other_version": True}))
+        op.__class__ = self._apart[name]
+        op.attributes[NAME_KEY] = StringAttr(name)
 
     def create(
         self,

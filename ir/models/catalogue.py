@@ -1,19 +1,21 @@
 """The dialects and their ops by name. Nothing of a dialect is loaded until it is asked for.
 
-Several declarations may have one name. They are layers, of which a later one wins, op by op.
+A dialect may be declared in layers, of which a later one wins, op by op.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ..adapter.nodes import dialect_of
 from ..errors import KildallError, describe_exception
 from .declarations import Dialect, LazyDialect, OpModel
 from .specs import OpSpec
+from .versions import Shape
+from .vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from ..text import OpSyntax
@@ -25,6 +27,28 @@ def settings_of(dialect: Dialect) -> dict[str, Any]:
     """What a declaration says of the whole dialect, as opposed to single ops."""
     given = ((x, getattr(dialect, x.name)) for x in fields(Dialect) if x.name not in _BY_OP)
     return {field.name: value for field, value in given if value != field.default}
+
+
+def ops_claimed(dialect: Dialect) -> set[str]:
+    """The ops of which a declaration gives a model, a spec or a class."""
+    classes = dialect.xdsl.operations if dialect.xdsl else ()
+    return {op.name for op in (*dialect.ops, *(dialect.specs or list)(), *classes)}
+
+
+class Layers(NamedTuple):
+    """All the declarations of one dialect, the lowest first."""
+
+    name: str
+    load: Callable[[], Sequence[Dialect]]
+    is_lazy: bool
+
+    @classmethod
+    def of(cls, declared: Layers | Dialect | LazyDialect) -> Layers:
+        if isinstance(declared, Dialect):
+            return cls(declared.name, lambda: [declared], is_lazy=False)
+        if isinstance(declared, LazyDialect):
+            return cls(declared.name, lambda: [declared.load()], is_lazy=True)
+        return declared
 
 
 class Entry(NamedTuple):
@@ -66,28 +90,32 @@ class _Layer:
         return Entry(lower.spec.complete(model, sorted(lower.spec.required)), lower.spec, True)
 
 
+def _vocabulary(layers: Sequence[_Layer]) -> Vocabulary:
+    """The last one given. An op that a later layer defines anew may be another primitive."""
+    *_, last = (index for index, layer in enumerate(layers) if layer.dialect.vocabulary)
+    found = cast("Callable[[], Vocabulary]", layers[last].dialect.vocabulary)()
+    taken = {name for layer in layers[last + 1 :] for name in ops_claimed(layer.dialect)}
+    return found._replace(spellings=[x for x in found.spellings if x.name not in taken])
+
+
 class Dialects(Mapping[str, Dialect]):
     """Each dialect's written models and settings, with its layers merged."""
 
-    def __init__(self, declared: Iterable[Dialect | LazyDialect]) -> None:
-        self._declared: dict[str, list[Dialect | LazyDialect]] = {}
-        for each in declared:
-            self._declared.setdefault(each.name, []).append(each)
+    def __init__(self, declared: Iterable[Layers | Dialect | LazyDialect]) -> None:
+        self._declared = {each.name: Layers.of(each) for each in declared}
         self._loaded: dict[str, tuple[Dialect, Sequence[_Layer]]] = {}
         self._entries: dict[str, Entry] = {}
-        self.eager = [
-            self[name]
-            for name, layers in self._declared.items()
-            if any(isinstance(each, Dialect) for each in layers)
-        ]
+        self.eager = [self[name] for name, each in self._declared.items() if not each.is_lazy]
         """Only these can be `preferred`, or have classes of their own."""
 
     def _load(self, name: str) -> tuple[Dialect, Sequence[_Layer]]:
         if name not in self._loaded:
-            dialects = [x if isinstance(x, Dialect) else x.load() for x in self._declared[name]]
+            dialects = self._declared[name].load()
             layers = [*map(_Layer, dialects)]
             ops = {name: op for layer in layers for name, op in layer.models.items()}
             settings = {key: value for x in dialects for key, value in settings_of(x).items()}
+            if settings.get("vocabulary"):
+                settings["vocabulary"] = partial(_vocabulary, layers)
             merged = replace(dialects[0], ops=tuple(ops.values()), **settings)
             self._loaded.setdefault(name, (merged, layers))
         return self._loaded[name]
@@ -119,6 +147,17 @@ class Dialects(Mapping[str, Dialect]):
             if name in layer.classes:
                 break
         return None
+
+    def shape(self, name: str) -> Shape | None:
+        """What the op called `name` is like in the version that its spec describes."""
+        model, spec, is_redefined = self.entry(name)
+        if spec is None or is_redefined:
+            return None
+        return Shape(spec, model, is_settled=self[dialect_of(name)].is_settled)
+
+    def overridden(self, dialect: str) -> set[str]:
+        """The ops of which a layer above the lowest speaks."""
+        return {name for x in self._layers(dialect)[1:] for name in ops_claimed(x.dialect)}
 
     def has_written_forms(self, dialect: str) -> bool:
         return any(layer.dialect.syntax for layer in self._layers(dialect))

@@ -115,6 +115,9 @@ class Dialect:
     _: KW_ONLY
     specs: Callable[[], Iterable[OpSpec]] | None = None
     """What TableGen knows of its ops. It stands for all that a model leaves unsaid."""
+    is_settled: bool = False
+    """Its ops keep their operands and their syntax from one version to the next. So one with a
+    meaning that has too few or too many is a mistake, and not of another version."""
     materialize: Callable[[OpFactory, Attribute, Attribute], Operation | None] | None = None
     """Builds a constant op for a value and a type, or refuses with None, and the value stays.
     A dialect with no such function lets any other dialect supply its constants."""

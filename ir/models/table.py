@@ -19,14 +19,21 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.irdl import IRDLOperation
 
-from ..adapter.nodes import NAME_KEY, OpFactory, get_property, op_name, operands_of
+from ..adapter.nodes import (
+    NAME_KEY,
+    OpFactory,
+    get_property,
+    is_of_other_version,
+    op_name,
+    operands_of,
+)
 from ..algebra import SortError, int_sort
 from ..algebra.sorts import FLOAT_SORTS
 from ..attributes import attribute_text
 from ..errors import KildallError, describe_exception
 from ..semantics import Data, Formula, Layout, Semantics, Signature, Unsupported, layout_of
 from ..text import Syntax, position_of
-from .catalogue import Dialects, OpModels
+from .catalogue import Dialects, Layers, OpModels
 from .control import Expression
 from .declarations import Dialect, LazyDialect, OpModel
 from .edits import NO_EDITS, Edits
@@ -55,7 +62,7 @@ _remembering = Lock()
 
 class Models:
     def __init__(
-        self, dialects: Iterable[Dialect | LazyDialect], *, index_width: int | None = None
+        self, dialects: Iterable[Layers | Dialect | LazyDialect], *, index_width: int | None = None
     ) -> None:
         self.dialects = Dialects(dialects)
         self.ops = OpModels(self.dialects)
@@ -105,13 +112,20 @@ class Models:
             model, known = self._by_class[op.__class__]
         except KeyError:
             model = self.ops.get(op_name(op)) or self._fallback(op.__class__)
+            model = None if is_of_other_version(op) else model
             known = frozenset((NAME_KEY, *(model.properties if model else ())))
             self._by_class[op.__class__] = model, known
-        if model is None or not known.issuperset(op.properties):
+        if model is None or not (known.issuperset(op.properties) or self._are_defaults(op, known)):
             return None
         if not op.attributes or known.issuperset(op.attributes):
             return model
         return with_strangers(model, strangers(op, known))
+
+    def _are_defaults(self, op: Operation, known: frozenset[str]) -> bool:
+        """Whether the properties that are not `known` say no more than their absence would."""
+        form = self.syntax.form(op_name(op))
+        unlisted = (item for item in op.properties.items() if item[0] not in known)
+        return form is not None and all(form.implied.get(key) == value for key, value in unlisted)
 
     def _fallback(self, op_class: type[Operation]) -> OpModel | None:
         if not issubclass(op_class, IRDLOperation) or self.dialects.entry(op_class.name).spec:

@@ -57,6 +57,11 @@ class Rule(Pattern):
         return any(x.kind == "known" for each in self.rewrites for x in each.questions)
 
     @property
+    def named_ops(self) -> Iterable[str]:
+        ops = (op for each in self.rewrites for op in (*each.matched_ops, *each.built_ops))
+        return {op.name for op in ops if op.name}
+
+    @property
     def summary(self) -> str:
         return (self.__doc__ or "").partition("\n")[0]
 

@@ -94,6 +94,11 @@ class Pattern(ABC):
     def summary(self) -> str:
         return (inspect.getdoc(self) or "").partition("\n")[0]
 
+    @property
+    def named_ops(self) -> Iterable[str]:
+        """The ops that it knows by name, rather than by what their models say."""
+        return ()
+
     @abstractmethod
     def roots(self, models: Models) -> Iterable[str] | None:
         """The names of the ops to try it on, or None for every op."""
@@ -116,6 +121,10 @@ class _FunctionPattern(Pattern):
         self.name = function.__name__
         self.__doc__ = function.__doc__
         self._function, self._roots = function, roots
+
+    @property
+    def named_ops(self) -> Iterable[str]:
+        return self._roots
 
     def roots(self, models: Models) -> Iterable[str] | None:
         return self._roots or None

@@ -3,8 +3,8 @@
 from .files import read_module as read_module
 from .files import split_chunks as split_chunks
 from .positions import inherit_position as inherit_position
+from .positions import notes_on, position_of, source_name, source_text
 from .positions import position_in_source as position_in_source
-from .positions import position_of, source_name, source_text
 from .reader import Reader
 from .structure import MAX_NESTING, Argument, Operand
 from .syntax import Draft, OpSyntax, Unwritable
@@ -22,6 +22,7 @@ __all__ = [
     "Reader",
     "Unwritable",
     "Writer",
+    "notes_on",
     "position_of",
     "source_name",
     "source_text",

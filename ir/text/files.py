@@ -126,7 +126,7 @@ def _read(source: Source, syntax: Syntax, *, stock_forms: bool) -> ModuleOp:
     if module is None:
         module = ModuleOp.create(regions=[Region(Block(ops))], location=located(source, 0))
     _check_module(module)
-    data = FileData(source, leading, trailing, resources)
+    data = FileData(source, leading, trailing, resources, [*reader.notes.values()])
     module.location = with_notes(module.location, _file=data)
     return module
 

@@ -28,10 +28,16 @@ class FileData(NamedTuple):
     leading_aliases: Sequence[Alias] = ()
     trailing_aliases: Sequence[Alias] = ()
     resources: Sequence[str] = ()
+    notes: Sequence[tuple[str, Position]] = ()
 
 
 def file_data(module: Operation) -> FileData:
     return getattr(module.location, "_file", None) or FileData(None)
+
+
+def notes_on(module: Operation) -> Sequence[tuple[str, Position]]:
+    """For each op that is shaped as in another version of MLIR: a message, and its first place."""
+    return file_data(module).notes
 
 
 def was_read(op: Operation) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -12,11 +12,15 @@ from xdsl.irdl import IRDLOperation
 
 from ..adapter.nodes import NAME_KEY, dialect_of
 from ..adapter.stock import is_stock
+from ..attributes.opaque import with_notes
 from ..attributes.scanner import BLANK, SUFFIX, Source, token
-from ..errors import KildallError
+from ..errors import KildallError, Position
 from .positions import located
 from .structure import VALUE_USE, StructureReader, value_name
 from .syntax import Draft, OpSyntax, Syntax
+
+if TYPE_CHECKING:
+    from ..models.versions import Shape
 
 T = TypeVar("T")
 
@@ -44,6 +48,9 @@ class Reader(StructureReader):
     def __init__(self, source: Source, syntax: Syntax, *, stock_forms: bool = True) -> None:
         super().__init__(source, syntax)
         self._stock_forms = stock_forms
+        self.notes: dict[str, tuple[str, Position]] = {}
+        self._shapes: dict[str, Shape | None] = {}
+        self._in_dictionary: dict[tuple[str, int], tuple[Attribute, Attribute]] = {}
         self._open_ops: list[str] = []
         self._repeated: dict[str, Any] = {}
         self._tails: dict[str, tuple[Any, Any, list[Attribute], list[Attribute]]] = {}
@@ -126,10 +133,14 @@ class Reader(StructureReader):
             operands = self._resolve_again(head, inputs)
         if attributes:
             attributes = dict(attributes)
-            properties = self._take_inherent(name, attributes, start) | (properties or {})
-        if (form := self._syntax.form(name)) and form.defaults:
-            properties = {**form.defaults, **(properties or {})}
-        return self._factory.create(
+            inherent = self._take_inherent(name, attributes, start)
+            properties = {k: self._listed(k, v) for k, v in inherent.items()} | (properties or {})
+        properties = properties or {}
+        counts = (len(operands), len(outputs), len(regions), len(successors))
+        is_foreign = self._is_of_other_version(name, counts, properties, start)
+        if not is_foreign and (form := self._syntax.form(name)) and form.defaults:
+            properties = form.defaults | properties
+        op = self._factory.create(
             name,
             operands,
             outputs,
@@ -139,6 +150,29 @@ class Reader(StructureReader):
             regions,
             located(self.source, start),
         )
+        if is_foreign and name != ModuleOp.name:
+            self._factory.set_apart(op)
+        return op
+
+    def _listed(self, key: str, value: Attribute) -> Attribute:
+        """`value`, noted as one that the text has in the dictionary. Equal texts share one."""
+        if (key, id(value)) not in self._in_dictionary:
+            self._in_dictionary[key, id(value)] = value, with_notes(value, _listed_as=key)
+        return self._in_dictionary[key, id(value)][1]
+
+    def _is_of_other_version(
+        self, name: str, counts: tuple[int, ...], properties: dict[str, Attribute], start: int
+    ) -> bool:
+        """Notes the first op of each name that is."""
+        try:
+            shape = self._shapes[name]
+        except KeyError:
+            shape = self._shapes[name] = self._syntax.dialects.shape(name)
+        departure = shape and shape.departure(counts, properties)
+        if departure and name not in self.notes:
+            message = f"'{name}' {departure}, as in another version of MLIR, and is kept as it is"
+            self.notes[name] = message, self.source.position(start)
+        return bool(departure)
 
     def _resolve_again(self, head: int, types: Sequence[Attribute]) -> list[SSAValue]:
         """Reread a generic op's operands with their offsets, as one is early or at fault."""

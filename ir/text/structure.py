@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import UNKNOWN_LOC
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 
 from ..adapter.links import empty_block, fill_block, region_of, set_arguments
+from ..adapter.nodes import op_name
 from ..attributes.opaque import with_notes
 from ..attributes.parser import AttributeParser
 from ..attributes.scanner import SUFFIX, Source, token
@@ -143,7 +144,7 @@ class StructureReader(AttributeParser):
         self.expect("}")
         self._scopes.leave()
         self._nesting -= 1
-        if terminator and not isinstance(blocks[-1].last_op, self._factory.op_class(terminator)):
+        if terminator and not ((last := blocks[-1].last_op) and op_name(last) == terminator):
             blocks[-1].add_op(self.implied_op(terminator, (), (), start))
         return region_of(blocks)
 

@@ -13,6 +13,7 @@ from xdsl.irdl import IRDLOperation, OptionalDef
 from ..adapter.nodes import OpFactory
 from ..attributes import parse_attribute
 from ..attributes.dialects import STOCK_ATTRIBUTES, DialectAttributes
+from ..attributes.opaque import with_notes
 
 if TYPE_CHECKING:
     from ..models import OpSpec
@@ -72,7 +73,7 @@ class OpSyntax:
         self.name = name
         self.read = read
         self.write = write
-        self._defaults = defaults or {}
+        self._defaults = self._implied = defaults or {}
         self.properties = frozenset((*properties, *self._defaults))
         self.regions = regions
         self.successors = successors
@@ -83,13 +84,22 @@ class OpSyntax:
         """This form, knowing the properties and the defaults that TableGen gives its op."""
         both = copy(self)
         vars(both).pop("defaults", None)
-        both._defaults = {**spec.defaults, **self._defaults}
+        vars(both).pop("implied", None)
+        both._defaults, both._implied = {**self._defaults, **spec.defaults}, spec.defaults
         both.properties, both.native = self.properties.union(spec.properties), spec.native
         return both
 
     @cached_property
     def defaults(self) -> dict[str, Attribute]:
-        return {name: parse_attribute(text) for name, text in self._defaults.items()}
+        return {name: parse_attribute(text) for name, text in self._defaults.items()} | self.implied
+
+    @cached_property
+    def implied(self) -> dict[str, Attribute]:
+        """The defaults that even a generic form may leave out, and that then stay out of the text.
+
+        Each is an object of its own, so that it can be told from an equal one that the text gave.
+        """
+        return {name: with_notes(parse_attribute(text)) for name, text in self._implied.items()}
 
 
 class Syntax:

@@ -14,6 +14,7 @@ from ..adapter.nodes import (
     Nested,
     blocks_of,
     dialect_of,
+    is_of_other_version,
     op_name,
     operands_of,
     run_nested,
@@ -62,7 +63,10 @@ class Writer:
         self, module: ModuleOp, syntax: Syntax, *, generic: bool, annotate: Annotate | None
     ) -> None:
         self._root = module
-        self._form_of = (lambda _: None) if generic else syntax.form
+        self._form_of = syntax.form
+        self._dialects = syntax.dialects
+        self._is_generic = generic
+        self._is_of_other_version = bool(file_data(module).notes)
         self._annotate = annotate
         self._speller = AliasSpeller(file_data(module))
         self._names = ValueNames(module)
@@ -189,11 +193,21 @@ class Writer:
         text = f"{quote(name)}({self.values(operands_of(op))})"
         if successors_of(op):
             text += f"[{', '.join(map(self.successor, successors_of(op)))}]"
-        if op.properties:
-            text += f" <{{{entries_text(op.properties.items(), self.attribute)}}}>"
+        implied = form.implied if (form := self._form_of(name)) else {}
+        properties: list[tuple[str, Attribute]] = []
+        attributes = self._discardable(op) if op.attributes else []
+        for key, value in op.properties.items():
+            # An older MLIR refuses a property that it does not have, or keeps in the dictionary.
+            was_listed = getattr(value, "_listed_as", None) == key and key not in op.attributes
+            if was_listed and form and key in form.properties and key not in form.native:
+                attributes.append((key, value))
+            elif value is not implied.get(key):
+                properties.append((key, value))
+        if properties:
+            text += f" <{{{entries_text(properties, self.attribute)}}}>"
         if op.regions:
             text += f" ({', '.join(map(self.region, op.regions))})"
-        if op.attributes and (attributes := self._discardable(op)):
+        if attributes:
             text += f" {{{entries_text(attributes, self.attribute)}}}"
         return f"{text} : ({self.types(operands_of(op))}) -> {self.result_types(op.results)}"
 
@@ -205,7 +219,10 @@ class Writer:
     def _text(self, op: Operation, default_dialect: str) -> tuple[str, str]:
         """What follows the op's `=`, and the dialect that needs no prefix in its regions."""
         name = op_name(op)
-        form = self._form_of(name)
+        form = None if self._is_generic or is_of_other_version(op) else self._form_of(name)
+        # Our forms are those of MLIR 22, of which another version may read only the settled ones.
+        if form and self._is_of_other_version and not self._dialects[dialect_of(name)].is_settled:
+            form = None
         if form and (text := self._custom(op, form, default_dialect)):
             return text, form.default_dialect
         return self._generic(op, name), ""

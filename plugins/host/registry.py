@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
@@ -12,11 +11,10 @@ from typing import Any
 from xdsl.ir import Operation
 
 from ...dataflow import Analysis, AnalysisManager, Lattice
-from ...ir.adapter.nodes import dialect_of
 from ...ir.errors import KildallError, unknown_name
 from ...ir.models import Dialect, LazyDialect, Models
 from ...ir.models.environment import MAX_INDEX_WIDTH
-from ...ir.semantics import Aggregate, Elementwise
+from .dialects import Declaration, layered
 from .discovery import BUILTIN, blaming, discover
 from .workspace import ANY_ANALYSIS, Transform
 
@@ -41,14 +39,14 @@ class Registry:
         self._manager = discover(plugins, installed=installed)
         self.plugins = tuple(name for name, _ in self._manager.list_name_plugin())
         self._providers: dict[str, dict[str, str]] = {}
-        dialects = self._collect("dialect", "dialects", _as_declared).values()
+        self.declarations = [Declaration(*x) for x in self._given("dialects", _as_declared)]
         self.analyses: Mapping[str, Analysis[Any]] = self._collect(
             "analysis", "analyses", _as_analysis
         )
         self.transforms: Mapping[str, Transform] = self._collect(
             "pass", "transforms", _as_transform
         )
-        self.models = Models(map(self._checked, dialects), index_width=index_width)
+        self.models = Models(layered(self.declarations), index_width=index_width)
         self.dialects: Mapping[str, Dialect] = self.models.dialects
         self.syntax = self.models.syntax
         # The built-in rules are slow to import, so they wait until needed. Others are checked now.
@@ -59,16 +57,25 @@ class Registry:
     @cached_property
     def rules(self) -> Mapping[str, Any]:
         """In the order in which they are tried: the plugins' own come before the built-in ones."""
-        found = self._collect("rule", "rules", _as_rule).items()
+        found = dict(self._collect("rule", "rules", _as_rule))
         providers = self._providers["rule"]
-        return MappingProxyType(dict(sorted(found, key=lambda x: providers[x[0]] == BUILTIN)))
+        # Ours hold of the built-in models only.
+        theirs = {x.declared.name for x in self.declarations if x.plugin != BUILTIN}
+        ours = [x for x in self.declarations if x.plugin == BUILTIN and x.declared.name in theirs]
+        names = {name for x in ours for name in self.models.dialects.overridden(x.declared.name)}
+        for name in [x for x in found if names and providers[x] == BUILTIN]:
+            if not names.isdisjoint(found[name].named_ops):
+                del found[name], providers[name]
+        return MappingProxyType(
+            dict(sorted(found.items(), key=lambda x: providers[x[0]] == BUILTIN))
+        )
 
     def name_of(self, plugin: object) -> str | None:
         """The name under which a module or an object is loaded, if it is."""
         return self._manager.get_name(plugin)
 
     def providers(self, kind: str) -> Mapping[str, str]:
-        """For each "dialect", "analysis", "rule" or "pass", by name, the plugin that gave it."""
+        """For each "analysis", "rule" or "pass", by name, the plugin that gave it."""
         if kind == "rule":
             _ = self.rules
         return MappingProxyType(self._providers[kind])
@@ -93,38 +100,27 @@ class Registry:
             raise unknown_name("pass", name, self.transforms)
         return self.transforms[name]
 
-    def _checked(self, declared: Dialect | LazyDialect) -> Dialect | LazyDialect:
-        """A lazy dialect is checked when it is loaded."""
-        if isinstance(declared, Dialect):
-            return declared
-
-        def load() -> Dialect:
-            with blaming(self._providers["dialect"][declared.name]):
-                dialect = _as_dialect(declared.load())
-                if dialect.name != declared.name or dialect.preferred or dialect.xdsl:
-                    needs = "one of that name, which is not `preferred` and has no `xdsl` classes"
-                    raise KildallError(f"the lazy dialect '{declared.name}' must load {needs}")
-            return dialect
-
-        return declared._replace(load=load)
-
     def _implementations(self, hook: str) -> list[Any]:
         return getattr(self._manager.hook, f"kildall_{hook}").get_hookimpls()
+
+    def _given(self, hook: str, check: Callable[[Any], Any]) -> Iterator[tuple[str, Any]]:
+        """All that the plugins return from a hook, each with its plugin's name."""
+        for implementation in self._implementations(hook):
+            with blaming(implementation.plugin_name):
+                declared = implementation.function() or ()
+                if not isinstance(declared, Iterable):
+                    raise KildallError(f"kildall_{hook} must return a list")
+                items = [*map(check, declared)]
+            yield from ((implementation.plugin_name, item) for item in items)
 
     def _collect(self, kind: str, hook: str, check: Callable[[Any], Any]) -> Mapping[str, Any]:
         found: dict[str, Any] = {}
         providers: dict[str, str] = {}
-        for implementation in self._implementations(hook):
-            plugin = implementation.plugin_name
-            with blaming(plugin):
-                declared = implementation.function() or ()
-                if not isinstance(declared, Iterable):
-                    raise KildallError(f"kildall_{hook} must return a list")
-                for item in map(check, declared):
-                    if item.name in found:
-                        owner = providers[item.name]
-                        raise KildallError(f"the {kind} '{item.name}' is taken by plugin '{owner}'")
-                    found[item.name], providers[item.name] = item, plugin
+        for plugin, item in self._given(hook, check):
+            if item.name in found:
+                taken = f"the {kind} '{item.name}' is taken by plugin '{providers[item.name]}'"
+                raise KildallError(f"plugin '{plugin}': {taken}")
+            found[item.name], providers[item.name] = item, plugin
         self._providers[kind] = providers
         return MappingProxyType(found)
 
@@ -144,25 +140,7 @@ def _expect(item: Any, kind: type) -> Any:
 
 
 def _as_declared(item: Any) -> Dialect | LazyDialect:
-    return item if isinstance(item, LazyDialect) else _as_dialect(item)
-
-
-def _as_dialect(item: Any) -> Dialect:
-    dialect: Dialect = _expect(item, Dialect)
-    dialect = replace(dialect, ops=tuple(dialect.ops))
-    seen: set[str] = set()
-    for op in dialect.ops:
-        if dialect_of(op.name) != dialect.name:
-            raise KildallError(f"the op '{op.name}' is not of the dialect '{dialect.name}'")
-        if op.name in seen:
-            raise KildallError(f"the op '{op.name}' has two models")
-        if isinstance(op.properties, str):
-            raise KildallError(f"the `properties` of '{op.name}' must be a list of names")
-        if not isinstance(op.meaning, Elementwise | Aggregate | None):
-            kinds = "primitive(name), Elementwise(function) or Aggregate(function)"
-            raise KildallError(f"the `meaning` of '{op.name}' must be {kinds}")
-        seen.add(op.name)
-    return dialect
+    return item if isinstance(item, LazyDialect) else _expect(item, Dialect)
 
 
 def _as_analysis(item: Any) -> Analysis[Any]:

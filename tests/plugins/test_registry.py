@@ -31,10 +31,6 @@ def kildall_transforms(): return [run]
         ("@hookimpl\ndef kildall_analyses(): return ['x']", "expected Analysis objects"),
         ("@hookimpl\ndef kildall_dialects(): return Dialect('d')", "must return a list"),
         (
-            "@hookimpl\ndef kildall_dialects(): return [Dialect('arith')]",
-            "taken by plugin 'builtin'",
-        ),
-        (
             "@hookimpl\ndef kildall_dialects(): return [Dialect('d', [OpModel('e.x')])]",
             "not of the",
         ),

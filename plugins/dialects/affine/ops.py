@@ -215,4 +215,4 @@ def _guarded(model: OpModel) -> OpModel:
     return model if model.yields else replace(model, rejects=rejects_in_division)
 
 
-DIALECT = Dialect("affine", list(map(_guarded, _OPS)))
+DIALECT = Dialect("affine", list(map(_guarded, _OPS)), is_settled=True)

@@ -75,4 +75,4 @@ _OPS = [
     *total("arith", "scaling_extf scaling_truncf"),
 ]
 
-DIALECT = Dialect("arith", _OPS, materialize=_materialize, preferred=True)
+DIALECT = Dialect("arith", _OPS, materialize=_materialize, preferred=True, is_settled=True)

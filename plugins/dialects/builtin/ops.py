@@ -8,4 +8,4 @@ _OPS = [
     OpModel("builtin.unrealized_conversion_cast", effects=Effect.NONE, speculatable=True),
 ]
 
-DIALECT = Dialect("builtin", _OPS, environment=environment_of)
+DIALECT = Dialect("builtin", _OPS, environment=environment_of, is_settled=True)

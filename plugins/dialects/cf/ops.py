@@ -16,4 +16,4 @@ _OPS = [
     ),
 ]
 
-DIALECT = Dialect("cf", _OPS, hints=("branch_weights",))
+DIALECT = Dialect("cf", _OPS, hints=("branch_weights",), is_settled=True)

@@ -54,4 +54,4 @@ _OPS = [
     OpModel("func.constant", constant=lambda op: symbol_in(op, "value")),
 ]
 
-DIALECT = Dialect("func", _OPS, materialize=_materialize, hints=("no_inline",))
+DIALECT = Dialect("func", _OPS, materialize=_materialize, hints=("no_inline",), is_settled=True)

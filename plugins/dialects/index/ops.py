@@ -52,4 +52,4 @@ _OPS = [
     *(replace(model, any_index_width=True) for model in _COMPUTING),
 ]
 
-DIALECT = Dialect("index", _OPS, materialize=_materialize)
+DIALECT = Dialect("index", _OPS, materialize=_materialize, is_settled=True)

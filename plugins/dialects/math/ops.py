@@ -38,4 +38,4 @@ _OPS = [
     *total_if_static("math", "atan2 fpowi powf clampf fma"),
 ]
 
-DIALECT = Dialect("math", _OPS)
+DIALECT = Dialect("math", _OPS, is_settled=True)

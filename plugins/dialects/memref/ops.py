@@ -138,5 +138,9 @@ _OPS = [
 ]
 
 DIALECT = Dialect(
-    "memref", _OPS, is_promise=lambda name, _: name == "alignment", hints=("nontemporal",)
+    "memref",
+    _OPS,
+    is_promise=lambda name, _: name == "alignment",
+    hints=("nontemporal",),
+    is_settled=True,
 )

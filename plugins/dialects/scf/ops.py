@@ -129,4 +129,4 @@ _OPS = [
     OpModel("scf.reduce.return", yields=True),
 ]
 
-DIALECT = Dialect("scf", _OPS)
+DIALECT = Dialect("scf", _OPS, is_settled=True)

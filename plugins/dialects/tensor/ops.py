@@ -79,4 +79,4 @@ _OPS = [
     OpModel("tensor.yield", yields=True),
 ]
 
-DIALECT = Dialect("tensor", _OPS)
+DIALECT = Dialect("tensor", _OPS, is_settled=True)

@@ -20,4 +20,4 @@ def _poison(op: Operation) -> None:
 
 _OPS = [OpModel("ub.poison", constant=_poison), unreachable("ub.unreachable")]
 
-DIALECT = Dialect("ub", _OPS)
+DIALECT = Dialect("ub", _OPS, is_settled=True)

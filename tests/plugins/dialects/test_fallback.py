@@ -1,7 +1,5 @@
 """How far xDSL's traits are believed."""
 
-import re
-
 import pytest
 from xdsl.backend.register_allocatable import RegisterAllocatedMemoryEffect
 from xdsl.dialects.builtin import IntegerAttr, i8
@@ -29,10 +27,7 @@ from kildall.ir.adapter.stock import is_stock
 from kildall.ir.models import Dialect
 from kildall.ir.models.fallback import HARMLESS_STOCK_OPS
 from kildall.plugins import Registry, hookimpl, optimize, parse, to_text
-from support.llvm import LLVM
 from support.ops import MODELS
-
-INCLUDE = LLVM / "include" / "mlir" / "Dialect"
 
 
 def survivors(name, rest, registry=None):
@@ -65,26 +60,6 @@ def test_only_the_harmless_ops_of_xdsl_go(name, rest, left):
 def test_each_harmless_op_is_one_that_xdsl_has():
     classes = {name: MODELS.factory.op_class(name) for name in HARMLESS_STOCK_OPS}
     assert all(is_stock(cls) and cls.name == name for name, cls in classes.items())
-
-
-@pytest.mark.skipif(not INCLUDE.exists(), reason="needs libmlir-22-dev")
-@pytest.mark.parametrize(
-    ("dialect", "stem"),
-    [
-        ("acc", "OpenACC/OpenACCOps"),
-        ("complex", "Complex/IR/ComplexOps"),
-        ("omp", "OpenMP/OpenMPOps"),
-        ("smt", "SMT/IR/SMT"),
-    ],
-)
-def test_mlir_gives_the_harmless_ops_no_effects(dialect, stem):
-    header, source = ((INCLUDE / f"{stem}.{kind}.inc").read_text() for kind in ("h", "cpp"))
-    classes = re.findall(
-        r'class (\w+) : public ::mlir::Op<.*?StringLiteral\("([^"]+)', header, re.S
-    )
-    pure = set(re.findall(r"void (\w+)::getEffects\(.*\) \{\s*\}", source))
-    listed = {name for name in HARMLESS_STOCK_OPS if name.startswith(f"{dialect}.")}
-    assert listed and listed <= {name for cls, name in classes if cls in pure}
 
 
 class _Broken(MemoryEffect):

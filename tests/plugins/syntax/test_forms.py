@@ -6,7 +6,7 @@ import pytest
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import OpResult, SSAValues
 
-from kildall.ir.adapter.nodes import op_name, walk
+from kildall.ir.adapter.nodes import NAME_KEY, op_name, walk
 from kildall.ir.attributes import parse_attribute
 from kildall.ir.errors import KildallError
 from support import CASES, CORPUS, MLIR_OPT, mlir_opt, needs_corpus, needs_llvm
@@ -22,6 +22,7 @@ def contents(module):
     def describe(op):
         form = SYNTAX.form(op_name(op))
         entries = {**(form.defaults if form else {}), **op.properties, **op.attributes}
+        entries.pop(NAME_KEY, None)
         blocks = [list(region.blocks) for region in op.regions]
         defined = [*op.results, *(x for each in blocks for b in each for x in (b, *b.args))]
         links = [
