@@ -122,6 +122,12 @@ class _Bridge(Parser):
         name = f"{operand.span.text}#{operand.index}"
         return self._reader._scopes.use(name, type, operand.span.start)
 
+    def parse_optional_operand(self, type: Any = None) -> Any:
+        if type is None:
+            return self._parse_optional_operand_without_type()
+        operand = self.parse_optional_unresolved_operand()
+        return operand and self.resolve_operand(operand, type)
+
     def _parse_optional_operand_without_type(self) -> SSAValue | None:
         operand = self.parse_optional_unresolved_operand()
         if operand is None:

@@ -19,8 +19,10 @@ from xdsl.dialects.builtin import (
     IntegerType,
     Signedness,
 )
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Data
 
+from ..algebra import floats
+from ..algebra.sorts import FLOAT_SORTS
 from .opaque import build
 
 INDEX_WIDTH = 64
@@ -90,12 +92,18 @@ def _convert_nan(bits: int, source: FloatFormat, target: FloatFormat) -> int:
     return sign | target.infinity | (payload or 1 << target.fraction - 1)
 
 
+def _bits_of(double: float) -> int:
+    return int.from_bytes(struct.pack("<d", double), "little")
+
+
 def encode_float(value: float, type: Attribute) -> int:
     """The bits of `value` once it is rounded to `type`."""
     format = FLOAT_FORMATS[type.__class__]
     if math.isnan(value):
-        return _convert_nan(int.from_bytes(struct.pack("<d", value), "little"), _DOUBLE, format)
-    assert isinstance(type, Float16Type | BFloat16Type | Float32Type | Float64Type)
+        return _convert_nan(_bits_of(value), _DOUBLE, format)
+    if isinstance(type, BFloat16Type):  # Before 0.75, xDSL rounds to f32 on the way.
+        return floats.encode(value, FLOAT_SORTS[type.name])
+    assert isinstance(type, Float16Type | Float32Type | Float64Type)
     try:
         return int.from_bytes(type.pack((value,)), "little")
     except OverflowError:
@@ -117,9 +125,28 @@ def float_bits(attribute: Attribute) -> int | None:
     return encode_float(attribute.value.data, attribute.type)
 
 
+class _ExactNaN(Data[float]):
+    """In the place of `FloatData`, which is final, where that takes all NaNs to be equal."""
+
+    name = FloatData.name
+    parse_parameter, print_parameter = FloatData.parse_parameter, FloatData.print_parameter  # pyright: ignore
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ExactNaN) and _bits_of(self.data) == _bits_of(other.data)
+
+    def __hash__(self) -> int:
+        return _bits_of(self.data)
+
+
+_NaN = _ExactNaN if FloatData(math.nan) == FloatData(-math.nan) else FloatData
+"""xDSL tells NaNs apart from 0.74 on."""
+
+
 def float_attr(bits: int, type: Attribute) -> FloatAttr:
     """The f16, bf16, f32 or f64 attribute with exactly these bits."""
-    return build(FloatAttr, value=build(FloatData, data=_decode_float(bits, type)), type=type)
+    value = _decode_float(bits, type)
+    data = build(_NaN if math.isnan(value) else FloatData, data=value)
+    return build(FloatAttr, value=data, type=type)
 
 
 def float_literal(bits: int, type: Attribute) -> str:

@@ -100,6 +100,11 @@ def test_different_things_are_unequal(one, other):
     assert parse_attribute(one) != parse_attribute(other)
 
 
+def test_a_bf16_is_rounded_once():
+    # Just above a tie, by less than an f32 can hold.
+    assert float_bits(parse_attribute("1.0039062501 : bf16")) == 0x3F81
+
+
 def test_dialect_attributes_get_xdsls_class_where_it_is_faithful():
     assert parse_attribute("#arith.overflow<nsw>") == arith.IntegerOverflowAttr(
         [arith.IntegerOverflowFlag.NSW]
