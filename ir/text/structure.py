@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import UNKNOWN_LOC
@@ -60,6 +60,11 @@ class StructureReader(AttributeParser):
 
     @abstractmethod
     def _next_operation(self) -> Operation: ...
+
+    @abstractmethod
+    def _take_inherent(
+        self, name: str, attributes: dict[str, Attribute], start: int
+    ) -> dict[str, Attribute]: ...
 
     # Values and blocks
 
@@ -173,14 +178,27 @@ class StructureReader(AttributeParser):
         fill_block(block, ops)
         return block
 
+    def implied_block(self, types: Sequence[Attribute], offset: int) -> Block:
+        """An empty block, with arguments of `types`, that the text at `offset` implies."""
+        block, location = empty_block(), located(self.source, offset)
+        set_arguments(block, [BlockArgument(t, block, i, location) for i, t in enumerate(types)])
+        return block
+
     def implied_op(
-        self, name: str, operands: Sequence[SSAValue], types: Sequence[Attribute], offset: int
+        self,
+        name: str,
+        operands: Sequence[SSAValue],
+        types: Sequence[Attribute],
+        offset: int,
+        attributes: Mapping[str, Attribute] | None = None,
     ) -> Operation:
-        """An op that the text at `offset` implies without showing it."""
-        form = self._syntax.form(name)
+        """An op that the text at `offset` implies. Its inherent `attributes` become properties."""
+        form, attributes = self._syntax.form(name), dict(attributes or {})
+        inherent = self._take_inherent(name, attributes, offset) if attributes else {}
+        properties = (form.defaults if form else {}) | inherent
         location = located(self.source, offset)
         return self._factory.create(
-            name, operands, types, form and form.defaults, location=location
+            name, operands, types, properties, attributes, location=location
         )
 
     # Locations

@@ -154,6 +154,20 @@ class Writer:
         self._pending.append(_PendingRegion(region, not declared, implied))
         return _REGION_MARK
 
+    def may_imply(self, block: Block) -> bool:
+        """Whether `block` has no location or comment, which leaving it out would lose."""
+        nodes = [*block.args, *block.ops]
+        return not (any(map(self.location, nodes)) or any(map(self._comment, [block, *block.ops])))
+
+    def implied_attributes(self, op: Operation) -> dict[str, Attribute]:
+        """The attributes with which `Reader.implied_op` makes `op` again, if any do."""
+        require(not (op.regions or successors_of(op) or is_of_other_version(op)))
+        form = self._form_of(op_name(op)) or OpSyntax("")
+        inherent, attributes = form.properties - form.native, dict(self._discardable(op))
+        given = {k: v for k, v in op.properties.items() if form.defaults.get(k) != v}
+        require(inherent.issuperset(given) and inherent.isdisjoint(attributes))
+        return given | attributes
+
     # Ops
 
     def _module(self) -> str:
