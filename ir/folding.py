@@ -4,10 +4,52 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from xdsl.ir import Attribute, Operation
+
+from .adapter.nodes import operands_of
 from .algebra import FALSE, TRUE
 from .algebra.identities import notable_values
-from .semantics import Data, Lanes, Semantics, Unknown
+from .models import Models, OpModel
+from .models.literals import Literal, attribute_of, literal_of
+from .semantics import Data, Lanes, Semantics, Unknown, Unsupported
 from .semantics.formula import Outcome
+
+VARIES = Unknown(-1)
+"""For an operand that is not a constant. None is poison."""
+
+
+def fold_op(
+    op: Operation,
+    model: OpModel,
+    semantics: Semantics | None,
+    operands: Sequence[Literal | Unknown],
+    models: Models,
+) -> Sequence[Literal] | None:
+    """The op's results: by its `semantics` if it has any, and else by its model's folder."""
+    if semantics is not None:
+        return fold(semantics, known_data(op, operands))
+    if model.fold is None:
+        return None
+    attributes = [
+        None if isinstance(x, Unknown) else attribute_of(x, models.layout(type), type)
+        for x, type in zip(operands, op.operand_types, strict=True)
+    ]
+    results = model.fold(op, attributes)
+    if results is None:
+        return None
+    try:
+        return [literal_of(models, *x) for x in zip(results, op.result_types, strict=True)]
+    except Unsupported:
+        return None
+
+
+def known_data(op: Operation, operands: Sequence[Literal | Unknown]) -> list[Data | Unknown]:
+    """The operands that we can compute with. Any other is numbered by its first position."""
+    first: dict[int, int] = {}
+    return [
+        Unknown(first.setdefault(id(value), position)) if isinstance(x, Unknown | Attribute) else x
+        for position, (value, x) in enumerate(zip(operands_of(op), operands, strict=True))
+    ]
 
 
 def fold(semantics: Semantics, operands: Sequence[Data | Unknown]) -> Sequence[Data] | None:

@@ -1,1 +1,1 @@
-"""The flow graph, and what follows from its shape: scopes, loops and pi nodes."""
+"""The flow graph, and what follows from its shape: scopes and pi nodes."""

@@ -12,6 +12,7 @@ from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 from ...ir.adapter.nodes import Nested, blocks_of, operands_of, ops_of, run_nested, successors_of
 from ...ir.dominance import block_successors, reverse_postorder
 from ...ir.models import Computed, Control, Effect, Models, OpModel
+from ...ir.regions import resumptions
 from ...ir.symbols import Symbols, is_hidden_function, references_of
 from ...ir.verify import types_match
 from .flow import Edge, EdgeKind, FlowGraph, FunctionGraph, Node, Segment
@@ -177,7 +178,7 @@ class _Indexer:
 
     def op_with_regions(self, node: Node, around: _Continuations) -> Nested:
         op, model, before = node.op, node.model, node.segment
-        resumes = self.resumes(op, model) if model else None
+        resumes = resumptions(op, model, self.models)
         if model and model.control and resumes is not None:
             after = self.following(before, op.results)
             self.jumps(node, model.control(op), after)
@@ -194,31 +195,9 @@ class _Indexer:
         if model and model.symbol_table:
             return self.regions(op, _Continuations(None, may_be_graph=True))
         # A terminator that spoilt a modelled op is a stranger there, and may even return.
-        exits = (
-            [dispatch, around.function.exit]
-            if model and model.control and around.function
-            else [dispatch]
-        )
-        return self.regions(op, _Continuations(around.function, None, None, exits, model is None))
-
-    def resumes(self, op: Operation, model: OpModel) -> dict[int, Control] | None:
-        """What each yield in the op's regions does, or None if some block's ending is unknown."""
-        if model.resume is None:
-            return None
-        resumes: dict[int, Control] = {}
-        for region in op.regions:
-            for block in blocks_of(region):
-                last = block.last_op
-                if last is not None and successors_of(last):
-                    continue
-                ending = last and self.models.of(last)
-                if last is None or ending is None or last.regions:
-                    return None
-                if ending.yields and (control := model.resume(op, last)) is not None:
-                    resumes[id(last)] = control
-                elif not (ending.returns or ending.control):
-                    return None
-        return resumes
+        function = around.function
+        exits = [dispatch, function.exit] if model and model.control and function else [dispatch]
+        return self.regions(op, _Continuations(function, None, None, exits, model is None))
 
     def function(self, op: Operation) -> FunctionGraph | None:
         if id(op) not in self.functions:

@@ -91,10 +91,8 @@ def bound_counters(graph: FlowGraph) -> None:
         loop = node.model.loop(node.op)
         formula = graph.models.formula(loop.bounds)
         if formula is not None:
-            body, number = (
-                graph.segment_of[id(loop.counter.owner)],
-                graph.value_numbers[id(loop.counter)],
-            )
+            body = graph.segment_of[id(loop.counter.owner)]
+            number = graph.value_numbers[id(loop.counter)]
             inputs = tuple(graph.value_numbers[id(value)] for value in loop.bounds.inputs)
             irregular, iterated = _irregular(formula, loop.unsigned), _new_number(graph)
             is_regular = is_ruled_out(irregular, formula, loop.bounds.inputs, graph.models)

@@ -7,9 +7,12 @@ may be isolated.
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from xdsl.ir import Block
 
 from ...ir.dominance import Dominators, block_successors
+from ...ir.loops import Loops
 from .flow import FlowGraph, Node, Segment
 
 
@@ -106,6 +109,12 @@ class Scopes:
         for segment in reversed(self.order):
             if (parent := self.parent[segment.number]) is not None:
                 last[parent.number] = max(last[parent.number], last[segment.number])
+
+    @cached_property
+    def loops(self) -> Loops[Segment]:
+        """Those within functions, whether regions or branches make them."""
+        segments = [segment for segment in self.graph.segments if self.root[segment.number]]
+        return Loops(segments, lambda s: [edge.source for edge in s.incoming if edge.is_local])
 
     def encloses(self, above: Segment, below: Segment) -> bool:
         """Whether the end of `below` sees the values of `above`. A segment encloses itself."""

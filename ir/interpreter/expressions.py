@@ -10,9 +10,8 @@ from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ..adapter.nodes import operands_of
-from ..folding import fold
+from ..folding import VARIES, fold, fold_op
 from ..models import Expression, Models, OpModel
-from ..models.literals import attribute_of, literal_of
 from ..semantics import MAX_LANES, Data, Formula, Semantics, Unsupported
 from .machine import Compute, Machine, Values
 
@@ -89,23 +88,13 @@ def _fold(semantics: Semantics, operands: Sequence[Data]) -> Sequence[Data]:
 
 def decode_folder(machine: Machine, op: Operation, model: OpModel, otherwise: Compute) -> Compute:
     """An op that has only a folder runs wherever the folder answers."""
-    models, read, folder = machine.models, reader(operands_of(op)), model.fold
-    assert folder is not None
-    types = [operand.type for operand in operands_of(op)]
+    read = reader(operands_of(op))
 
     def compute(values: Values) -> Sequence[Any]:
-        operands = [
-            attribute_of(x, models.layout(type), type)
-            if isinstance(x, int | tuple | Attribute)
-            else None
-            for x, type in zip(read(values), types, strict=True)
-        ]
-        folded = folder(op, operands)
+        operands = [x if isinstance(x, int | tuple | Attribute) else VARIES for x in read(values)]
+        folded = fold_op(op, model, None, operands, machine.models)
         if folded is None:
             return otherwise(values)
-        return [
-            _computable(machine, literal_of(models, attribute, result.type), result)
-            for attribute, result in zip(folded, op.results, strict=True)
-        ]
+        return [_computable(machine, *each) for each in zip(folded, op.results, strict=True)]
 
     return compute

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 
 from ..adapter.nodes import operands_of
 from ..editor import Editor, Listener
-from ..folding import fold
+from ..folding import VARIES, fold_op
 from ..materialize import Materializer, origin_of
 from ..models import OpModel
-from ..models.literals import Literal, attribute_of, literal_of
-from ..semantics import Unknown, Unsupported
+from ..models.literals import Literal
 
 
 class Folder(Listener):
@@ -41,8 +40,7 @@ class Folder(Listener):
         if model.constant:
             self._materializer.share(op, self._literal(op.results[0]))
             return
-        literals = list(map(self._literal, operands_of(op)))
-        results = self._meant(op, model, literals) if model.meaning else self._hooked(op, model)
+        results = self._results(op, model)
         if results is None:
             return
         dialects, _ = origin_of(model, self._models)
@@ -56,41 +54,21 @@ class Folder(Listener):
         else:
             self._editor.replace_uses(pairs)
 
-    def _meant(
-        self, op: Operation, model: OpModel, literals: Sequence[Literal]
-    ) -> Sequence[Literal] | None:
-        identities = list(map(id, operands_of(op)))
-        if 0 < literals.count(None) == len(literals) == len(set(identities)):
-            return None
-        semantics = self._models.semantics(op, model)
-        if semantics is None:
-            return None
-        is_select = semantics.formula and semantics.formula.primitive == "select"
-        if is_select and any(map(self._is_distinct, operands_of(op)[1:])):
-            return None
-        operands = [
-            Unknown(identities.index(identity))
-            if literal is None or isinstance(literal, Attribute)
-            else literal
-            for identity, literal in zip(identities, literals, strict=True)
-        ]
-        return fold(semantics, operands)
+    def _results(self, op: Operation, model: OpModel) -> Sequence[Literal] | None:
+        values, semantics = operands_of(op), None
+        literals = list(map(self._literal, values))
+        if model.meaning:
+            if 0 < literals.count(None) == len(literals) == len(set(map(id, values))):
+                return None
+            if (semantics := self._models.semantics(op, model)) is None:
+                return None
+            is_select = semantics.formula and semantics.formula.primitive == "select"
+            if is_select and any(map(self._is_distinct, values[1:])):
+                return None
+        operands = [VARIES if literal is None else literal for literal in literals]
+        return fold_op(op, model, semantics, operands, self._models)
 
     def _is_distinct(self, value: SSAValue) -> bool:
         """Whether `value` is a constant that no other dialect's may stand in for."""
         model = self._models.of(value.op) if type(value) is OpResult else None
         return bool(model and model.constant and origin_of(model, self._models)[1])
-
-    def _hooked(self, op: Operation, model: OpModel) -> Sequence[Literal] | None:
-        assert model.fold is not None
-        models = self._models
-        attributes = [
-            attribute_of(self._literal(x), models.layout(x.type), x.type) for x in operands_of(op)
-        ]
-        results = model.fold(op, attributes)
-        if results is None:
-            return None
-        try:
-            return [literal_of(models, *x) for x in zip(results, op.result_types, strict=True)]
-        except Unsupported:
-            return None

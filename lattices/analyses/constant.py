@@ -11,16 +11,15 @@ from xdsl.ir import Attribute
 from ...dataflow import TOP, SparseForward
 from ...dataflow.graph.flow import Node, Segment
 from ...dataflow.sparse.forward import ForwardPropagation
-from ...ir.adapter.nodes import operands_of
 from ...ir.algebra import TRUE, Term, any_of, constant, int_sort
 from ...ir.algebra.identities import notable_values
-from ...ir.folding import fold
+from ...ir.folding import fold_op
 from ...ir.materialize import origin_of
 from ...ir.models import OpModel
-from ...ir.models.literals import Literal, attribute_of, literal_of
+from ...ir.models.literals import Literal, literal_of
 from ...ir.semantics import Elementwise, Layout, Unknown, Unsupported, layout_of
 from ..domains.constants import POISON, Constant, ConstantLattice
-from .definitions import Definitions, known_data
+from .definitions import Definitions, as_operand
 
 
 class Constants(SparseForward[Any]):
@@ -76,7 +75,7 @@ class ConstantFolder:
         if model.meaning is None:
             if model.constant:
                 return self._constant_op(node, model)
-            return self._folded_by_hook(node, model, operands) if model.fold else TOP
+            return self._folded(node, model, operands) if model.fold else TOP
         numbers, is_elementwise = node.operands, type(model.meaning) is Elementwise
         if model.operands == 2 and numbers[0] != numbers[1] and is_elementwise:
             result = self._binary(node, model, *operands)
@@ -105,25 +104,29 @@ class ConstantFolder:
         return self._fact(results[0], semantics.signature.results[0], model) if results else TOP
 
     def _folded(self, node: Node, model: OpModel, operands: list[Any]) -> Any:
-        numbers, semantics = node.operands, node.semantics(self._models)
+        op, models = node.op, self._models
+        semantics = node.semantics(models) if model.meaning else None
         if semantics is None:
-            is_open = model.fold and not any(x is not TOP and x.is_distinct for x in operands)
-            return self._folded_by_hook(node, model, operands) if is_open else TOP
-        if semantics.formula and semantics.formula.primitive == "select":
-            chosen = self._selected(model, semantics.signature.results[0], *operands)
-            if chosen is not None:
-                return chosen
-        if semantics.formula and POISON in operands and semantics.formula.is_strict:
-            return POISON
-        results = fold(semantics, known_data(numbers, operands))
-        if results is None and semantics.formula is None:
+            is_distinct = model.meaning and any(x is not TOP and x.is_distinct for x in operands)
+            if is_distinct or not model.fold:
+                return TOP
+        elif formula := semantics.formula:
+            if formula.primitive == "select":
+                chosen = self._selected(model, semantics.signature.results[0], *operands)
+                if chosen is not None:
+                    return chosen
+            if POISON in operands and formula.is_strict:
+                return POISON
+        results = fold_op(op, model, semantics, list(map(as_operand, operands)), models)
+        if results is None and semantics is None:
+            return self._definitions.extent(node)
+        if results is None and semantics and semantics.formula is None:
             results = self._definitions.extracted(node, semantics)
         if results is None:
             return TOP
-        layouts = semantics.signature.results
-        if len(layouts) == 1:
-            return self._fact(results[0], layouts[0], model)
-        return [self._fact(*result, model) for result in zip(results, layouts, strict=True)]
+        layouts = semantics.signature.results if semantics else map(models.layout, op.result_types)
+        facts = [self._fact(*result, model) for result in zip(results, layouts, strict=True)]
+        return facts[0] if len(facts) == 1 else facts
 
     def _selected(
         self, model: OpModel, layout: Layout, condition: Any, if_true: Any, if_false: Any
@@ -153,24 +156,6 @@ class ConstantFolder:
         except Unsupported:
             return TOP
         return self._constants[key][0]
-
-    def _folded_by_hook(self, node: Node, model: OpModel, operands: Sequence[Any]) -> Any:
-        assert model.fold is not None
-        op, models = node.op, self._models
-        attributes = [
-            None if fact is TOP else attribute_of(fact.value, fact.layout, operand.type)
-            for fact, operand in zip(operands, operands_of(op), strict=True)
-        ]
-        results = model.fold(op, attributes)
-        if results is None:
-            return self._definitions.extent(node)
-        try:
-            return [
-                self._fact(literal_of(models, value, type), models.layout(type), model)
-                for value, type in zip(results, op.result_types, strict=True)
-            ]
-        except Unsupported:
-            return TOP
 
     def decide(self, segment: Segment, inputs: list[Any]) -> tuple[Sequence[bool] | None, Any]:
         formula, count = segment.formula, len(segment.edges)

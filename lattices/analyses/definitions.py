@@ -6,16 +6,16 @@ A fact about the whole cannot say that, so these look back at the ops that built
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
-
-from xdsl.ir import Attribute
 
 from ...dataflow import TOP
 from ...dataflow.graph.flow import Node
 from ...dataflow.sparse.forward import ForwardPropagation
 from ...ir.algebra import FALSE, TRUE
+from ...ir.folding import VARIES, known_data
 from ...ir.models import Allocate, Extent, View
+from ...ir.models.literals import Literal
 from ...ir.semantics import Aggregate, Data, Semantics, Unknown
 from ...ir.semantics.meanings import origin_of_lane
 
@@ -80,7 +80,8 @@ class Definitions:
             if node is None or node.model is None or type(node.model.meaning) is not Aggregate:
                 break
             semantics, numbers = node.semantics(self._graph.models), node.operands
-            outcome = semantics and semantics.assume(known_data(numbers, map(self._fact, numbers)))
+            operands = [as_operand(self._fact(number)) for number in numbers]
+            outcome = semantics and semantics.assume(known_data(node.op, operands))
             if not outcome or outcome.ub is TRUE or outcome.unfoldable is not FALSE:
                 break
             term = outcome.results[0][index].value
@@ -91,14 +92,9 @@ class Definitions:
         return None
 
 
-def known_data(numbers: Sequence[int], facts: Iterable[Any]) -> list[Data | Unknown]:
-    """The operands of a fold. An unknown one is numbered by its first position."""
-    return [
-        Unknown(numbers.index(number))
-        if fact is TOP or isinstance(fact.value, Attribute)
-        else fact.value
-        for number, fact in zip(numbers, facts, strict=True)
-    ]
+def as_operand(fact: Any) -> Literal | Unknown:
+    """A constant's fact, as folding takes it."""
+    return VARIES if fact is TOP else fact.value
 
 
 def _action(node: Node | None) -> Any:

@@ -1,7 +1,7 @@
 """The purity of every op, region and function, across the call graph.
 
-A loop that counts to a bound ends; any other cycle, and any recursion, may not. Code that cannot
-run counts all the same, so that a fact stays true of an op wherever the op is moved.
+A recursion may not end. Code that cannot run counts all the same, so that a fact stays true of an
+op wherever the op is moved.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from ...ir.adapter.nodes import get_property, successors_of
 from ...ir.dominance import reverse_postorder
 from ...ir.models import Allocate, Copy, Effect, Free, Load, Store, View
 from ...ir.purity import IMPURE, PURE, Purity, is_safe_on_constants, own_purity
+from ...ir.regions import unbounded_jumps
 
 _MAY_UB = Purity(may_ub=True)
 _MAY_NOT_TERMINATE = Purity(may_not_terminate=True)
@@ -56,10 +57,16 @@ class _Summaries:
         self.calls: dict[FunctionGraph, list[Segment]] = {
             function: [] for function in graph.functions
         }
+        owners: list[Node] = []
         for node in graph.nodes():
             self.facts[id(node.op)] = PURE
-            for region in node.op.regions:
-                self.facts[id(region)] = PURE
+            if node.op.regions:
+                self.facts.update(dict.fromkeys(map(id, node.op.regions), PURE))
+                owners.append(node)
+        for node in owners:
+            for jump in unbounded_jumps(node.op, node.model, self.models):
+                if jump is not node.op and id(jump) in self.facts:
+                    self.add(graph.node_of[id(jump)], _MAY_NOT_TERMINATE)
         for segment in graph.segments:
             for node in segment.nodes:
                 self.add(node, self.of_node(node))
@@ -138,14 +145,8 @@ class _Summaries:
         if any(edge.kind is EdgeKind.OPAQUE for edge in edges):
             return purity
         around = owner and model.yields and self.models.of(owner)
-        is_counted = bool(around and around.loop)
-        if not is_counted and any(edge.target.start <= segment.start for edge in edges):
-            purity |= _MAY_NOT_TERMINATE
-        return (
-            purity | _MAY_UB
-            if self.may_steer_badly(segment, owner if is_counted else None)
-            else purity
-        )
+        loop = owner if around and around.loop else None
+        return purity | _MAY_UB if self.may_steer_badly(segment, loop) else purity
 
     def may_steer_badly(self, segment: Segment, loop: Operation | None) -> bool:
         """Whether the exit may branch on poison, or step a counter past its type's end."""

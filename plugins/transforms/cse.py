@@ -6,7 +6,6 @@ from collections.abc import Hashable
 from functools import cached_property
 
 from ...dataflow.graph.flow import Node
-from ...dataflow.graph.loops import Loops
 from ...dataflow.graph.scopes import is_dispatch, region_op_after
 from ...ir.editor import Editor
 from ...lattices.analyses.memory.aliases import Aliases, Aliasing
@@ -36,7 +35,7 @@ class _Sweep:
 
     @cached_property
     def writes(self) -> Writes:
-        return Writes(self.aliases, Loops(self.scopes))
+        return Writes(self.aliases)
 
     def run(self) -> bool:
         """Says whether another sweep may find more."""

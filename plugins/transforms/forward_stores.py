@@ -8,7 +8,6 @@ from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...dataflow import TOP, PointFacts
 from ...dataflow.graph.flow import Segment
-from ...dataflow.graph.loops import Loops
 from ...ir.editor import until_settled
 from ...ir.materialize import Materializer
 from ...ir.models import Allocate, Copy, Extent, Load, Store
@@ -55,7 +54,7 @@ class _Sweep:
 
     @cached_property
     def writes(self) -> Writes:
-        return Writes(self.aliases, Loops(self.scopes))
+        return Writes(self.aliases)
 
     def run(self) -> None:
         accesses = [each for each in self.aliases.accesses.values() if self.can_run(each.op)]

@@ -93,14 +93,14 @@ class _Copies:
             kept.append(node)
 
     def unite(self, first: Node, second: Node) -> Node | None:
-        motion, loops = self.motion, self.motion.loops
+        motion, loops = self.motion, self.motion.scopes.loops
         (above, step), (below, _) = motion.place(first), motion.place(second)
         target = motion.scopes.meet(above, below)
         if target is above:
             if not motion.is_unwritten_since(second, step):
                 return None
         else:
-            loop = loops.innermost[target.number]
+            loop = loops.innermost.get(target)
             if target is below or not (
                 (loop is None or loop in loops.around(above) or loop in loops.around(below))
                 and any(self.may_rise(each, target, loop) for each in (first, second))
@@ -147,9 +147,9 @@ class _Copies:
 
 
 def _leave_loops(motion: Motion, node: Node) -> None:
-    scopes, loops = motion.scopes, motion.loops
+    scopes, loops = motion.scopes, motion.scopes.loops
     segment, _ = motion.place(node)
-    around = loops.innermost[segment.number]
+    around = loops.innermost.get(segment)
     nearest = around and scopes.parent[around.number]
     if nearest is None or not motion.is_safe_at(node, nearest):
         return
@@ -165,7 +165,7 @@ def _leave_loops(motion: Motion, node: Node) -> None:
             or not motion.is_unwritten_since(node, target.end)
         ):
             break
-        loop = loops.innermost[target.number]
+        loop = loops.innermost.get(target)
         if around is not None and loop is loops.outer.get(around):
             best, around = target, loop
         else:

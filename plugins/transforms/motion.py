@@ -13,7 +13,6 @@ from xdsl.dialects.builtin import IndexType, TensorType
 from xdsl.ir import OpResult, SSAValue
 
 from ...dataflow.graph.flow import Node, Segment
-from ...dataflow.graph.loops import Loops
 from ...dataflow.graph.scopes import region_op_after
 from ...ir.adapter.nodes import operands_of, walk
 from ...ir.editor import Editor
@@ -26,12 +25,11 @@ from .must_execute import MustExecute
 class Motion:
     def __init__(self, editor: Editor, aliases: Aliases, movable: Sequence[Node]) -> None:
         self.graph, self.scopes, self.purities = aliases.graph, aliases.scopes, aliases.purities
-        self.loops = Loops(self.scopes)
         self.merges = Merges(editor)
         self._editor, self._aliases = editor, aliases
         self._moved: dict[int, Segment] = {}
         readers = [node for node in movable if self.purities[node.op].effects]
-        writes = Writes(aliases, self.loops) if readers else None
+        writes = Writes(aliases) if readers else None
         self._written = {id(node): writes.latest(node) for node in readers} if writes else {}
         """For each op that reads memory, the latest step that may have written it."""
         self._floors: dict[Segment, int] = {}
@@ -65,7 +63,7 @@ class Motion:
         """A tensor becomes a buffer on the heap, and in a loop those may pile up."""
         is_constant = node.model is not None and node.model.constant is not None
         allocates = not is_constant and any(isinstance(x.type, TensorType) for x in node.op.results)
-        is_in_loop = self.loops.innermost[self.place(node)[0].number] is not None
+        is_in_loop = self.place(node)[0] in self.scopes.loops.innermost
         return self.is_speculatable(node) and not (allocates and is_in_loop)
 
     def is_unwritten_since(self, node: Node, step: int) -> bool:

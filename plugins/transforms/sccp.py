@@ -7,11 +7,11 @@ from typing import Any
 from xdsl.ir import Operation, SSAValue
 
 from ...dataflow import TOP, ValueFacts
-from ...dataflow.graph.flow import EdgeKind, Node, Segment
-from ...ir.adapter.nodes import operands_of, successors_of, walk
+from ...dataflow.graph.flow import Node, Segment
+from ...ir.adapter.nodes import operands_of, walk
 from ...ir.materialize import Materializer
-from ...ir.models import Effect
 from ...ir.operands import is_rejected
+from ...ir.removal import DeadOps
 from ..host.workspace import Workspace, transform
 
 
@@ -34,6 +34,7 @@ class _Rewriter:
         self.facts = facts.run.facts
         self.live = facts.reachability.live
         self.materializer = Materializer(work.editor)
+        self.dead = DeadOps(work.models, self.may_run)
         self.orphans: set[int] = set()
         """The values that have lost a use."""
         self.replacements: list[tuple[SSAValue, SSAValue]] = []
@@ -61,6 +62,10 @@ class _Rewriter:
                 self.materializer.deduplicate(op, literal)
         self.editor.erase_all([op for op, _ in constants if not _is_used(op)])
 
+    def may_run(self, op: Operation) -> bool:
+        node = self.graph.node_of.get(id(op))
+        return node is None or bool(self.live[node.segment.number])
+
     def replace(self, value: SSAValue, number: int, near: Operation) -> bool:
         """Arrange to replace a value that is constant. Says whether it will be left unused."""
         if value.first_use is None:
@@ -82,7 +87,7 @@ class _Rewriter:
         is_unused = True
         for value, number in zip(op.results, node.results, strict=True):
             is_unused &= self.replace(value, number, op)
-        if is_unused and not op.regions and self.is_removable(node):
+        if is_unused and not op.regions and self.dead.is_removable(op):
             self.orphans.update(node.operands)
             self.editor.erase_all((op,))
 
@@ -98,43 +103,7 @@ class _Rewriter:
         is_affected = any(
             self.facts[number] is not TOP or number in self.orphans for number in numbers
         )
-        if (
-            before
-            and near.regions
-            and is_affected
-            and all(unused)
-            and self.is_idle(before, segment)
-        ):
+        if before and near.regions and is_affected and all(unused) and self.dead.is_removable(near):
             number_of = self.graph.value_numbers
             self.orphans.update(number_of[id(x)] for op in walk(near) for x in operands_of(op))
             self.editor.erase_all((near,))
-
-    def is_removable(self, node: Node) -> bool:
-        model = node.model
-        if model is None or model.call or successors_of(node.op):
-            return False
-        return self.models.effects(node.op, model) in (Effect.NONE, Effect.READ)
-
-    def is_idle(self, before: Segment, after: Segment) -> bool:
-        """Whether the region op between two segments surely ends, and does nothing on the way."""
-        steps, span = self.graph.steps, range(before.end, after.start + 1)
-        for step in span[:-1]:
-            found = steps[step]
-            if isinstance(found, Node):
-                if self.live[found.segment.number] and not self.is_removable(found):
-                    return False
-            elif step == found.end and self.live[found.number]:
-                exit = found.exit
-                if exit is None or self.models.effects(exit.op, exit.model):
-                    return False
-                owner = exit.op.parent_op() if exit.model and exit.model.yields else None
-                model = owner and self.models.of(owner)
-                for edge in found.edges:
-                    goes_on = edge.target.start > step or (model and model.loop)
-                    if (
-                        edge.kind is not EdgeKind.JUMP
-                        or edge.target.start not in span
-                        or not goes_on
-                    ):
-                        return False
-        return True

@@ -67,7 +67,7 @@ class _Frame:
         self._active = active
         """For each call in progress, the path that it began on and its depth against the bound."""
         self._schedule = self._program.schedule(function, self._budget)
-        self._turns: list[tuple[int, ...]] = []
+        self._queue: list[tuple[int, ...]] = []
         self._waiting: dict[tuple[int, ...], tuple[Segment, bool, list[State]]] = {}
         self._trips: Counter[int] = Counter()
         self._bounded_trips: Counter[int] = Counter()
@@ -90,8 +90,8 @@ class _Frame:
         calls.append((state.path, depth))
         self._forbid_poison(state, results=False)
         self._wait(self._function.entry, state, again=False)
-        while self._turns:
-            segment, again, states = self._waiting.pop(heapq.heappop(self._turns))
+        while self._queue:
+            segment, again, states = self._waiting.pop(heapq.heappop(self._queue))
             with blaming(self._program.graph.op_at(segment.start)):
                 state = merge(states)
             self._budget.spend(1 + len(state.values) // 16)
@@ -128,7 +128,7 @@ class _Frame:
         priority = self._schedule.priority(segment, again=again)
         if priority not in self._waiting:
             self._waiting[priority] = (segment, again, [])
-            heapq.heappush(self._turns, priority)
+            heapq.heappush(self._queue, priority)
         self._waiting[priority][2].append(state)
 
     def _may_enter(self, segment: Segment, again: bool) -> bool:

@@ -7,10 +7,10 @@ paths meet as early as they can. Any order would be correct, which covers irredu
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from ...dataflow.graph.flow import Edge, EdgeKind, FunctionGraph, Segment
 from ...ir.dominance import reverse_postorder
+from ...ir.loops import Loops
 from .limits import Budget
 
 _FOLLOWED = (EdgeKind.JUMP, EdgeKind.OVER_CALL)
@@ -20,17 +20,24 @@ def _successors(segment: Segment) -> list[Segment]:
     return [edge.target for edge in segment.edges if edge.kind in _FOLLOWED]
 
 
+def _predecessors(segment: Segment) -> list[Segment]:
+    return [edge.source for edge in segment.incoming if edge.kind in _FOLLOWED]
+
+
 class Schedule:
     def __init__(self, function: FunctionGraph, budget: Budget) -> None:
         order = reverse_postorder([function.entry], _successors)
-        self.ranks = {segment: rank for rank, segment in enumerate(order)}
-        self.loops: dict[Segment, tuple[int, ...]] = dict.fromkeys(order, ())
+        self._nest = nest = Loops(order, _predecessors)
+        self.ranks = nest.rank
+        self.loops: dict[Segment, tuple[int, ...]] = {}
         """The ranks of the heads of the loops around each segment, outermost first."""
         self.live: dict[Segment, list[int]] = defaultdict(list)
         """The values that a segment needs besides its parameters."""
-        for head in order:
+        for segment, rank in self.ranks.items():
             budget.spend()
-            self._mark_loop(head)
+            is_head = segment in nest.entrances
+            around = (nest.outer if is_head else nest.innermost).get(segment)
+            self.loops[segment] = (self.loops[around] if around else ()) + (rank,) * is_head
         self._mark_live(budget)
 
     def is_back_edge(self, edge: Edge) -> bool:
@@ -39,23 +46,6 @@ class Schedule:
     def priority(self, segment: Segment, *, again: bool) -> tuple[int, ...]:
         """The key to sort by. With `again`, of a loop's head that waits for the trip to end."""
         return (*self.loops[segment], len(self.ranks) if again else self.ranks[segment])
-
-    def _predecessors(self, segment: Segment) -> Iterator[Segment]:
-        for edge in segment.incoming:
-            if edge.kind in _FOLLOWED and edge.source in self.ranks:
-                yield edge.source
-
-    def _mark_loop(self, head: Segment) -> None:
-        rank = self.ranks[head]
-        pending = [tail for tail in self._predecessors(head) if self.ranks[tail] >= rank]
-        body: set[Segment] = set()
-        while pending:
-            segment = pending.pop()
-            if segment not in body and self.ranks[segment] >= rank:
-                body.add(segment)
-                pending += self._predecessors(segment) if segment is not head else ()
-        for segment in body and body | {head}:
-            self.loops[segment] += (rank,)
 
     def _mark_live(self, budget: Budget) -> None:
         definers: dict[int, Segment] = {}
@@ -78,4 +68,4 @@ class Schedule:
                 if segment not in seen:
                     seen.add(segment)
                     self.live[segment].append(number)
-                    pending += self._predecessors(segment)
+                    pending += self._nest.sources(segment)

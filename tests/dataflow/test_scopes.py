@@ -3,7 +3,6 @@
 from itertools import product
 
 from kildall.dataflow.graph.indexing import index
-from kildall.dataflow.graph.loops import Loops
 from kildall.dataflow.graph.scopes import Scopes
 from kildall.ir.dominance import reverse_postorder
 from kildall.plugins import parse
@@ -39,9 +38,9 @@ def test_every_op_sees_its_operands_and_not_its_results():
 def test_every_segment_on_a_cycle_is_in_a_loop():
     cyclic = 0
     for scopes in SCOPES:
-        loops = Loops(scopes)
+        loops = scopes.loops
         for segment in scopes.order:
             if segment in reverse_postorder(loops.sources(segment), loops.sources):
                 cyclic += 1
-                assert loops.innermost[segment.number] is not None
+                assert loops.innermost.get(segment) is not None
     assert cyclic > 20

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ....dataflow.fixpoint.lattice import join_all
 from ....dataflow.graph.flow import Node, Segment
-from ....dataflow.graph.loops import Loops
+from ....ir.loops import Loops
 from ....ir.models import Effect
 from ...domains.frozen_map import FrozenMap
 from .aliases import Aliases
@@ -58,15 +58,15 @@ def _written(state: _State, writes: Iterable[_Write], step: int) -> _State:
 
 
 class Writes:
-    def __init__(self, aliases: Aliases, loops: Loops) -> None:
+    def __init__(self, aliases: Aliases) -> None:
         self._aliases = aliases
         self._accesses = aliases.accesses
         self._before: dict[int, _State] = {}
-        segments = [s for s in aliases.graph.segments if aliases.scopes.root[s.number]]
-        steps = {segment: self._steps(segment) for segment in segments}
+        loops = aliases.scopes.loops
+        steps = {segment: self._steps(segment) for segment in loops.rank}
         repeated = self._repeated(loops, steps)
         leaving: dict[Segment, _State] = {}
-        for segment in segments:
+        for segment in steps:
             sources = loops.entrances.get(segment) or loops.sources(segment)
             arriving = [leaving[source] for source in sources if source in leaving]
             state = join_all(_join, arriving) if arriving else _State()
@@ -108,12 +108,12 @@ class Writes:
 
     @staticmethod
     def _repeated(
-        loops: Loops, steps: dict[Segment, list[tuple[Node | None, int, Sequence[_Write]]]]
+        loops: Loops[Segment], steps: dict[Segment, list[tuple[Node | None, int, Sequence[_Write]]]]
     ) -> dict[Segment, dict[_Write, None]]:
         """The writes of each loop."""
         repeated: dict[Segment, dict[_Write, None]] = defaultdict(dict)
         for segment, found in steps.items():
-            if (loop := loops.innermost[segment.number]) is not None:
+            if (loop := loops.innermost.get(segment)) is not None:
                 repeated[loop].update((write, None) for _, _, writes in found for write in writes)
         budget = _SPARE_WRITES + _LOOPS_A_WRITE * sum(map(len, repeated.values()))
         for loop in loops.entrances:

@@ -22,8 +22,9 @@ from ....ir.adapter.nodes import (
     successors_of,
     uses_of,
 )
-from ....ir.dominance import Dominators, block_successors, reverse_postorder
+from ....ir.dominance import block_successors, reverse_postorder
 from ....ir.editor import Editor
+from ....ir.loops import Loops
 from ....ir.models import AddressOf, Effect, Models, OpModel
 from ....ir.models.literals import attribute_of
 from ....ir.semantics import Data, Unsupported
@@ -94,11 +95,11 @@ class Search:
             # A region op may demand a shape of its blocks, but a function's are free.
             is_function = model is not None and model.function is not None
             has_loops = len(blocks) > 1 and is_function and has_free_blocks(owner, self.editor)
-            dominators = Dominators(blocks[0], block_successors) if has_loops else None
+            loops = Loops(blocks, _predecessors) if has_loops else None
             done: set[Block] = set()
             for block in blocks:
                 if block not in done and self.facts.is_reachable(block):
-                    done.update(self.try_loop(block, dominators) if dominators else ())
+                    done.update(self.try_loop(block, loops) if loops else ())
                     yield from () if block in done else ops_of(block)
 
     def input(self, value: SSAValue) -> Value:
@@ -165,29 +166,25 @@ class Search:
             return not operands_of(op) and isinstance(model.action(op), AddressOf)
         return bool(model.meaning) and any(id(operand) in self.known for operand in operands_of(op))
 
-    def try_loop(self, header: Block, dominators: Dominators[Block]) -> set[Block]:
+    def try_loop(self, header: Block, loops: Loops[Block]) -> set[Block]:
         """Run the loop at `header` if it has one way in, and give its blocks if that worked."""
-        edges = [use for use in uses_of(header) if dominators.reaches(_block_of(use.operation))]
-        entries = [x for x in edges if not dominators.dominates(header, _block_of(x.operation))]
-        if len(entries) != 1 or len(edges) == 1 or self.interpreter.steps > self.budget:
+        outside = loops.entrances.get(header, ())
+        if len(outside) != 1 or self.interpreter.steps > self.budget:
             return set()
-        entry, model = entries[0].operation, self.models.of(entries[0].operation)
-        if model is None or model.control is None:
+        entry, ways = outside[0].last_op, block_successors(outside[0])
+        model = entry and self.models.of(entry)
+        if entry is None or model is None or model.control is None:
             return set()
-        passed: Sequence[Any] = model.control(entry).jumps[entries[0].index].values
+        passed: Sequence[Any] = model.control(entry).jumps[ways.index(header)].values
         arguments = self.attempt(lambda: [self.input(value) for value in passed])
         branch = _plain_branch(self.models, dialect_of(op_name(entry)))
         if arguments is None or branch is None:
             return set()
-
-        def predecessors(block: Block) -> list[Block]:
-            inward = [_block_of(use.operation) for use in uses_of(block)]
-            return [other for other in inward if dominators.reaches(other) and other is not outside]
-
-        outside = _block_of(entry)
-        blocks = reverse_postorder([header], predecessors)
+        blocks = loops.body(header)
         self.budget -= len(blocks)
         body = set(blocks)
+        if sum(way in body for way in ways) > 1:
+            return set()
         exits = [
             after for block in blocks for after in block_successors(block) if after not in body
         ]
@@ -216,6 +213,10 @@ class Search:
         self.known.update((id(x), data) for x, data in final.items() if _is_constant(data))
         self.shortcuts.append(_Shortcut(header, branch, exit, live_out, list(passed.values())))
         return True
+
+
+def _predecessors(block: Block) -> list[Block]:
+    return [_block_of(use.operation) for use in uses_of(block)]
 
 
 def _block_of(op: Operation, region: Region | None = None) -> Block:

@@ -14,8 +14,7 @@ from xdsl.ir import Operation, OpResult, SSAValue, Use
 
 from ....ir.adapter.nodes import next_use, operand_uses, operands_of
 from ....ir.models import Models, Slot
-from ....ir.purity import purity_of
-from ....ir.removal import is_terminator_or_symbol
+from ....ir.removal import DeadOps
 
 IsVisible = Callable[[SSAValue, Slot], bool]
 """Whether a value can be used wherever the parameters of a slot can."""
@@ -113,6 +112,7 @@ def unused(slots: Sequence[Slot], models: Models) -> tuple[list[Slot], list[Oper
         first_kept[id(value)] = use
         return use is None
 
+    is_removable = DeadOps(models).is_removable
     dead_slots: dict[int, Slot] = {}
     dead_ops: dict[Operation, None] = {}
     pending = [slot.parameters[0] for slot in slots]
@@ -124,14 +124,9 @@ def unused(slots: Sequence[Slot], models: Models) -> tuple[list[Slot], list[Oper
                 uses = [operand_uses(op)[position] for op, position in slot.feeds]
         elif isinstance(value, OpResult) and not (op := value.op).regions:
             is_idle = op not in dead_ops and all(map(is_unused, op.results))
-            if is_idle and _is_removable(op, models):
+            if is_idle and is_removable(op):
                 dead_ops[op] = None
                 uses = operand_uses(op)
         lost.update(map(id, uses))
         pending += [operands_of(use.operation)[use.index] for use in uses]
     return list(dead_slots.values()), list(dead_ops)
-
-
-def _is_removable(op: Operation, models: Models) -> bool:
-    model = models.of(op)
-    return not is_terminator_or_symbol(op, model) and purity_of(op, model, models).is_removable
