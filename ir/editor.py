@@ -21,7 +21,7 @@ from xdsl.ir import (
     SSAValues,
 )
 
-from .adapter.links import drop_uses, link_before, move_uses, set_arguments, swap_operands
+from .adapter.links import drop_uses, link_before, move_uses, set_arguments, swap_operands, unlink
 from .adapter.nodes import ancestors, op_name, operands_of, ops_of, walk
 from .models import Edits, Models
 from .operands import mend_operands
@@ -131,7 +131,7 @@ class Editor:
         if pinned is not None and (op in pinned or self._pins(op)):
             del self.pinned
         if op.parent is not None:
-            op.parent.detach_op(op)
+            unlink(op)
         link_before(op, before)
         self.revision.count += 1
         for listener in self.listeners:
@@ -198,7 +198,7 @@ class Editor:
             for listener in self.listeners:
                 for inner in doomed:
                     listener.erased(inner)
-            op.parent.detach_op(op)
+            unlink(op)
             for inner in doomed:
                 drop_uses(inner)
                 inner.parent = None

@@ -18,6 +18,7 @@ from .adapter.nodes import (
     ops_of,
     run_nested,
     successors_of,
+    type_of,
 )
 from .attributes import attribute_text
 from .attributes.sameness import may_be_same
@@ -159,13 +160,12 @@ class _Verifier:
 
     def check(self, op: Operation, function: Function | None) -> OpModel | None:
         model = self.models.of(op)
-        if op.next_op is not None and (
-            successors_of(op) or (model and (model.yields or model.returns))
-        ):
+        successors = successors_of(op)
+        if (successors or (model and (model.yields or model.returns))) and op.next_op is not None:
             _fail(op, "must be the last op of its block")
         if model is None:
             return None
-        counts = (len(operands_of(op)), len(op.results), len(op.regions), len(successors_of(op)))
+        counts = (len(operands_of(op)), len(op.results), len(op.regions), len(successors))
         allowed = (model.operands, model.results, model.regions, model.successors)
         if counts != allowed:
             nouns = ("operand", "result", "region", "successor")
@@ -214,14 +214,14 @@ class _Verifier:
     def check_jumps(self, op: Operation, owner: Operation, control: Control) -> None:
         for target, values in control.jumps:
             if target is None:
-                types = [result.type for result in owner.results]
+                types = [*map(type_of, owner.results)]
                 _check_flow(op, values, types, f"the results of '{op_name(owner)}'")
                 continue
             block = target.first_block if isinstance(target, Region) else target
             if block is None:
                 _fail(owner, "has an empty region where it needs a block")
             name = "a region" if target is not block else source_name(block) or "a block"
-            _check_flow(op, values, [argument.type for argument in block.args], name)
+            _check_flow(op, values, [*map(type_of, block.args)], name)
 
     def check_call(
         self, op: Operation, callee: tuple[str, ...] | SSAValue, arguments: Sequence[SSAValue]

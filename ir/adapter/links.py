@@ -55,6 +55,20 @@ def link_before(op: Operation, before: Operation) -> None:
         previous._next_op = op
 
 
+def unlink(op: Operation) -> None:
+    block, previous, following = op.parent, op._prev_op, op._next_op
+    assert block is not None, "the op has been erased"
+    if previous is None:
+        block._first_op = following
+    else:
+        previous._next_op = following
+    if following is None:
+        block._last_op = previous
+    else:
+        following._prev_op = previous
+    op.parent = op._prev_op = op._next_op = None
+
+
 def set_arguments(block: Block, arguments: Iterable[BlockArgument]) -> None:
     block._args = tuple(arguments)
 

@@ -26,6 +26,7 @@ from ..adapter.nodes import (
     is_of_other_version,
     op_name,
     operands_of,
+    type_of,
 )
 from ..algebra import SortError, int_sort
 from ..algebra.sorts import FLOAT_SORTS
@@ -236,9 +237,7 @@ class Models:
         """What the op computes, or None if it has no meaning at its types and properties."""
         if model.meaning is None:
             return None
-        parts: list[object] = [model, len(op.results)]
-        for value in operands_of(op) + op.results:
-            parts.append(id(value.type))
+        parts = [model, len(op.results), *map(id, map(type_of, operands_of(op) + op.results))]
         for name in model.properties:
             parts.append(id(get_property(op, name)))
         key = tuple(parts)
@@ -289,7 +288,7 @@ class Models:
     def formula(self, expression: Expression) -> Formula | None:
         """The traced `expression`, or None if it has no meaning at its types."""
         function, inputs, arguments = expression
-        key = (function, arguments, *[self.layout(value.type) for value in inputs])
+        key = (function, arguments, *map(self.layout, map(type_of, inputs)))
         found = self._memos.get(key, _MISSING)
         if found is not _MISSING:
             return found

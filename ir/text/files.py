@@ -61,8 +61,7 @@ def read_module(
         fault = error.with_traceback(None)
     if mlir_opt is None:
         if isinstance(fault, UnknownSyntax):
-            message = f"{fault.message}; write it in generic form, or {_REMEDY}"
-            raise KildallError(message, fault.position)
+            raise _with_remedy(fault)
         raise fault
     # Even in a form that we know, mlir-opt may know a variant that we do not.
     try:
@@ -78,8 +77,19 @@ def read_module(
         refusal = error
     try:
         return _read(text, syntax, stock_forms=True)
-    except UnknownSyntax:
-        raise refusal from None
+    except UnknownSyntax as last:
+        raise (_with_remedy(last) if last.dialect else refusal) from None
+
+
+def _with_remedy(fault: UnknownSyntax) -> KildallError:
+    remedy = f"; write it in generic form, or {_REMEDY}"
+    if fault.dialect:
+        remedy = (
+            f", as the dialect '{fault.dialect}' is unknown. Print the file in generic form with"
+            " its own tool and --mlir-print-op-generic, or name that tool with --mlir-opt, or make"
+            " a plugin from its .td file with `kildall import-dialect`"
+        )
+    return KildallError(fault.message + remedy, fault.position)
 
 
 def _decode(source: str | bytes, filename: str, first_line: int) -> Source:

@@ -80,9 +80,9 @@ class ValueNames(dict[SSAValue, str]):
     def __missing__(self, value: SSAValue) -> str:
         if isinstance(value, OpResult) and len(value.op.results) > 1:
             self._name_results(value.op.results)
-        if value not in self:
-            self[value] = self._claim(_wanted(value), value)
-        return self[value]
+            return self[value]
+        name = self[value] = self._claim(_wanted(value), value)
+        return name
 
     def _claim(self, name: str | None, value: SSAValue) -> str:
         if name is None or name in self._taken or "#" in name:

@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import IRDLOperation
 
-from ..adapter.nodes import NAME_KEY, dialect_of
+from ..adapter.nodes import NAME_KEY, dialect_of, type_of
 from ..adapter.stock import is_stock
 from ..attributes.opaque import with_notes
 from ..attributes.scanner import BLANK, SUFFIX, Source, token
@@ -41,6 +41,9 @@ def _has_xdsl_form(cls: type[Operation]) -> bool:
 class UnknownSyntax(KildallError):
     """An op's custom form is one that we cannot read, or cannot be sure to read rightly."""
 
+    dialect = ""
+    """That of the op, if no plugin declares it."""
+
 
 class Reader(StructureReader):
     """Reads one file. With `stock_forms`, xDSL may read the ops of its own dialects."""
@@ -67,7 +70,7 @@ class Reader(StructureReader):
             self._locations.append((op, *location))
         results, define = op.results, self._scopes.define
         if match and len(results) == 1:
-            define(match[1], results[0], start)
+            define(match[1], *results, start)
         elif names:
             named = sum(count for _, count, _ in names)
             if named != len(results):
@@ -129,7 +132,7 @@ class Reader(StructureReader):
                 self._tails[match[1]] = properties, attributes, inputs, outputs
 
         operands: list[Any] = list(map(self._scopes.values.get, names))
-        if inputs != [value and value.type for value in operands]:
+        if not all(operands) or inputs != [*map(type_of, operands)]:
             operands = self._resolve_again(head, inputs)
         if attributes:
             attributes = dict(attributes)
@@ -272,7 +275,10 @@ class Reader(StructureReader):
             dialect_of(name)
         )
         if not _has_xdsl_form(cls) or (is_stock(cls) and not trusts_stock):
-            raise UnknownSyntax(f"cannot read the custom form of '{name}'", position(head))
+            fault = UnknownSyntax(f"cannot read the custom form of '{name}'", position(head))
+            if "." in name and dialect_of(name) not in self._syntax.dialects:
+                fault.dialect = dialect_of(name)
+            raise fault
         from ..adapter.parser import read_with_xdsl
 
         op = read_with_xdsl(self, cls)

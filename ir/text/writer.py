@@ -19,6 +19,7 @@ from ..adapter.nodes import (
     operands_of,
     run_nested,
     successors_of,
+    type_of,
 )
 from ..attributes.scanner import quote
 from ..attributes.spelling import entries_text, results_text
@@ -86,8 +87,7 @@ class Writer:
 
     def types(self, values: Iterable[SSAValue]) -> str:
         """The types of `values`."""
-        spell = self.attribute
-        return ", ".join([spell(value.type) for value in values])
+        return ", ".join(map(self.attribute, map(type_of, values)))
 
     def typed_values(self, values: Sequence[SSAValue]) -> str:
         """`%a, %b : i32, f32`, or nothing."""
@@ -257,7 +257,7 @@ class Writer:
             op.next_op is None,
             len(names),
             len(op.properties),
-            *[id(value.type) for value in operands + op.results],
+            *map(id, map(type_of, operands + op.results)),
             *op.properties,
             *op.attributes,
             *map(id, op.properties.values()),

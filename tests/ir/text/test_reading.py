@@ -151,7 +151,7 @@ DEFINE = '%x = "my.x"() : () -> i32\n'
         ("#a = 1\n#a = 2", 2, 1, "#a is already defined"),
         ('"builtin.module"() : () -> ()', 1, 1, "one region"),
         ("{-# dialect_resources: {", 1, 1, "does not end"),
-        ("\n  my.op 1", 2, 3, "'my.op'; write it in generic form, or install LLVM"),
+        ("\n  my.op 1", 2, 3, "--mlir-print-op-generic, or name that tool"),
     ],
 )
 def test_faults_are_located(source, line, column, message):
