@@ -134,10 +134,7 @@ class StructureReader(AttributeParser):
         start = self.offset
         self.expect("{")
         self._nesting += 1
-        if self._nesting >= MAX_NESTING:
-            self._at_limit = self._at_limit or start
-            if self._nesting > MAX_NESTING:
-                self.refuse(_TOO_DEEP, start)
+        self._check_depth(self._nesting, start)
         self._scopes.enter(min([start, *(argument.offset for argument in arguments)]))
         blocks: list[Block] = []
         if arguments or not self.at(("^", "}")) or (terminator and self.at("}")):
@@ -152,6 +149,12 @@ class StructureReader(AttributeParser):
         if terminator and not ((last := blocks[-1].last_op) and op_name(last) == terminator):
             blocks[-1].add_op(self.implied_op(terminator, (), (), start))
         return region_of(blocks)
+
+    def _check_depth(self, depth: int, start: int) -> None:
+        if depth >= MAX_NESTING:
+            self._at_limit = self._at_limit or start
+            if depth > MAX_NESTING:
+                self.refuse(_TOO_DEEP, start)
 
     def _labelled_block(self) -> Block:
         start = self.offset
@@ -180,6 +183,7 @@ class StructureReader(AttributeParser):
 
     def implied_block(self, types: Sequence[Attribute], offset: int) -> Block:
         """An empty block, with arguments of `types`, that the text at `offset` implies."""
+        self._check_depth(self._nesting + 1, offset)
         block, location = empty_block(), located(self.source, offset)
         set_arguments(block, [BlockArgument(t, block, i, location) for i, t in enumerate(types)])
         return block

@@ -35,7 +35,8 @@ def _steps(
 ) -> list[Step]:
     if (inputs, len(operands)) != (body.inputs, body.inputs + 1):
         raise IllTyped(f"this op takes {body.inputs} in 'ins' and 1 in 'outs'")
-    return expand(body, elements_of(operands), unsigned=CASTS.get(cast) == "cast_unsigned")
+    unsigned = cast is not None and CASTS.get(cast) == "cast_unsigned"
+    return expand(body, elements_of(operands), unsigned=unsigned)
 
 
 def imply_steps(reader: Reader, draft: Draft, steps: Sequence[Step], start: int) -> None:

@@ -4,9 +4,11 @@ import random
 import subprocess
 
 import pytest
+from xdsl.ir import BlockArgument
 
 from kildall.ir.adapter.nodes import op_name, walk
 from kildall.ir.errors import KildallError
+from kildall.ir.text import MAX_NESTING
 from kildall.plugins import optimize, parse, to_text
 from kildall.plugins.dialects.linalg.bodies import BODIES, ELEMENTWISE
 from support import MLIR_OPT, mlir_opt, needs_llvm
@@ -96,6 +98,19 @@ def test_mlir_refuses_the_types_that_we_do(swept):
         assert done.returncode, text
 
 
+def yielded(text):
+    """What each body computes, once MLIR has folded it, wherever its constants are."""
+
+    def tree(value):
+        if isinstance(value, BlockArgument):
+            return value.index
+        return op_name(value.op), value.op.properties, value.type, [*map(tree, value.op.operands)]
+
+    flags = (SPLIT, "--linalg-generalize-named-ops", "--canonicalize")
+    ops = walk(read(as_mlir_reads(text, *flags)))
+    return [tree(*op.operands) for op in ops if op_name(op) == "linalg.yield"]
+
+
 @needs_llvm
 def test_passes_leave_a_body_that_means_what_the_name_says(swept):
     """mlir-opt prints a named op without its body, whatever that has become."""
@@ -103,18 +118,7 @@ def test_passes_leave_a_body_that_means_what_the_name_says(swept):
     for module in modules:
         optimize(module)
     optimized = MARKER.join(map(to_text, modules))
-    flags = (SPLIT, "--linalg-generalize-named-ops", "--canonicalize", "--cse")
-
-    def without_constants(text):
-        # They may be hoisted in another order.
-        return [
-            line.split("(")[0].split("= ")[-1] for line in text.splitlines() if "const" not in line
-        ]
-
-    reprinted = mlir_opt(optimized, SPLIT)
-    assert without_constants(as_mlir_reads(optimized, *flags)) == without_constants(
-        as_mlir_reads(reprinted, *flags)
-    )
+    assert yielded(optimized) == yielded(mlir_opt(optimized, SPLIT))
 
 
 RECIPROCAL = function("linalg.reciprocal", [1, 1], ["f32", "f32"])
@@ -155,6 +159,15 @@ def test_a_body_may_leave_out_the_properties_that_mlir_fills_in():
 def test_a_cast_among_the_properties_does_not_reach_the_body():
     text = function(f"linalg.copy <{UNSIGNED}>", [1, 1], ["i8", "i32"])
     assert as_mlir_reads(write(read(text))) == as_mlir_reads(text)
+
+
+def test_a_body_that_goes_unsaid_counts_towards_the_limit_on_nesting():
+    def nested(depth):
+        return "module {" * (depth - 2) + RECIPROCAL + "}" * (depth - 2)
+
+    read(write(read(nested(MAX_NESTING)), generic=True))
+    with pytest.raises(KildallError, match="may nest at most"):
+        read(nested(MAX_NESTING + 1))
 
 
 OPERANDS = "ins(%t : !t) outs(%t : !t)"
