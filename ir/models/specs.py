@@ -53,8 +53,9 @@ class OpSpec:
     `writes`, `allocates` or `frees`, which name operands and results, the op may do anything.
 
     `defaults` has the text of the properties that MLIR fills in. `native` are those that it holds
-    as plain data, and never takes from the attribute dictionary. `form`, `codecs` and `types` are
-    as for the function `form`. Any other argument is a field of the op's `OpModel`.
+    as plain data, and never takes from the attribute dictionary. A dialect that keeps inherent
+    attributes there has `attributes` in place of `properties`. `form`, `codecs` and `types` are as
+    for the function `form`. Any other argument is a field of the op's `OpModel`.
     """
 
     def __init__(
@@ -66,6 +67,7 @@ class OpSpec:
         *,
         defaults: Mapping[str, str] | None = None,
         native: str = "",
+        attributes: str = "",
         regions: str = "",
         successors: str = "",
         traits: str = "",
@@ -85,6 +87,7 @@ class OpSpec:
         self.properties = (*names_in(properties), *self.defaults)
         self.required = frozenset(x for x in properties.split() if not x.endswith("?"))
         self.native, self.traits = frozenset(native.split()), frozenset(traits.split())
+        self.attributes = names_in(attributes)
         self.accesses = {
             Effect.READ: reads.split(),
             Effect.WRITE: writes.split(),
@@ -140,8 +143,9 @@ class OpSpec:
     def syntax(self) -> OpSyntax:
         """The form that the template gives, or else only the generic one."""
         from ..text import OpSyntax
+        from ..text.forms.templates import form_of
 
-        return OpSyntax(self.name)
+        return OpSyntax(self.name) if self.form is None else form_of(self)
 
 
 _COUNTED = ("operands", "results", "regions", "successors")

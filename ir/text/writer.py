@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -36,6 +37,16 @@ _REGION_MARK = "\udfff"  # A region is written only once its op's form has succe
 _BREAK_MARK = "\udffe"
 _SLOT_START, _SLOT_END = "\udffc", "\udffd"  # Around an operand's number, in a text to be reused.
 _INDENT = "  "
+
+
+def as_it_starts(text: str) -> str:
+    """Part of a form's text, with its first token as a reader will see it."""
+    text = text.lstrip(" " + _BREAK_MARK)
+    return {_REGION_MARK: "{", _SLOT_START: "%"}.get(text[:1], text)
+
+
+def ends_in_value(text: str) -> bool:
+    return text.endswith(_SLOT_END) or re.search(r"%[\w$.-]+$", text) is not None
 
 
 class _PendingRegion(NamedTuple):

@@ -9,6 +9,10 @@ from typing import NamedTuple
 from .records import Record
 
 
+class NeedsCpp(Exception):
+    """Only the dialect's C++ says how an op is spelt. The message gives the reason."""
+
+
 class Variable(NamedTuple):
     """A group of operands, results, regions or successors, or a property."""
 
@@ -52,12 +56,16 @@ class Definition:
         self.results = self._variables("results", "result")
         self.regions = self._variables("regions", "region")
         self.successors = self._variables("successors", "successor")
+        self.in_dictionary = record["opDialect"]["usePropertiesForAttributes"] == 0
         self.traits = [*_flattened(record["traits"])]
 
     def _variables(self, field: str, noun: str) -> list[Variable]:
         found: list[Variable] = []
-        for index, (value, name) in enumerate(self.record[field]):
-            name = name or f"{noun}{index or ''}"
+        taken = {name for each in ("arguments", "results") for _, name in self.record[each]}
+        for index, (value, given) in enumerate(self.record[field]):
+            name = given or f"{noun}{index or ''}"
+            while not given and name in taken:
+                name += "_"
             is_decorated = value.is_a("OpVariable")
             constraint = value["constraint"] if is_decorated else value
             found.append(Variable(name, constraint, value["decorators"] if is_decorated else []))

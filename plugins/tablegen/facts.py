@@ -7,6 +7,7 @@ from typing import Any
 
 from ...ir.models import Effect
 from .definitions import Definition, Variable
+from .properties import default_of
 from .records import Record
 
 _TRAITS = {
@@ -78,11 +79,15 @@ def _effects(op: Definition) -> dict[str, Any]:
 def facts_of(op: Definition) -> dict[str, Any]:
     """By the names of `OpSpec`'s arguments, in their order."""
     segments = [key for trait, key in _SEGMENTS.items() if trait in op.trait_names]
+    inherent = " ".join([_groups(op.properties), *segments]).strip()
+    defaults = {} if op.in_dictionary else {x.name: default_of(x.constraint) for x in op.properties}
     return {
         "name": op.name,
         "operands": _groups(op.operands),
         "results": _groups(op.results),
-        "properties": " ".join([_groups(op.properties), *segments]).strip(),
+        "properties": "" if op.in_dictionary else inherent,
+        "attributes": inherent if op.in_dictionary else "",
+        "defaults": {name: text for name, text in defaults.items() if text},
         "native": " ".join(x.name for x in op.properties if x.constraint.is_a("Property")),
         "regions": _groups(op.regions),
         "successors": _groups(op.successors),

@@ -41,6 +41,10 @@ class Record:
             return self._resolved(value["args"]) if kind == "dag" else value["printable"]
         return value
 
+    def all(self, kind: str) -> list[Record]:
+        """The records of a class that were read along with this one."""
+        return [Record(self._every, name) for name in self._every["!instanceof"].get(kind, ())]
+
     @property
     def position(self) -> Position | None:
         file, _, line = next(iter(self._fields.get("!locs", ())), "").rpartition(":")

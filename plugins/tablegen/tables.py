@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
-from .definitions import Definition
+from .definitions import Definition, NeedsCpp
 from .facts import facts_of
+from .formats import form_of
 from .records import find_tblgen, include_folder, ops_in
-from .source import specs_source
+from .source import Source
 
 _DIALECTS = Path(__file__).parent.with_name("dialects")
 _HEADER = """\
@@ -30,6 +32,13 @@ def _sources() -> list[Path]:
     return [path for path in found if not _SKIPPED(path.stem)]
 
 
+def _spec(op: Definition) -> dict[str, Any]:
+    try:
+        return facts_of(op) | form_of(op)
+    except NeedsCpp:
+        return facts_of(op)
+
+
 def tables() -> dict[Path, str]:
     """The text of each table, by its file."""
     dialects: dict[str, dict[str, Definition]] = defaultdict(dict)
@@ -38,7 +47,7 @@ def tables() -> dict[Path, str]:
             dialects[op.dialect][op.name] = op
     return {
         _DIALECTS / name / "table.py": _HEADER.format(name)
-        + specs_source([facts_of(ops[key]) for key in sorted(ops)], "....")
+        + Source().module([_spec(ops[key]) for key in sorted(ops)], "....")
         for name, ops in dialects.items()
     }
 

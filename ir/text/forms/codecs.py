@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, TypeAttribute
 
-from ...attributes import attribute_text, attribute_type, parse_attribute
+from ...attributes import attribute_text, attribute_type, parse_attribute, parse_type
 from ...attributes.literals import dense_array, literal_bits
 from ...attributes.numbers import integer_attr
 from ...attributes.parser import UNIT, string_attr
@@ -18,25 +20,70 @@ from ..reader import Reader
 from ..syntax import Unwritable, require
 from ..writer import Writer
 
+_DIALECT_ATTRIBUTE = re.compile(r"#[\w$-]+[.<]").match
+_STRINGS = (builtin.StringAttr, builtin.BytesAttr)
+_ATTRIBUTE_WORDS = frozenset(
+    {"affine_map", "affine_set", "dense", "dense_resource", "sparse"}
+    | {"false", "loc", "true", "unit"}
+)
+
+
+def as_type(type: Attribute | str) -> Attribute:
+    return parse_type(type) if isinstance(type, str) else type
+
+
+def _at_attribute(reader: Reader) -> bool:
+    is_marked = reader.at(tuple('#@["-0123456789')) and not reader.at("->")
+    is_named = reader.peek_word() in _ATTRIBUTE_WORDS
+    return is_marked or is_named or reader.at_brace() or reader.at_type()
+
+
+def _of_kind(reader: Reader, type: Attribute, kind: Any, noun: str) -> Attribute:
+    """An attribute of the class `kind`, which may be an alias. A literal has the `type`."""
+    start = reader.offset
+    if not _at_attribute(reader) or not isinstance(value := reader.attribute(type), kind):
+        reader.offset = start
+        reader.expected(noun)
+    return value
+
 
 class Codec:
     """Reads and writes a property. This base spells it as the attribute that it is."""
 
     default: str | None = None
     """The text of the value that MLIR gives the property where a form leaves it out."""
+    is_eager = False
+    """Whether MLIR, looking for the property, takes any attribute for it and then fails."""
 
     def __init__(self, *, default: str | None = None) -> None:
         self.default = default
 
     def starts(self, reader: Reader) -> bool:
         """Whether the property comes next. Asked only if it opens an optional group."""
-        return reader.at("#")
+        return _at_attribute(reader)
+
+    def may_start(self, reader: Reader) -> bool:
+        return self.starts(reader) or (self.is_eager and _at_attribute(reader))
+
+    def goes_on(self, value: Attribute, text: str) -> str:
+        """The punctuation that would be read as more of `text`, if there is any."""
+        is_open = text.startswith('"') or _DIALECT_ATTRIBUTE(text)
+        return ":" if is_open and attribute_type(value) is None else ""
 
     def read(self, reader: Reader) -> Attribute:
         return reader.attribute()
 
     def write(self, writer: Writer, value: Attribute) -> str:
         """The text of `value`. Raises `Unwritable` if `read` would not give the same value back."""
+        return writer.attribute(value)
+
+
+class Array(Codec):
+    def starts(self, reader: Reader) -> bool:
+        return reader.at("[")
+
+    def write(self, writer: Writer, value: Attribute) -> str:
+        require(isinstance(value, builtin.ArrayAttr))
         return writer.attribute(value)
 
 
@@ -53,13 +100,14 @@ class String(Codec):
     def starts(self, reader: Reader) -> bool:
         return reader.at('"')
 
+    def goes_on(self, value: Attribute, text: str) -> str:
+        return ""
+
     def read(self, reader: Reader) -> Attribute:
-        return (
-            reader.attribute(builtin.NoneType()) if reader.at('"') else reader.expected("a string")
-        )
+        return _of_kind(reader, builtin.NoneType(), _STRINGS, "a string")
 
     def write(self, writer: Writer, value: Attribute) -> str:
-        require(isinstance(value, builtin.StringAttr | builtin.BytesAttr))
+        require(isinstance(value, _STRINGS))
         return attribute_text(value)
 
 
@@ -79,6 +127,8 @@ class SymbolName(Codec):
 
 
 class SymbolReference(SymbolName):
+    is_eager = True
+
     def read(self, reader: Reader) -> Attribute:
         return reader.symbol_reference()
 
@@ -97,19 +147,48 @@ def read_integer(reader: Reader, type: Attribute) -> int:
 class Integer(Codec):
     """An integer whose type goes unsaid."""
 
-    def __init__(self, type: Attribute, *, default: str | None = None) -> None:
+    is_eager = True
+    _class: Any = builtin.IntegerAttr
+
+    def __init__(self, type: Attribute | str, *, default: str | None = None) -> None:
+        self._type = as_type(type)
         self.default = default
-        self._type = type
 
     def starts(self, reader: Reader) -> bool:
-        return reader.at(tuple("-0123456789"))
+        is_number = reader.at(tuple("-0123456789")) and not reader.at("->")
+        return is_number or reader.peek_word() in ("true", "false")
 
     def read(self, reader: Reader) -> Attribute:
         return integer_attr(read_integer(reader, self._type), self._type)
 
     def write(self, writer: Writer, value: Attribute) -> str:
-        require(isinstance(value, builtin.IntegerAttr) and attribute_type(value) == self._type)
+        require(isinstance(value, self._class) and attribute_type(value) == self._type)
         return literal_text(value) or ""
+
+
+class Float(Integer):
+    _class = builtin.FloatAttr
+
+    def read(self, reader: Reader) -> Attribute:
+        return _of_kind(reader, self._type, self._class, "a float")
+
+
+class Boxed(Codec):
+    """An array of one item, spelt as that item. MLIR holds an `OptionalProp` so."""
+
+    def __init__(self, item: Codec) -> None:
+        self._item = item
+
+    def starts(self, reader: Reader) -> bool:
+        return self._item.starts(reader) or reader.peek_word() == "none"
+
+    def read(self, reader: Reader) -> Attribute:
+        return array_of([] if reader.accept_word("none") else [self._item.read(reader)])
+
+    def write(self, writer: Writer, value: Attribute) -> str:
+        if not isinstance(value, builtin.ArrayAttr) or len(value.data) > 1:
+            raise Unwritable
+        return self._item.write(writer, value.data[0]) if value.data else "none"
 
 
 class List(Codec):
@@ -143,16 +222,22 @@ def integers_of(value: Attribute | None, type: Attribute) -> Sequence[int]:
 class IntegerArray(Codec):
     """`array<type: 1, 2>` spelt as `[1, 2]`."""
 
-    def __init__(self, type: Attribute) -> None:
-        self._type = type
+    def __init__(self, type: Attribute | str) -> None:
+        self._type = as_type(type)
+
+    def starts(self, reader: Reader) -> bool:
+        return reader.at("[")
 
     def read(self, reader: Reader) -> Attribute:
+        if reader.at("#"):
+            return _of_kind(reader, self._type, builtin.DenseArrayBase, "'['")
         return dense_array(
             reader.enclosed("[", lambda: read_integer(reader, self._type)), self._type
         )
 
     def write(self, writer: Writer, value: Attribute) -> str:
-        return f"[{', '.join(map(str, integers_of(value, self._type)))}]"
+        integers_of(value, self._type)
+        return f"[{attribute_text(value).partition(': ')[2][:-1]}]"
 
 
 class Keyword(Codec):
@@ -176,6 +261,9 @@ class Keyword(Codec):
     def starts(self, reader: Reader) -> bool:
         return reader.peek_word() in self._cases
 
+    def goes_on(self, value: Attribute, text: str) -> str:
+        return ""
+
     def read(self, reader: Reader) -> Attribute:
         start = reader.offset
         word = reader.word_or_string("a keyword")
@@ -191,45 +279,34 @@ class Keyword(Codec):
 
 
 class Flag(Keyword):
-    """A unit attribute, spelt as a word."""
+    """A unit attribute, spelt as a word. With no word, the group around it stands for it."""
 
-    def __init__(self, word: str) -> None:
-        super().__init__({word: attribute_text(UNIT)})
+    def __init__(self, word: str = "") -> None:
+        super().__init__({word: "unit"})
+
+    def read(self, reader: Reader) -> Attribute:
+        return UNIT if "" in self._cases else super().read(reader)
 
 
 class Parameters(Codec):
-    """A dialect's attribute without its name: `<nsw>` for `#arith.overflow<nsw>`.
+    """A dialect's attribute or type without its name: `<3>` for `!llvm.ptr<3>`."""
 
-    If its parameters are a set of flags, `flags` lists the possible ones in their usual order.
-    """
-
-    def __init__(self, name: str, *, flags: str = "", default: str | None = None) -> None:
+    def __init__(self, name: str, *, default: str | None = None) -> None:
         self._name = name
-        self._flags = flags.split()
-        self._flag = Keyword(dict.fromkeys(self._flags, "unit"))
         self.default = default and f"{name}<{default}>"
 
+    def starts(self, reader: Reader) -> bool:
+        return reader.at(("<", self._name[0]))
+
     def read(self, reader: Reader) -> Attribute:
-        if reader.at("#"):
-            return reader.attribute(builtin.NoneType())
+        if reader.at(self._name[0]):
+            return reader.attribute()
         if not reader.at("<"):
             reader.expected("'<'")
-        if not self._flags:
-            return reader.dialect_item(self._name + reader.bracketed())
-
-        def flag() -> str:
-            word = reader.peek_word() or reader.expected("a flag")
-            self._flag.read(reader)
-            return word
-
-        reader.expect("<")
-        given = reader.separated(flag)
-        reader.expect(">")
-        return parse_attribute(f"{self._name}<{', '.join(f for f in self._flags if f in given)}>")
+        return reader.dialect_item(self._name + reader.bracketed())
 
     def write(self, writer: Writer, value: Attribute) -> str:
-        text = attribute_text(value)
-        require(text.startswith(f"{self._name}<") and text.endswith(">"))
-        text = text.removeprefix(self._name)
-        require(not self._flags or all(f.strip() in self._flags for f in text[1:-1].split(",")))
-        return text
+        opening, text = f"{self._name}<", writer.attribute(value)
+        require(f"{attribute_text(value)}<".startswith(opening))
+        is_whole = attribute_type(value) or not text.startswith(opening)
+        return text if is_whole else text.removeprefix(self._name)

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
+from typing import Any, TypeVar
 
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.dialects.builtin import i32
+from xdsl.ir import Attribute, Operation, SSAValue
 
-from ...adapter.nodes import successors_of
 from ...attributes import parse_attribute
+from ...attributes.literals import dense_array
+from ...attributes.spelling import entries_text
 from ..reader import Reader
 from ..structure import Argument, Operand
 from ..syntax import Draft, Unwritable, require
-from ..writer import Writer
-from .codecs import Codec, String
+from ..writer import Writer, as_it_starts, ends_in_value
+from .codecs import Codec, integers_of
+
+T = TypeVar("T")
+Lookahead = Callable[[Reader], bool]
 
 
 class Reading(Draft):
@@ -32,15 +38,61 @@ class Reading(Draft):
 class Writing:
     """An op being written, with its operands and results under each name."""
 
-    __slots__ = ("op", "shown", "values")
+    __slots__ = ("hazards", "op", "properties", "shown", "values")
 
     def __init__(
         self, op: Operation, values: dict[str, Sequence[SSAValue]], shown: frozenset[str]
     ) -> None:
         self.op = op
         self.values = values
+        self.properties: Mapping[str, Attribute] = op.properties
+        """The op's inherent attributes, wherever its dialect keeps them."""
         self.shown = shown
         """The properties that have a place in the form, outside its attribute dictionary."""
+        self.hazards: list[Lookahead] = []
+        """Tests for text that must not come next, as it would be read as more of what is there."""
+
+    def forbid(self, punctuation: str) -> None:
+        self.hazards.append(lambda reader: reader.at(punctuation))
+
+
+class _Ahead(Reader):
+    """A view of the text that is to come next, good only for looking."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.offset = as_it_starts(text), 0
+
+
+def require_clear(hazards: Sequence[Lookahead], text: str) -> None:
+    ahead = _Ahead(text)
+    for hazard in hazards:
+        if hazard(ahead):
+            raise Unwritable
+
+
+def share(items: Sequence[T], kinds: Mapping[str, str | int]) -> dict[str, Sequence[T]] | None:
+    """`items` by name. A number is a group's size, and groups of varying size are equally long."""
+    sizes = [kind if isinstance(kind, int) else None if kind else 1 for kind in kinds.values()]
+    spare, varying = len(items) - sum(filter(None, sizes)), sizes.count(None)
+    each, left = divmod(spare, varying) if varying else (0, spare)
+    if left or each < 0 or (each > 1 and "?" in kinds.values()):
+        return None
+    remaining = iter(items)
+    return {
+        name: [*islice(remaining, each if size is None else size)]
+        for name, size in zip(kinds, sizes, strict=True)
+    }
+
+
+def split_segments(
+    values: Sequence[SSAValue], sizes: Attribute | None, count: int | None = None
+) -> list[Sequence[SSAValue]]:
+    """`values` in the `count` groups that `sizes` describes. Raises `Unwritable` if it does not."""
+    lengths = integers_of(sizes, i32)
+    require(count in (len(lengths), None))
+    require(sum(lengths) == len(values) and min(lengths, default=0) >= 0)
+    remaining = iter(values)
+    return [[*islice(remaining, length)] for length in lengths]
 
 
 class Element:
@@ -72,21 +124,40 @@ class Element:
         raise NotImplementedError
 
 
+def _starts_op(reader: Reader) -> bool:
+    return reader.at(("%", '"'))
+
+
 def write_all(elements: Sequence[Element], writer: Writer, writing: Writing) -> str:
     text = ""
     for element in elements:
+        if earlier := writing.hazards:
+            writing.hazards = []
+        else:
+            earlier = None
         if piece := element.write(writer, writing):
+            if earlier:
+                require_clear(earlier, piece)
+            # MLIR would take the `#` for the start of a result's number.
+            if piece[0] == "#" and ends_in_value(text):
+                raise Unwritable
             text += element.space + piece
+        else:
+            writing.hazards += earlier or ()
+            if element.is_greedy:
+                writing.hazards.append(_starts_op)
     return text
 
 
 class Literal(Element):
     def __init__(self, text: str) -> None:
         self._text = text
-        self._is_word = text[0].isalpha()
+        self._is_word = text[0].isalpha() or text[0] == "_"
 
     def starts(self, reader: Reader) -> bool:
-        return reader.peek_word() == self._text if self._is_word else reader.at(self._text)
+        if self._is_word:
+            return reader.peek_word() == self._text
+        return reader.at(self._text) and (self._text == "->" or not reader.at(("->", "{-#")))
 
     def read(self, reader: Reader, reading: Reading) -> None:
         if self._is_word:
@@ -99,8 +170,6 @@ class Literal(Element):
 
 
 class Operands(Element):
-    is_greedy = True
-
     def __init__(self, name: str, multiplicity: str) -> None:
         self._name = name
         self._multiplicity = multiplicity
@@ -115,26 +184,63 @@ class Operands(Element):
     def read(self, reader: Reader, reading: Reading) -> None:
         if self._multiplicity == "*":
             reading.uses[self._name] = reader.operands()
-        else:
+        elif not self._multiplicity or reader.at("%"):
             reading.uses[self._name] = [reader.operand()]
 
     def write(self, writer: Writer, writing: Writing) -> str:
-        return writer.values(writing.values[self._name])
+        values = writing.values[self._name]
+        if not values:
+            writing.hazards.append(self.starts)
+        elif self._multiplicity == "*":
+            writing.forbid(",")
+        return writer.values(values)
+
+
+class OperandGroups(Element):
+    """`(%a, %b), (%c)`, or with `as_types` their types. The property `sizes` has the lengths."""
+
+    def __init__(self, name: str, sizes: str, *, as_types: bool = False) -> None:
+        self._name, self._sizes, self._as_types = name, sizes, as_types
+        self.operands, self.properties = (f"{name}*",), (sizes,)
+
+    def starts(self, reader: Reader) -> bool:
+        return reader.at("(")
+
+    def is_present(self, writing: Writing) -> bool:
+        return bool(integers_of(writing.properties.get(self._sizes), i32))
+
+    def read(self, reader: Reader, reading: Reading) -> None:
+        item: Any = reader.type if self._as_types else reader.operand
+        groups = reader.separated(lambda: reader.enclosed("(", item)) if reader.at("(") else []
+        found: Any = reading.types if self._as_types else reading.uses
+        found[self._name] = [each for group in groups for each in group]
+        if not self._as_types:
+            reading.properties[self._sizes] = dense_array([*map(len, groups)], i32)
+
+    def write(self, writer: Writer, writing: Writing) -> str:
+        groups = split_segments(writing.values[self._name], writing.properties.get(self._sizes))
+        writing.forbid("," if groups else "(")
+        spell = writer.types if self._as_types else writer.values
+        return ", ".join(f"({spell(group)})" for group in groups)
 
 
 class Types(Element):
     """The types of some operands or results. Several names share one type."""
 
-    def __init__(self, names: Sequence[str], *, variadic: bool) -> None:
-        self._names = names
-        self._variadic = variadic
+    def __init__(self, names: Sequence[str], multiplicity: str, codec: Codec | None) -> None:
+        self._names, self._multiplicity, self._codec = names, multiplicity, codec
+
+    def starts(self, reader: Reader) -> bool:
+        return reader.at_type()
 
     def is_present(self, writing: Writing) -> bool:
         return bool(writing.values[self._names[0]])
 
     def read(self, reader: Reader, reading: Reading) -> None:
-        if not self._variadic:
-            types = [reader.type()]
+        if not self._multiplicity:
+            types = [self._codec.read(reader) if self._codec else reader.type()]
+        elif self._multiplicity == "?":
+            types = [reader.type()] if reader.at_type() else []
         else:
             types = [] if reading.uses.get(self._names[0]) == [] else reader.types()
         for name in self._names:
@@ -143,130 +249,148 @@ class Types(Element):
     def write(self, writer: Writer, writing: Writing) -> str:
         values = writing.values
         first = values[self._names[0]]
-        if self._variadic:
+        if self._multiplicity == "*":
+            require(first)  # MLIR reads no empty list of types.
+            writing.forbid(",")
             return writer.types(first)
-        (type,) = [value.type for value in first]
+        if not first:
+            writing.hazards.append(self.starts)
+            return ""
+        type = first[0].type
         for name in self._names:
             for value in values[name]:
                 if value.type is not type and value.type != type:
                     raise Unwritable
-        return writer.attribute(type)
+        return self._codec.write(writer, type) if self._codec else writer.attribute(type)
 
 
-class Signature(Element):
-    """The function type from some operands to the results."""
+class TypeList(Element):
+    """A type for each value of several groups, which come with their multiplicities.
 
-    def __init__(self, inputs: Sequence[str], output: str) -> None:
-        self._inputs = inputs
-        self._output = output
+    In place of that, an operand that has been read before has None.
+    """
+
+    def __init__(self, kinds: Mapping[str, str | None]) -> None:
+        self._kinds = kinds
+
+    def values(self, writing: Writing) -> list[SSAValue]:
+        return [value for name in self._kinds for value in writing.values[name]]
+
+    def assign(self, reader: Reader, reading: Reading, types: list[Attribute], start: int) -> None:
+        sizes = {
+            name: len(reading.uses.get(name, ())) if kind is None else kind
+            for name, kind in self._kinds.items()
+        }
+        groups: Any = share(types, sizes)
+        if groups is None and all(kind is None for kind in self._kinds.values()):
+            count = sum(map(int, sizes.values()))
+            reader.fail(f"found {count} operands, but types for {len(types)}", start)
+        if groups is None:
+            if [*sizes.values()] == [""]:
+                reader.fail("this op has exactly one result", start)
+            reader.fail(f"this op cannot have {len(types)} types here", start)
+        reading.types |= groups
+
+    def is_present(self, writing: Writing) -> bool:
+        return bool(self.values(writing))
 
     def read(self, reader: Reader, reading: Reading) -> None:
         start = reader.offset
-        inputs, reading.types[self._output] = reader.signature()
-        count = 0
-        for name in self._inputs:
-            size = len(reading.uses.get(name, ()))
-            reading.types[name] = inputs[count : count + size]
-            count += size
-        if count != len(inputs):
-            reader.fail(f"found {count} operands, but types for {len(inputs)}", start)
+        self.assign(reader, reading, reader.types(), start)
 
     def write(self, writer: Writer, writing: Writing) -> str:
-        inputs = [value for name in self._inputs for value in writing.values[name]]
-        return f"({writer.types(inputs)}) -> {writer.result_types(writing.values[self._output])}"
+        require(self.is_present(writing))
+        writing.forbid(",")
+        return writer.types(self.values(writing))
+
+
+class Signature(Element):
+    """The function type from some values to others."""
+
+    def __init__(self, inputs: TypeList, outputs: TypeList) -> None:
+        self._inputs, self._outputs = inputs, outputs
+
+    def is_present(self, writing: Writing) -> bool:
+        return self._inputs.is_present(writing) or self._outputs.is_present(writing)
+
+    def read(self, reader: Reader, reading: Reading) -> None:
+        start = reader.offset
+        inputs, outputs = reader.signature()
+        self._inputs.assign(reader, reading, inputs, start)
+        self._outputs.assign(reader, reading, outputs, start)
+
+    def write(self, writer: Writer, writing: Writing) -> str:
+        inputs, outputs = self._inputs.values(writing), self._outputs.values(writing)
+        return f"({writer.types(inputs)}) -> {writer.result_types(outputs)}"
 
 
 class Property(Element):
-    def __init__(self, name: str, codec: Codec) -> None:
+    def __init__(self, name: str, codec: Codec, default: str | None = None) -> None:
         self._name = name
-        self._codec = codec
+        self.codec = codec
+        self._default = parse_attribute(default) if default else None
         self.properties = (name,)
-        self.is_greedy = isinstance(codec, String)
 
     def starts(self, reader: Reader) -> bool:
-        return self._codec.starts(reader)
+        return self.codec.starts(reader)
 
     def is_present(self, writing: Writing) -> bool:
-        value = writing.op.properties.get(self._name)
-        if value is None or self._codec.default is None:
-            return value is not None
-        default = parse_attribute(self._codec.default)
-        return value is not default and value != default
+        value = writing.properties.get(self._name)
+        return value is not None and value is not self._default and value != self._default
 
     def read(self, reader: Reader, reading: Reading) -> None:
-        reading.properties[self._name] = self._codec.read(reader)
+        reading.properties[self._name] = self.codec.read(reader)
 
     def write(self, writer: Writer, writing: Writing) -> str:
-        value = writing.op.properties.get(self._name)
+        value = writing.properties.get(self._name, self._default)
         if value is None:
             raise Unwritable
-        return self._codec.write(writer, value)
+        text = self.codec.write(writer, value)
+        if punctuation := self.codec.goes_on(value, text):
+            writing.forbid(punctuation)
+        return text
 
 
 class Attributes(Element):
     def __init__(self, *, keyword: bool = False) -> None:
         self._keyword = keyword
 
+    def starts(self, reader: Reader) -> bool:
+        return reader.peek_word() == "attributes" if self._keyword else reader.at_brace()
+
     def read(self, reader: Reader, reading: Reading) -> None:
         reading.attributes |= reader.attributes(keyword=self._keyword)
 
     def write(self, writer: Writer, writing: Writing) -> str:
-        return writer.attributes(writing.op, writing.shown, keyword=self._keyword)[1:]
+        hidden = writing.shown if writing.properties is writing.op.attributes else ()
+        text = writer.attributes(writing.op, writing.shown, keyword=self._keyword, without=hidden)
+        if not text:
+            writing.hazards.append(self.starts)
+        return text[1:]
 
 
-class Successor(Element):
-    def __init__(self, index: int) -> None:
-        self._index = index
+class Properties(Element):
+    """`<{...}>` with the properties that have no other place, and are not their defaults."""
 
-    def read(self, reader: Reader, reading: Reading) -> None:
-        reading.successors.append(reader.successor())
+    shown: frozenset[str] = frozenset()
 
-    def write(self, writer: Writer, writing: Writing) -> str:
-        return writer.successor(successors_of(writing.op)[self._index])
-
-
-class Body(Element):
-    """An op's only region. If `single`, it has just one block, even where the text shows none."""
-
-    def __init__(self, *, single: bool) -> None:
-        self._single = single
-
-    def starts(self, reader: Reader) -> bool:
-        return reader.at_brace()
-
-    def is_present(self, writing: Writing) -> bool:
-        return writing.op.regions[0].first_block is not None
+    def __init__(self, defaults: Mapping[str, str]) -> None:
+        self._defaults = {name: parse_attribute(text) for name, text in defaults.items()}
 
     def read(self, reader: Reader, reading: Reading) -> None:
-        region = reader.region()
-        if self._single and region.first_block is None:
-            region.add_block(Block())
-        reading.regions.append(region)
+        if reader.accept("<"):
+            start, given = reader.offset, reader.dictionary()
+            if not self.shown.isdisjoint(given):
+                reader.fail(f"'{min(self.shown & set(given))}' has another place in this op", start)
+            reading.properties |= given
+            reader.expect(">")
 
     def write(self, writer: Writer, writing: Writing) -> str:
-        region: Region = writing.op.regions[0]
-        entry: Any = region.first_block
-        if self._single:
-            require(entry and entry is region.last_block)
-        return writer.region(region, declared=self._single and not entry.args)
-
-
-class Group(Element):
-    """Elements that are there together or not at all. The first one shows which."""
-
-    def __init__(self, elements: Sequence[Element]) -> None:
-        self._elements = elements
-        self.is_greedy = elements[0].is_greedy
-        self.operands = [name for each in elements for name in each.operands]
-        self.properties = [name for each in elements for name in each.properties]
-
-    def is_present(self, writing: Writing) -> bool:
-        return any(element.is_present(writing) for element in self._elements)
-
-    def read(self, reader: Reader, reading: Reading) -> None:
-        if self._elements[0].starts(reader):
-            for element in self._elements:
-                element.read(reader, reading)
-
-    def write(self, writer: Writer, writing: Writing) -> str:
-        return write_all(self._elements, writer, writing) if self.is_present(writing) else ""
+        entries = [
+            (name, value)
+            for name, value in writing.op.properties.items()
+            if name not in self.shown and self._defaults.get(name) != value
+        ]
+        if not entries:
+            writing.forbid("<")
+        return f"<{{{entries_text(entries, writer.attribute)}}}>" if entries else ""

@@ -15,10 +15,15 @@ from ..reader import Reader
 from ..syntax import Draft, OpSyntax, Unwritable, require
 from ..writer import Writer
 from .codecs import integers_of, read_integer
-from .elements import Element, Reading, Writing
-from .templates import SEGMENTS, segment_sizes, split_segments
+from .elements import Element, Reading, Writing, split_segments
 
+SEGMENTS = "operandSegmentSizes"
 _CASE_SEGMENTS = "case_operand_segments"
+
+
+def segment_sizes(*sizes: int) -> dict[str, Attribute]:
+    """The property that says how an op's operands are grouped."""
+    return {SEGMENTS: dense_array(sizes, i32)}
 
 
 class MixedIndices(Element):
@@ -29,6 +34,12 @@ class MixedIndices(Element):
         self._dynamic = -(1 << type.bitwidth - 1)
         self.operands = (f"{values}*",)
         self.properties = (numbers,)
+
+    def starts(self, reader: Reader) -> bool:
+        return reader.at("[")
+
+    def is_present(self, writing: Writing) -> bool:
+        return bool(writing.values[self._values]) or self._numbers in writing.properties
 
     def read(self, reader: Reader, reading: Reading) -> None:
         uses = reading.uses[self._values] = []
@@ -42,7 +53,7 @@ class MixedIndices(Element):
         reading.properties[self._numbers] = dense_array(reader.enclosed("[", index), self._type)
 
     def write(self, writer: Writer, writing: Writing) -> str:
-        numbers = integers_of(writing.op.properties.get(self._numbers), self._type)
+        numbers = integers_of(writing.properties.get(self._numbers), self._type)
         require(numbers.count(self._dynamic) == len(writing.values[self._values]))
         names = map(writer.value, writing.values[self._values])
         return f"[{', '.join([next(names) if n == self._dynamic else str(n) for n in numbers])}]"

@@ -7,9 +7,9 @@ The idea is that of MLIR's `assemblyFormat`. docs/text.md lists what a template 
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute, Operation, Region, SSAValue
@@ -17,60 +17,32 @@ from xdsl.ir import Attribute, Operation, Region, SSAValue
 from ...adapter.nodes import operands_of
 from ...attributes import attribute_text
 from ...attributes.literals import dense_array
+from ...errors import KildallError, describe_exception
 from ..reader import Reader
 from ..syntax import Draft, OpSyntax, Unwritable, require
 from ..writer import Writer
-from . import elements as parts
-from .codecs import Codec, SymbolReference, integers_of
-from .elements import Element, Reading, Writing
+from .codecs import Codec, as_type
+from .elements import Element, Reading, Writing, require_clear, share, split_segments, write_all
+from .grammar import Grammar, groups_in
+from .lists import SEGMENTS
 
-SEGMENTS = "operandSegmentSizes"
+if TYPE_CHECKING:
+    from ...models import OpSpec
 
-TypeRule = Attribute | tuple[Callable[..., Attribute | None], *tuple[str, ...]]
-"""A fixed type, or a function and its arguments: `name`, `name*` for a list, or `$property`."""
+_RESULT_SEGMENTS = "resultSegmentSizes"
 
-_NAME = re.compile(r"(\w+)([*?]?)")
-_TOKEN = re.compile(
-    r"(\s*)(?:(type|signature)\(([^)]*)\)|([%$@^])(\w+)([*?]?)|([A-Za-z_][\w-]*|->|\S))"
-)
+TypeRule = str | Attribute | tuple[Callable[..., Any], *tuple[str, ...]]
+"""A fixed type, or a function and its arguments: `name`, `name*` for a list, or `$property`.
 
-
-def segment_sizes(*sizes: int) -> dict[str, Attribute]:
-    """The property that says how an op's operands are grouped."""
-    return {SEGMENTS: dense_array(sizes, i32)}
-
-
-def split_segments(
-    values: Sequence[SSAValue], sizes: Attribute | None, count: int
-) -> list[Sequence[SSAValue]]:
-    """`values` in the `count` groups that `sizes` describes. Raises `Unwritable` if it does not."""
-    lengths = integers_of(sizes, i32)
-    require(len(lengths) == count and sum(lengths) == len(values) and min(lengths, default=0) >= 0)
-    remaining = iter(values)
-    return [[next(remaining) for _ in range(length)] for length in lengths]
-
-
-def _split(values: Sequence[SSAValue], kinds: Mapping[str, str]) -> dict[str, Sequence[SSAValue]]:
-    """Share `values` out by name, where at most one name takes a varying number of them."""
-    spare = len(values) - len(kinds)
-    groups: dict[str, Sequence[SSAValue]] = {}
-    start = 0
-    for name, kind in kinds.items():
-        end = start + 1
-        if kind and spare >= -1 and (kind == "*" or spare <= 0):
-            end, spare = end + spare, 0
-        groups[name] = values[start:end]
-        start = end
-    if spare:
-        raise Unwritable
-    return groups
+The function gives one type for all of a group's values, a list with one for each, or None.
+"""
 
 
 def _infer(
     rule: TypeRule,
-    types_of: Callable[[str], Sequence[Attribute]],
+    types_of: Callable[[str], Sequence[Attribute] | None],
     properties: Mapping[str, Attribute],
-) -> Attribute | None:
+) -> Any:
     if not isinstance(rule, tuple):
         return rule
     function, *names = rule
@@ -78,154 +50,132 @@ def _infer(
     for name in names:
         if name[0] == "$":
             inputs.append(properties.get(name[1:]))
+        elif name[-1] == "*":
+            inputs.append(types_of(name[:-1]) or [])
         else:
-            inputs.append(types_of(name[:-1]) if name[-1] == "*" else types_of(name)[0])
+            inputs.append((types_of(name) or [None])[0])
         if inputs[-1] is None:
             return None
     return function(*inputs)
 
 
+def _grouped(
+    values: Sequence[SSAValue], kinds: Mapping[str, str], sizes: str, given: Mapping[str, Attribute]
+) -> dict[str, Sequence[SSAValue]]:
+    """`values` by name. If there is a property of `sizes`, that says how."""
+    if sizes:
+        groups = split_segments(values, given.get(sizes), len(kinds))
+        for group, kind in zip(groups, kinds.values(), strict=True):
+            require(kind == "*" or len(group) == 1 or (kind and not group))
+        return dict(zip(kinds, groups, strict=True))
+    if len(values) == len(kinds) and not any(kinds.values()):
+        return {name: (value,) for name, value in zip(kinds, values, strict=True)}
+    if (shared := share(values, kinds)) is None:
+        raise Unwritable
+    return shared
+
+
+def _ordered(found: Mapping[str, str], declared: Mapping[str, str]) -> dict[str, str]:
+    """A template may take all of the declared groups as one, under a name of its own."""
+    if found.keys() != declared.keys():
+        if not found.keys().isdisjoint(declared) or (declared and not found):
+            raise ValueError(f"it must account for {' '.join(declared)}, not {' '.join(found)}")
+        return dict(found)
+    return {name: kind or found[name] for name, kind in declared.items()}
+
+
 class _Template:
+    """`sizes` may name the properties of segment sizes. With `in_dictionary`, what the template
+    calls properties are attributes.
+    """
+
     def __init__(
         self,
-        pieces: Sequence[str | Element],
-        codecs: Mapping[str, Codec],
+        grammar: Grammar,
         rules: Mapping[str, TypeRule],
-        order: str,
-        segmented: bool,
+        sizes: Iterable[str],
+        *,
+        in_dictionary: bool = False,
     ) -> None:
-        self._codecs = codecs
-        self._rules = rules
-        self._segmented = segmented
-        self.regions = self.successors = 0
-        self._operands: dict[str, str] = {}
-        self._results: dict[str, str] = {}
-        self._has_dictionary = False
-        self._elements = self._compile(pieces)
-        self._results |= {name: "" for name in rules if name not in self._operands}
-        greedy = [index for index, element in enumerate(self._elements) if element.is_greedy]
-        split = greedy[-1] if greedy else 0
-        self._head, self._tail = self._elements[:split], self._elements[split:]
-        self._is_greedy = bool(greedy)
-        if order:
-            self._operands = {name: self._operands[name] for name in order.split()}
-        shown = [name for element in self._elements for name in element.properties]
-        self.shown = frozenset([*shown, SEGMENTS] if segmented else shown)
-
-    def _compile(self, pieces: Sequence[str | Element]) -> list[Element]:
-        groups: list[list[Element]] = [[]]
-        space = " "
-        for piece in pieces:
-            if isinstance(piece, Element):
-                self._has_dictionary |= isinstance(piece, parts.Attributes)
-                self._add(groups[-1], piece, space)
-                space = ""
-                continue
-            for match in _TOKEN.finditer(piece):
-                space = space or match[1][:1]
-                if match[7] == "{":
-                    groups.append([])
-                    continue
-                if match[7] == "}":
-                    group = parts.Group(groups.pop())
-                    self._add(groups[-1], group, "")
-                else:
-                    element = self._element(match)
-                    # A template that opens with a bracket has it right after the op's name.
-                    is_first = not any(groups) and not match[1]
-                    self._add(groups[-1], element, "" if is_first and match[7] == "(" else space)
-                space = ""
-            space = " " if piece.endswith(" ") else space
-        (elements,) = groups
-        return elements
-
-    def _add(self, elements: list[Element], element: Element, space: str) -> None:
-        element.space = space
-        self._operands |= _NAME.findall(" ".join(element.operands))
-        self._results |= _NAME.findall(" ".join(element.results))
-        elements.append(element)
-
-    def _typed(self, text: str) -> list[str]:
-        """The names in `a, b*`. Those that are not operands are results."""
-        names = _NAME.findall(text)
-        self._results |= {name: kind for name, kind in names if name not in self._operands}
-        return [name for name, _ in names]
-
-    def _element(self, match: re.Match[str]) -> Element:
-        _, directive, arguments, sigil, name, multiplicity, literal = match.groups()
-        if directive == "type":
-            names = self._typed(arguments)
-            return parts.Types(names, variadic=(self._operands | self._results)[names[0]] == "*")
-        if directive == "signature":
-            *inputs, output = self._typed(arguments)
-            return parts.Signature(inputs, output)
-        if sigil == "%":
-            return parts.Operands(name, multiplicity)
-        if sigil == "^":
-            self.successors += 1
-            return parts.Successor(self.successors - 1)
-        if sigil:
-            codec = SymbolReference() if sigil == "@" else self._codecs.get(name, Codec())
-            return parts.Property(name, codec)
-        if literal in ("attr-dict", "attr-dict-with-keyword"):
-            self._has_dictionary = True
-            return parts.Attributes(keyword=literal != "attr-dict")
-        if literal in ("region", "single-block"):
-            self.regions = 1
-            return parts.Body(single=literal != "region")
-        return parts.Literal(literal)
+        self._grammar, self._in_dictionary = grammar, in_dictionary
+        self._rules = {
+            name: rule if isinstance(rule, tuple) else as_type(rule) for name, rule in rules.items()
+        }
+        inferred = {name: "" for name in rules if name not in grammar.operands}
+        self._operands = _ordered(grammar.operands, grammar.declared_operands)
+        self._results = _ordered(grammar.results | inferred, grammar.declared_results)
+        self._operand_sizes, self._result_sizes = (
+            key if key in sizes and (not declared or declared.keys() == groups.keys()) else ""
+            for key, declared, groups in (
+                (SEGMENTS, grammar.declared_operands, self._operands),
+                (_RESULT_SEGMENTS, grammar.declared_results, self._results),
+            )
+        )
+        shown = [name for element in grammar.elements for name in element.properties]
+        self.shown = frozenset(filter(None, (*shown, self._operand_sizes, self._result_sizes)))
+        if grammar.properties:
+            grammar.properties.shown = self.shown
 
     def read(self, reader: Reader, draft: Draft) -> None:
-        start = reader.offset
+        start, grammar = reader.offset, self._grammar
         reading = Reading()
         reading.properties, reading.attributes = draft.properties, draft.attributes
         reading.successors, reading.regions = draft.successors, draft.regions
-        for element in self._elements:
+        for element in grammar.elements:
             element.read(reader, reading)
         uses, types = reading.uses, reading.types
         for name, rule in self._rules.items():
-            type = _infer(rule, types.__getitem__, draft.properties)
-            if type is None:
-                given = " and ".join(attribute_text(each[0]) for each in types.values() if each)
-                reader.fail(f"this op cannot take {given or 'this value'}", start)
-            types[name] = [type] * (len(uses.get(name, ())) if name in self._operands else 1)
-        for name in self._operands:
+            count = len(uses.get(name, ())) if name in self._operands else 1
+            given = draft.properties | draft.attributes if draft.attributes else draft.properties
+            type = _infer(rule, types.get, given)
+            if type is None and count:
+                shown = " and ".join(attribute_text(each[0]) for each in types.values() if each)
+                reader.fail(f"this op cannot take {shown or 'this value'}", start)
+            types[name] = type if isinstance(type, list) else [type] * count
+        for name, kind in self._operands.items():
             if name in uses:
                 draft.operands += reader.resolve(uses[name], types.get(name, ()))
+            elif not kind:
+                reader.fail(f"this op lacks its operand '{name}'", start)
         for name, kind in self._results.items():
-            if not kind and len(types[name]) != 1:
+            if not kind and len(types.get(name, ())) != 1:
                 reader.fail("this op has exactly one result", start)
             draft.result_types += types.get(name, ())
-        if self._segmented:
-            draft.properties |= segment_sizes(*[len(uses.get(name, ())) for name in self._operands])
-        if len(draft.regions) < self.regions:
+        if self._operand_sizes:
+            sizes = [len(uses.get(name, ())) for name in self._operands]
+            draft.properties[SEGMENTS] = dense_array(sizes, i32)
+        if self._result_sizes:
+            sizes = [len(types.get(name, ())) for name in self._results]
+            draft.properties[_RESULT_SEGMENTS] = dense_array(sizes, i32)
+        for name in grammar.group_sizes.values():
+            draft.properties.setdefault(name, dense_array((), i32))
+        while len(draft.regions) < grammar.regions:
             draft.regions.append(Region())
-
-    def _operand_groups(self, op: Operation) -> dict[str, Sequence[SSAValue]]:
-        operands = tuple(operands_of(op))
-        if not self._segmented:
-            return _split(operands, self._operands)
-        groups = split_segments(operands, op.properties.get(SEGMENTS), len(self._operands))
-        for group, kind in zip(groups, self._operands.values(), strict=True):
-            require(kind == "*" or len(group) == 1 or (kind and not group))
-        return dict(zip(self._operands, groups, strict=True))
+        if self._in_dictionary:
+            draft.attributes, draft.properties = draft.properties | draft.attributes, {}
 
     def write(self, writer: Writer, op: Operation) -> str:
-        values = self._operand_groups(op) | _split(tuple(op.results), self._results)
+        grammar = self._grammar
+        given = op.attributes if self._in_dictionary else op.properties
+        values = _grouped(operands_of(op), self._operands, self._operand_sizes, given)
+        values |= _grouped(op.results, self._results, self._result_sizes, given)
         for name, rule in self._rules.items():
-            if values[name]:
-                type = _infer(
-                    rule, lambda name: [each.type for each in values[name]], op.properties
-                )
+            type = _infer(rule, lambda name: [each.type for each in values[name]], given)
+            if isinstance(type, list):
+                require(type == [value.type for value in values[name]])
+            else:
                 for value in values[name]:
                     require(value.type is type or value.type == type)
-        require(self._has_dictionary or not writer.attributes(op, self.shown))
-        writing = Writing(op, values, self.shown)
-        head = parts.write_all(self._head, writer, writing)
-        tail = parts.write_all(self._tail, writer, writing)
-        # Otherwise reading would take the start of the next op for the end of this one.
-        require(tail or not self._is_greedy or op.next_op is None)
-        return head + tail
+        shown = self.shown.union(op.properties) if grammar.properties else self.shown
+        require(grammar.has_dictionary or not writer.attributes(op, shown))
+        writing = Writing(op, values, shown)
+        writing.properties = given
+        text = write_all(grammar.elements, writer, writing)
+        if writing.hazards:
+            # Otherwise reading would take what follows this op for the end of it.
+            for following in ("loc(", "^") if op.next_op is None else ("loc(", "%", '"'):
+                require_clear(writing.hazards, following)
+        return text
 
 
 def form(
@@ -246,8 +196,10 @@ def form(
     `properties` and `defaults` name the properties that go in the attribute dictionary.
     """
     codecs = codecs or {}
-    compiled = _Template(template, codecs, types or {}, operands, segments)
     given = {name: codec.default for name, codec in codecs.items() if codec.default}
+    defaults = {**given, **(defaults or {})}
+    grammar = Grammar(template, codecs, defaults, groups_in(operands), {})
+    compiled = _Template(grammar, types or {}, [SEGMENTS] if segments else [])
     first, *others = names.split()
     dialect = first.partition(".")[0]
     return [
@@ -256,8 +208,33 @@ def form(
             compiled.read,
             compiled.write,
             properties=[*compiled.shown, *properties.split()],
-            defaults={**given, **(defaults or {})},
-            **{"regions": compiled.regions, "successors": compiled.successors, **options},
+            defaults=defaults,
+            **{**grammar.counts, **options},
         )
         for name in (first, *(f"{dialect}.{other}" for other in others))
     ]
+
+
+def form_of(spec: OpSpec) -> OpSyntax:
+    """The form that a spec's template gives. That is compiled when it is first needed."""
+
+    @cache
+    def compiled() -> _Template:
+        pieces: Any = [spec.form] if isinstance(spec.form, str) else spec.form
+        groups = groups_in(spec.operands), groups_in(spec.results)
+        try:
+            grammar = Grammar(pieces, spec.codecs, spec.defaults, *groups)
+            inherent = (*spec.properties, *spec.attributes)
+            return _Template(grammar, spec.types, inherent, in_dictionary=bool(spec.attributes))
+        except (KildallError, LookupError, TypeError, ValueError) as error:
+            fault = error if isinstance(error, ValueError) else describe_exception(error)
+            raise KildallError(f"the form of '{spec.name}' is malformed: {fault}") from error
+
+    regions, successors = (count if isinstance(count, int) else None for count in spec.counts[2:])
+    return OpSyntax(
+        spec.name,
+        lambda reader, draft: compiled().read(reader, draft),
+        lambda writer, op: compiled().write(writer, op),
+        regions=regions,
+        successors=successors,
+    )

@@ -7,7 +7,7 @@ import re
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute
 
-from ...attributes import parse_type
+from ...attributes import attribute_text, parse_type
 from ...attributes.opaque import build
 from ...attributes.scanner import STRING
 from ...errors import KildallError
@@ -19,6 +19,27 @@ _STRUCTURE = re.compile(rf"{STRING}|->|[<>()\[\]{{}},]")
 
 def element_type(type: Attribute) -> Attribute | None:
     return getattr(type, "element_type", None)
+
+
+def same_type(type: Attribute | list[Attribute]) -> Attribute | list[Attribute]:
+    return type
+
+
+def element_type_or_self(type: Attribute) -> Attribute | None:
+    return type if isinstance(type, builtin.ComplexType) else element_type(type) or type
+
+
+def first_parameter(type: Attribute) -> Attribute | None:
+    """`f32`, for a dialect's type such as `!async.value<f32>`."""
+    return type_or_none(next(iter(parameters_of(attribute_text(type))), ""))
+
+
+def input_types(type: Attribute) -> list[Attribute] | None:
+    return [*type.inputs.data] if isinstance(type, builtin.FunctionType) else None
+
+
+def result_types(type: Attribute) -> list[Attribute] | None:
+    return [*type.outputs.data] if isinstance(type, builtin.FunctionType) else None
 
 
 def boolean_like(type: Attribute) -> Attribute:

@@ -14,11 +14,13 @@ SPECS = [
     OpSpec("affine.if", "operand*", "results*", "condition", regions="thenRegion elseRegion",
         traits="recursive-effects"),
     OpSpec("affine.linearize_index", "multi_index* dynamic_basis*", "linear_index",
-        "static_basis disjoint? operandSegmentSizes", native="disjoint", traits="speculatable",
-        effects=Effect.NONE),
+        "static_basis disjoint? operandSegmentSizes", defaults={"disjoint": "false"},
+        native="disjoint", traits="speculatable", effects=Effect.NONE),
     OpSpec("affine.load", "memref indices*", "result", "map", reads="memref"),
-    OpSpec("affine.max", "operands*", "result", "map", traits="speculatable", effects=Effect.NONE),
-    OpSpec("affine.min", "operands*", "result", "map", traits="speculatable", effects=Effect.NONE),
+    OpSpec("affine.max", "operands*", "result", "map", traits="speculatable",
+        effects=Effect.NONE),
+    OpSpec("affine.min", "operands*", "result", "map", traits="speculatable",
+        effects=Effect.NONE),
     OpSpec("affine.parallel", "mapOperands*", "results*",
         "reductions lowerBoundsMap lowerBoundsGroups upperBoundsMap "
         "upperBoundsGroups steps",
@@ -27,6 +29,7 @@ SPECS = [
     OpSpec("affine.store", "value memref indices*", "", "map", writes="memref"),
     OpSpec("affine.vector_load", "memref indices*", "result", "map", reads="memref"),
     OpSpec("affine.vector_store", "value memref indices*", "", "map", writes="memref"),
-    OpSpec("affine.yield", "operands*", traits="speculatable terminator", effects=Effect.NONE),
+    OpSpec("affine.yield", "operands*", traits="speculatable terminator", effects=Effect.NONE,
+        form="attr-dict {%operands* : type(operands)}"),
 ]
 # fmt: on

@@ -15,10 +15,9 @@ from ....ir.text.forms import (
     form,
 )
 
-_FAST_FLAGS = "none reassoc nnan ninf nsz arcp contract afn fast"
-FASTMATH = {"fastmath": Parameters("#arith.fastmath", flags=_FAST_FLAGS, default="none")}
-_OVERFLOW = {"overflowFlags": Parameters("#arith.overflow", flags="none nsw nuw", default="none")}
-_FLOAT_CAST = {"fastmath": Parameters("#arith.fastmath", flags=_FAST_FLAGS)}
+FASTMATH = {"fastmath": Parameters("#arith.fastmath", default="none")}
+_OVERFLOW = {"overflowFlags": Parameters("#arith.overflow", default="none")}
+_FLOAT_CAST = {"fastmath": Parameters("#arith.fastmath")}
 _ROUNDING = {
     "roundingmode": Keyword.numbered(
         "to_nearest_even downward upward toward_zero to_nearest_away", "i32"

@@ -1,8 +1,11 @@
 """MLIR 22's linalg dialect. `python -m kildall.plugins.tablegen.tables` writes this file."""
 
 from ....ir.models import Effect, OpSpec
+from ....ir.text.forms import Enum, Integer, IntegerArray
 
 # fmt: off
+_WINOGRAD_CONV2_D_FMR = Enum("F_2_3 F_4_3 F_2_5", "i32")
+
 SPECS = [
     OpSpec("linalg.abs", "inputs* outputs*", "result_tensors*", "operandSegmentSizes",
         regions="region", traits="recursive-effects"),
@@ -107,10 +110,12 @@ SPECS = [
     OpSpec("linalg.generic", "inputs* outputs*", "result_tensors*",
         "indexing_maps iterator_types doc? library_call? operandSegmentSizes", regions="region",
         traits="recursive-effects"),
-    OpSpec("linalg.index", "", "result", "dim", traits="speculatable", effects=Effect.NONE),
+    OpSpec("linalg.index", "", "result", "dim", traits="speculatable", effects=Effect.NONE,
+        form="$dim attr-dict : type(result)", codecs={"dim": Integer("i64")}),
     OpSpec("linalg.log", "inputs* outputs*", "result_tensors*", "operandSegmentSizes",
         regions="region", traits="recursive-effects"),
-    OpSpec("linalg.map", "inputs* init", "result*", regions="mapper", traits="recursive-effects"),
+    OpSpec("linalg.map", "inputs* init", "result*", regions="mapper",
+        traits="recursive-effects"),
     OpSpec("linalg.matmul", "inputs* outputs*", "result_tensors*",
         "indexing_maps? cast? operandSegmentSizes", regions="region", traits="recursive-effects"),
     OpSpec("linalg.matvec", "inputs* outputs*", "result_tensors*", "operandSegmentSizes",
@@ -127,7 +132,13 @@ SPECS = [
         regions="region", traits="recursive-effects"),
     OpSpec("linalg.pack", "source dest padding_value? inner_tiles*", "result",
         "outer_dims_perm? inner_dims_pos static_inner_tiles operandSegmentSizes",
-        effects=Effect.NONE),
+        effects=Effect.NONE,
+        form="%source {padding_value(%padding_value? : type(padding_value))} "
+        "{outer_dims_perm = $outer_dims_perm} inner_dims_pos = $inner_dims_pos "
+        "inner_tiles = index-list(inner_tiles, static_inner_tiles) into %dest "
+        "attr-dict : type(source) -> type(dest, result)",
+        codecs={"outer_dims_perm": IntegerArray("i64"), "inner_dims_pos": IntegerArray("i64")},
+        types={"inner_tiles": "index"}),
     OpSpec("linalg.pooling_nchw_max", "inputs* outputs*", "result_tensors*",
         "strides? dilations? operandSegmentSizes", regions="region", traits="recursive-effects"),
     OpSpec("linalg.pooling_nchw_sum", "inputs* outputs*", "result_tensors*",
@@ -166,8 +177,8 @@ SPECS = [
         regions="region", traits="recursive-effects"),
     OpSpec("linalg.quantized_batch_matmul", "inputs* outputs*", "result_tensors*",
         "operandSegmentSizes", regions="region", traits="recursive-effects"),
-    OpSpec("linalg.quantized_matmul", "inputs* outputs*", "result_tensors*", "operandSegmentSizes",
-        regions="region", traits="recursive-effects"),
+    OpSpec("linalg.quantized_matmul", "inputs* outputs*", "result_tensors*",
+        "operandSegmentSizes", regions="region", traits="recursive-effects"),
     OpSpec("linalg.reciprocal", "inputs* outputs*", "result_tensors*", "operandSegmentSizes",
         regions="region", traits="recursive-effects"),
     OpSpec("linalg.reduce", "inputs* inits*", "result*", "dimensions", regions="combiner",
@@ -178,7 +189,10 @@ SPECS = [
         regions="region", traits="recursive-effects"),
     OpSpec("linalg.select", "inputs* outputs*", "result_tensors*", "operandSegmentSizes",
         regions="region", traits="recursive-effects"),
-    OpSpec("linalg.softmax", "input output", "result*", "dimension"),
+    OpSpec("linalg.softmax", "input output", "result*", "dimension",
+        form="attr-dict dimension($dimension) ins(%input : type(input)) outs(%output : "
+        "type(output)) {-> type(result*)}",
+        codecs={"dimension": Integer("i64")}),
     OpSpec("linalg.sqrt", "inputs* outputs*", "result_tensors*", "operandSegmentSizes",
         regions="region", traits="recursive-effects"),
     OpSpec("linalg.square", "inputs* outputs*", "result_tensors*", "operandSegmentSizes",
@@ -190,12 +204,26 @@ SPECS = [
     OpSpec("linalg.transpose", "input init", "result*", "permutation", regions="region",
         traits="recursive-effects"),
     OpSpec("linalg.unpack", "source dest inner_tiles*", "result",
-        "outer_dims_perm? inner_dims_pos static_inner_tiles", effects=Effect.NONE),
+        "outer_dims_perm? inner_dims_pos static_inner_tiles", effects=Effect.NONE,
+        form="%source {outer_dims_perm = $outer_dims_perm} inner_dims_pos = "
+        "$inner_dims_pos inner_tiles = index-list(inner_tiles, static_inner_tiles) "
+        "into %dest attr-dict : type(source) -> type(dest, result)",
+        codecs={"outer_dims_perm": IntegerArray("i64"), "inner_dims_pos": IntegerArray("i64")},
+        types={"inner_tiles": "index"}),
     OpSpec("linalg.vecmat", "inputs* outputs*", "result_tensors*", "operandSegmentSizes",
         regions="region", traits="recursive-effects"),
-    OpSpec("linalg.winograd_filter_transform", "filter output", "result", "fmr"),
-    OpSpec("linalg.winograd_input_transform", "input output", "result", "fmr"),
-    OpSpec("linalg.winograd_output_transform", "value output", "result", "fmr"),
+    OpSpec("linalg.winograd_filter_transform", "filter output", "result", "fmr",
+        form="attr-dict fmr($fmr) ins(%filter : type(filter)) outs(%output : "
+        "type(output)) -> type(result)",
+        codecs={"fmr": _WINOGRAD_CONV2_D_FMR}),
+    OpSpec("linalg.winograd_input_transform", "input output", "result", "fmr",
+        form="attr-dict fmr($fmr) ins(%input : type(input)) outs(%output : "
+        "type(output)) -> type(result)",
+        codecs={"fmr": _WINOGRAD_CONV2_D_FMR}),
+    OpSpec("linalg.winograd_output_transform", "value output", "result", "fmr",
+        form="attr-dict fmr($fmr) ins(%value : type(value)) outs(%output : "
+        "type(output)) -> type(result)",
+        codecs={"fmr": _WINOGRAD_CONV2_D_FMR}),
     OpSpec("linalg.yield", "values*", traits="speculatable terminator", effects=Effect.NONE),
 ]
 # fmt: on

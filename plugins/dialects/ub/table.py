@@ -4,8 +4,10 @@ from ....ir.models import Effect, OpSpec
 
 # fmt: off
 SPECS = [
-    OpSpec("ub.poison", "", "result", "value?", traits="constant speculatable",
-        effects=Effect.NONE),
-    OpSpec("ub.unreachable", traits="terminator"),
+    OpSpec("ub.poison", "", "result", "value?", defaults={"value": "#ub.poison"},
+        traits="constant speculatable", effects=Effect.NONE,
+        form="attr-dict{<$value>} : type(result)"),
+    OpSpec("ub.unreachable", traits="terminator",
+        form="attr-dict"),
 ]
 # fmt: on
