@@ -327,6 +327,8 @@ class _Translation:
 
 def form_of(op: Definition) -> dict[str, Any]:
     """The arguments of `OpSpec` that give the op its custom form, if it has one."""
+    if (op.record["assemblyFormat"] or "").strip():
+        return _Translation(op).arguments()
     if op.record["hasCustomAssemblyFormat"]:
         raise NeedsCpp("its parser is written in C++")
-    return _Translation(op).arguments() if (op.record["assemblyFormat"] or "").strip() else {}
+    return {}

@@ -38,8 +38,9 @@ class Enum(Codec):
         *,
         separator: str = "",
         quoted: bool = False,
+        default: str | None = None,
     ) -> None:
-        self._given, self._stored = cases, stored
+        self._given, self._stored, self.default = cases, stored, default
         self._separator, self._quoted = separator, quoted
         self._is_integer = not stored.startswith("#")
 

@@ -45,7 +45,10 @@ class Group(Element):
             writing.hazards.append(self._hazard)
             return write_all(self._others, writer, writing)
         text = write_all(self._elements, writer, writing)
-        require_clear([lambda reader: not self._first.starts(reader)], text)
+        if text:
+            require_clear([lambda reader: not self._first.starts(reader)], text)
+        else:
+            writing.hazards.append(self._hazard)
         return text
 
 

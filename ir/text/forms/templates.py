@@ -104,6 +104,8 @@ class _Template:
         inferred = {name: "" for name in rules if name not in grammar.operands}
         self._operands = _ordered(grammar.operands, grammar.declared_operands)
         self._results = _ordered(grammar.results | inferred, grammar.declared_results)
+        shown = [name for element in grammar.elements for name in element.properties]
+        sizes = {*sizes, *shown}
         self._operand_sizes, self._result_sizes = (
             key if key in sizes and (not declared or declared.keys() == groups.keys()) else ""
             for key, declared, groups in (
@@ -111,7 +113,6 @@ class _Template:
                 (_RESULT_SEGMENTS, grammar.declared_results, self._results),
             )
         )
-        shown = [name for element in grammar.elements for name in element.properties]
         self.shown = frozenset(filter(None, (*shown, self._operand_sizes, self._result_sizes)))
         if grammar.properties:
             grammar.properties.shown = self.shown

@@ -1,17 +1,10 @@
-"""The custom forms of the builtin dialect."""
+"""The form of a module, inside which the builtin dialect's ops need no prefix."""
 
 from ....ir.text.forms import SymbolName, form
 
-FORMS = [
-    *form(
-        "builtin.module",
-        "{$sym_name} attr-dict-with-keyword single-block",
-        codecs={"sym_name": SymbolName()},
-        properties="sym_visibility",
-        default_dialect="builtin",
-    ),
-    *form(
-        "builtin.unrealized_conversion_cast",
-        "{%inputs* : type(inputs)} to type(outputs*) attr-dict",
-    ),
-]
+FORMS = form(
+    "builtin.module",
+    "{$sym_name} attr-dict-with-keyword single-block",
+    codecs={"sym_name": SymbolName()},
+    default_dialect="builtin",
+)

@@ -32,9 +32,6 @@ from ....ir.text.forms import (
     write_signature,
 )
 
-ALIASING = "access_groups alias_scopes noalias_scopes tbaa"
-NO_FASTMATH = {"fastmathFlags": "#llvm.fastmath<none>"}
-
 _NAMED = "0 : i64"
 """What the custom form, but not the generic one, gives to an `unnamed_addr` that goes unsaid."""
 _VOID = parse_type("!llvm.void")
@@ -50,16 +47,6 @@ _CONVENTIONS = (
 _LINKAGES = (
     "external available_externally linkonce linkonce_odr weak weak_odr appending internal private "
     "extern_weak common"
-)
-_FUNCTION_PROPERTIES = (
-    "sym_visibility dso_local convergent personality garbageCollector passthrough "
-    "function_entry_count memory_effects arm_streaming arm_locally_streaming "
-    "arm_streaming_compatible arm_new_za arm_in_za arm_out_za arm_inout_za arm_preserves_za "
-    "section alignment frame_pointer target_cpu tune_cpu reciprocal_estimates prefer_vector_width "
-    "target_features no_infs_fp_math no_nans_fp_math no_signed_zeros_fp_math denormal_fp_math "
-    "denormal_fp_math_f32 fp_contract instrument_function_entry instrument_function_exit no_inline "
-    "always_inline inline_hint no_unwind will_return optimize_none vec_type_hint "
-    "work_group_size_hint reqd_work_group_size intel_reqd_sub_group_size uwtable_kind"
 )
 
 
@@ -264,7 +251,6 @@ SYMBOL_FORMS = [
         " {vscale_range($vscale_range)} {comdat(@comdat)} ",
         FunctionBody(),
         codecs={**_SYMBOL, **_CONVENTION, "vscale_range": _VscaleRange()},
-        properties=_FUNCTION_PROPERTIES,
         regions=1,
     ),
     *form(
@@ -275,9 +261,6 @@ SYMBOL_FORMS = [
         _GlobalType(),
         " {region}",
         codecs={**_SYMBOL, "thread_local_": Flag("thread_local"), "constant": Flag("constant")},
-        properties="dso_local externally_initialized alignment section dbg_exprs "
-        "target_specific_attrs",
-        defaults={"addr_space": "0 : i32"},
     ),
     *form(
         "llvm.call",
@@ -293,8 +276,5 @@ SYMBOL_FORMS = [
             "var_callee_type": Type(),
         },
         segments=True,
-        properties="memory_effects convergent no_unwind will_return no_inline always_inline "
-        f"inline_hint {ALIASING}",
-        defaults=NO_FASTMATH,
     ),
 ]

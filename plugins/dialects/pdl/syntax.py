@@ -1,8 +1,8 @@
-"""The custom forms of the pdl dialect."""
+"""The custom forms of the pdl dialect that TableGen does not give."""
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import ArrayAttr, i16, i32
+from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
 
 from ....ir.attributes import attribute_text, parse_type
@@ -12,19 +12,12 @@ from ....ir.text.forms import (
     Integer,
     Reading,
     String,
-    SymbolName,
-    Type,
     Writing,
     form,
     require,
 )
 
-_ATTRIBUTE, _OPERATION, _TYPE, _VALUE = (
-    parse_type(f"!pdl.{name}") for name in ("attribute", "operation", "type", "value")
-)
 _TYPES, _VALUES = parse_type("!pdl.range<type>"), parse_type("!pdl.range<value>")
-_NAME = {"name": String()}
-_INDEX = {"index": Integer(i32)}
 
 
 class _NamedAttributes(Element):
@@ -99,72 +92,21 @@ class _RangeType(Element):
 
 FORMS = [
     *form(
-        "pdl.pattern",
-        "{$sym_name} : benefit($benefit) attr-dict-with-keyword single-block",
-        codecs={"sym_name": SymbolName(), "benefit": Integer(i16)},
-    ),
-    *form(
-        "pdl.type",
-        "attr-dict {: $constantType}",
-        codecs={"constantType": Type()},
-        types={"result": _TYPE},
-    ),
-    *form("pdl.types", "attr-dict {: $constantTypes}", types={"result": _TYPES}),
-    *form("pdl.operand", "{: %type?} attr-dict", types={"type": _TYPE, "result": _VALUE}),
-    *form("pdl.operands", "{: %types?} attr-dict", types={"types": _TYPES, "result": _VALUES}),
-    *form(
-        "pdl.attribute",
-        "{: %type?} {= $value} attr-dict-with-keyword",
-        types={"type": _TYPE, "result": _ATTRIBUTE},
-    ),
-    *form(
         "pdl.operation",
         "{$opName} {(%values* : type(values))} ",
         _NamedAttributes(),
         " {-> (%types* : type(types))} attr-dict",
         codecs={"opName": String()},
-        types={"attributes": _ATTRIBUTE, "result": _OPERATION},
+        types={"attributes": "!pdl.attribute", "result": "!pdl.operation"},
         segments=True,
-    ),
-    *form(
-        "pdl.result",
-        "$index of %parent attr-dict",
-        codecs=_INDEX,
-        types={"parent": _OPERATION, "result": _VALUE},
     ),
     *form(
         "pdl.results",
         "{$index} of %parent ",
         _ResultsType(),
         " attr-dict",
-        codecs=_INDEX,
-        types={"parent": _OPERATION},
+        codecs={"index": Integer("i32")},
+        types={"parent": "!pdl.operation"},
     ),
     *form("pdl.range", "{%arguments* : type(arguments)} ", _RangeType(), " attr-dict"),
-    *form(
-        "pdl.rewrite",
-        "{%root?} {with $name{(%arguments* : type(arguments))}} {region} attr-dict-with-keyword",
-        codecs=_NAME,
-        types={"root": _OPERATION},
-        segments=True,
-    ),
-    *form(
-        "pdl.replace",
-        "%replaced with {(%values* : type(values))} {%operation?} attr-dict",
-        types={"replaced": _OPERATION, "operation": _OPERATION},
-        operands="replaced operation values",
-        segments=True,
-    ),
-    *form("pdl.erase", "%erased attr-dict", types={"erased": _OPERATION}),
-    *form(
-        "pdl.apply_native_constraint",
-        "$name(%arguments* : type(arguments)) {: type(results*)} attr-dict",
-        codecs=_NAME,
-        defaults={"isNegated": "false"},
-    ),
-    *form(
-        "pdl.apply_native_rewrite",
-        "$name{(%arguments* : type(arguments))} {: type(results*)} attr-dict",
-        codecs=_NAME,
-    ),
 ]

@@ -34,7 +34,6 @@ from ....ir.text.forms import (
     form,
     require,
 )
-from ..arith.syntax import FASTMATH
 from ..common.syntax import InferredResults, read_results, types_of, write_results
 from .shapes import dimensions_of, vector_of
 from .transfer_syntax import TRANSFER_FORMS
@@ -215,11 +214,5 @@ FORMS = [
         "%value, %base[%indices*] attr-dict : type(base), type(value)",
         types={"indices": INDEX},
         properties=_ACCESS,
-    ),
-    *form(
-        "vector.reduction",
-        "$kind, %vector{, %start?} {fastmath$fastmath} attr-dict"
-        " : type(vector) into type(result, start)",
-        codecs={"kind": Parameters("#vector.kind"), **FASTMATH},
     ),
 ]

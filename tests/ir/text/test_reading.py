@@ -225,8 +225,8 @@ def test_a_plugins_xdsl_classes_read_their_own_forms_with_our_attributes():
 
 
 def test_xdsl_reads_a_dialect_that_has_no_forms_of_ours():
-    module = read("%x = arith.constant 1.0 : f32\n%z = complex.create %x, %x : complex<f32>")
-    assert '"complex.create"(%x, %x) : (f32, f32) -> complex<f32>' in write(module)
+    module = read("%x = arith.constant 1 : i8\n%z = comb.and %x, %x : i8")
+    assert '"comb.and"(%x, %x) : (i8, i8) -> i8' in write(module)
 
 
 def test_xdsl_is_not_trusted_with_the_rest_of_a_dialect_that_has_forms():
