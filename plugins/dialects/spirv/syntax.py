@@ -162,7 +162,7 @@ FORMS = [
     ),
     # Arithmetic and logic
     *form(
-        "spirv.CL.fma CL.mix GL.FClamp GL.Fma GL.SClamp GL.UClamp",
+        "spirv.GL.FClamp GL.Fma GL.SClamp GL.UClamp",
         "%x, %y, %z attr-dict : type(x, y, z, result)",
     ),
     *form(
