@@ -130,8 +130,8 @@ PRODUCT = function("linalg.matmul", [2, 2, 2], ["i8", "i8", "i32"])
     ("text", "old", "new"),
     [
         (RECIPROCAL, "1.000000e+00", "2.0"),
-        (RECIPROCAL, "fastmath<none>", "fastmath<fast>"),
-        (RECIPROCAL, "}> : (f32, f32)", "}> {tag} : (f32, f32)"),
+        (RECIPROCAL, ") : (f32, f32)", ") <{fastmath = #arith.fastmath<fast>}> : (f32, f32)"),
+        (RECIPROCAL, ") : (f32, f32)", ") {tag} : (f32, f32)"),
         (RECIPROCAL, "(f32) -> ()", '(f32) -> () loc("here")'),
         (RECIPROCAL, ": f32):", ': f32 loc("here")):'),
         (TO_COMPLEX, "0.000000e+00", "-0.0"),
@@ -148,11 +148,11 @@ def test_an_op_that_its_name_does_not_describe_is_written_in_generic_form(text, 
     assert '%r = "linalg.' in write(read(generic.replace(old, new)))
 
 
-def test_a_body_may_leave_out_the_properties_that_mlir_fills_in():
+def test_a_body_may_spell_out_the_properties_that_mlir_fills_in():
     generic = write(read(RECIPROCAL), generic=True)
-    bare = generic.replace(" <{fastmath = #arith.fastmath<none>}>", "")
-    assert bare != generic
-    assert write(read(bare)) == write(read(RECIPROCAL))
+    full = generic.replace(") : (f32, f32)", ") <{fastmath = #arith.fastmath<none>}> : (f32, f32)")
+    assert full != generic
+    assert write(read(full)) == write(read(RECIPROCAL))
 
 
 @needs_llvm
