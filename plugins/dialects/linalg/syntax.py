@@ -22,7 +22,6 @@ from ....ir.attributes import parse_attribute
 from ....ir.text import Argument, Draft, OpSyntax, Reader, Unwritable, Writer, source_name
 from ....ir.text.forms import (
     SEGMENTS,
-    Integer,
     IntegerArray,
     form,
     require,
@@ -355,7 +354,6 @@ _REARRANGEMENTS = {"linalg.transpose": "permutation", "linalg.broadcast": "dimen
 FORMS = [
     OpSyntax("linalg.generic", _read_generic, _write_generic, regions=1),
     *form(YIELD, "%values* attr-dict {: type(values)}"),
-    *form("linalg.index", "$dim attr-dict : type(result)", codecs={"dim": Integer(i64)}),
     _applied("linalg.map", reduces=False),
     _applied("linalg.reduce", reduces=True),
     *(_rearrangement(name, integers) for name, integers in _REARRANGEMENTS.items()),

@@ -85,7 +85,7 @@ def test_we_build_the_bodies_that_mlir_does(swept):
     expected = each_as_mlir_reads(texts)
     assert each_as_mlir_reads(write(each, generic=True) for each in modules) == expected
     written = [write(read(each)) for each in expected]
-    assert not [each for each in written if '"linalg.' in each and "complex" not in each]
+    assert not [each for each in written if '"linalg.' in each]
     assert each_as_mlir_reads(written) == expected
 
 
