@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Generic, TypeVar
 
-from xdsl.ir import Block
+from xdsl.ir import Block, Region
 
-from .adapter.nodes import successors_of
+from .adapter.nodes import blocks_of, successors_of
 
 Vertex = TypeVar("Vertex", bound=Hashable)
 
@@ -42,6 +42,12 @@ def reverse_postorder(
             else:
                 order.append(path.pop()[0])
     return order[::-1]
+
+
+def reachable_blocks(region: Region) -> list[Block]:
+    """Those that the entry leads to, in reverse postorder."""
+    blocks = blocks_of(region)
+    return reverse_postorder(blocks[:1], block_successors) if len(blocks) > 1 else blocks
 
 
 class Dominators(Generic[Vertex]):

@@ -93,7 +93,7 @@ class Editor:
         if self.models.of(op) is not None:
             return not op.regions and self.models.edits(op).pins_blocks
         # An attribute that takes its model from an op does not loosen its block.
-        known = self.models.ops.get(op_name(op))
+        known = self.models.by_name(op)
         return known is not None and isinstance(known.edits, Edits) and known.edits.pins_blocks
 
     def resurvey(self) -> None:

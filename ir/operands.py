@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from .adapter.nodes import dialect_of, next_use, op_name, operands_of
+from .adapter.nodes import dialect_of, next_use, operands_of
 from .models import Malformed, Models, OpModel
 from .models.literals import Literal, attribute_of
 from .semantics import Unsupported
@@ -29,18 +29,13 @@ def is_rejected(value: SSAValue, constant: Literal, models: Models) -> bool:
     use = value.first_use
     while use is not None:
         op = use.operation
-        model = _known_model(op, models)
+        model = models.of(op) or models.by_name(op)
         if model and model.rejects:
             attribute = attribute_of(constant, models.layout(value.type), value.type)
             if _rejects(model, op, use.index, attribute):
                 return True
         use = next_use(use)
     return False
-
-
-def _known_model(op: Operation, models: Models) -> OpModel | None:
-    """MLIR knows an op even where it has no model for us."""
-    return models.of(op) or models.ops.get(op_name(op))
 
 
 def _rejects(model: OpModel, op: Operation, position: int, value: Attribute | None) -> bool:
@@ -51,7 +46,7 @@ def _rejects(model: OpModel, op: Operation, position: int, value: Attribute | No
 
 def mend_operands(editor: Editor, op: Operation, former: Sequence[SSAValue] = ()) -> None:
     """Keep from `op` the constants that it cannot take, of those that `former` did not hold."""
-    model = _known_model(op, editor.models)
+    model = editor.models.of(op) or editor.models.by_name(op)
     if model is None or op.parent is None:
         return
     if model.rejects:
@@ -63,7 +58,7 @@ def mend_operands(editor: Editor, op: Operation, former: Sequence[SSAValue] = ()
 def _constant(value: SSAValue | None, models: Models) -> Attribute | None:
     if not isinstance(value, OpResult):
         return None
-    model = models.ops.get(op_name(value.op))
+    model = models.by_name(value.op)
     with suppress(Unsupported, Malformed):
         return model.constant(value.op) if model and model.constant else None
     return None

@@ -130,7 +130,7 @@ class _Verifier:
             if needs_terminator:
                 raise KildallError("a block is empty", position_of(block) or position_of(owner))
             return
-        model = self.models.ops.get(op_name(last))
+        model = self.models.by_name(last)
         if needs_terminator and model and _carries_on(last, model):
             _fail(last, "ends a block, but is not a terminator")
         for successor in successors_of(last):

@@ -113,10 +113,7 @@ class _Causes(ABC):
                         pending.append(number)
 
         spread(number for number, blame in blames.items() if not blame.suspects)
-        for number in (
-            *(number for number in numbers if blames[number].meets_other_facts),
-            *numbers,
-        ):
+        for number in (*(x for x in numbers if blames[x].meets_other_facts), *numbers):
             spread((number,))
         return reasons
 
@@ -158,7 +155,7 @@ class ForwardCauses(_Causes):
         if has_transfer or (model and model.fold) or node.semantics(self.graph.models):
             return self._computed(number, node.operands, words)
         if model is None:
-            listed = self.graph.models.ops.get(op_name(op))
+            listed = self.graph.models.by_name(op)
             extra = sorted(set(op.properties).difference(listed.properties)) if listed else ()
             lack = (
                 f"has the property '{extra[0]}', which its model lacks" if extra else "has no model"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
 from ...ir.adapter.nodes import Nested, blocks_of, operands_of, ops_of, run_nested, successors_of
-from ...ir.dominance import block_successors, reverse_postorder
+from ...ir.dominance import reachable_blocks
 from ...ir.models import Computed, Control, Effect, Models, OpModel
 from ...ir.regions import resumptions
 from ...ir.symbols import Symbols, is_hidden_function, references_of
@@ -95,10 +95,7 @@ class _Indexer:
         for region in op.regions:
             blocks = blocks_of(region)
             if len(blocks) > 1:
-                reachable = reverse_postorder(blocks[:1], block_successors)
-                if len(reachable) < len(blocks):
-                    reachable = list(dict.fromkeys(reachable + blocks))
-                blocks = reachable
+                blocks = dict.fromkeys(reachable_blocks(region) + blocks)
             for block in blocks:
                 yield self.run_of_ops(self.start_of(block), ops_of(block), around)
 

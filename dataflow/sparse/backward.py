@@ -111,9 +111,8 @@ class BackwardPropagation(Propagation):
     def _of_exit(self, segment: Segment) -> Iterator[_Demand]:
         function = segment.function
         if function and segment is function.exit and function.has_unknown_callers:
-            for number, type in zip(
-                segment.parameters, function.declaration.result_types, strict=True
-            ):
+            types = function.declaration.result_types
+            for number, type in zip(segment.parameters, types, strict=True):
                 yield number, self.analysis.exit(self.unknown(type)), None
         if segment.exit is not None:
             site = Site(self, segment.exit, segment.end)

@@ -297,9 +297,8 @@ class ForwardPropagation(Propagation):
     def _recompute_exit(self, segment: Segment) -> None:
         inputs = [self.facts[number] for number in segment.inputs]
         if self.live[segment.number] and segment.computed and None not in inputs:
-            for number, fact in zip(
-                segment.computed, self._decide(segment, inputs)[1], strict=True
-            ):
+            _, facts = self._decide(segment, inputs)
+            for number, fact in zip(segment.computed, facts, strict=True):
                 self.shrink(number, fact)
         for edge in segment.edges:
             self._loose[edge.target.start] = True

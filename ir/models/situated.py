@@ -51,7 +51,7 @@ class _Survey(dict[Operation | None, _Inside]):
             if dialect and dialect.environment:
                 environment = dialect.environment(op) | environment
         # Its verifier still demands a shape of its blocks, which its model would have kept.
-        lost = self._models.ops.get(op_name(op)) if self._models.of(op) is None else None
+        lost = self._models.by_name(op) if self._models.of(op) is None else None
         if lost and lost.control and any(x.first_block is not x.last_block for x in op.regions):
             return environment._replace(is_verbatim=True)
         return environment

@@ -122,6 +122,11 @@ class Models:
             return model
         return with_strangers(model, strangers(op, known))
 
+    def by_name(self, op: Operation) -> OpModel | None:
+        """The model for the op's name, even if the op has lost it, as to an unknown attribute.
+        MLIR still knows such an op, and holds it to its shape."""
+        return self.ops.get(op_name(op))
+
     def _are_defaults(self, op: Operation, known: frozenset[str]) -> bool:
         """Whether the properties that are not `known` say no more than their absence would."""
         form = self.syntax.form(op_name(op))

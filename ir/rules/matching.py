@@ -57,7 +57,7 @@ class Matcher:
                 self._prepared.clear()
             # Rules are proved of a dialect's own models. Where it stands, an op may have another.
             models = rewriter.models
-            is_own = all(models.of(op) is models.ops.get(op_name(op)) for op in ops)
+            is_own = all(models.of(op) is models.by_name(op) for op in ops)
             found = (
                 prepare(rewrite, swapped, self._lexicon, self._dialect, self._domains, ops, values)
                 for rewrite, swapped in (self._rewrites if is_own and all(meanings) else ())

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from ..adapter.nodes import Nested, blocks_of, operands_of, ops_of, run_nested, successors_of
-from ..dominance import block_successors, reverse_postorder
+from ..dominance import reachable_blocks
 from ..editor import Listener
 from ..models import Models
 
@@ -31,7 +31,7 @@ class Survey:
         model = self._models.of(owner)
         for region in owner.regions:
             blocks = blocks_of(region)
-            reached = reverse_postorder(blocks[:1], block_successors) if blocks[1:] else blocks
+            reached = reachable_blocks(region) if blocks[1:] else blocks
             if len(blocks) == 1 and (model is None or model.symbol_table):
                 self._suspects.update(id(x) for op in ops_of(blocks[0]) for x in op.results)
             for block in reached:

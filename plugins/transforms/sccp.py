@@ -100,9 +100,7 @@ class _Rewriter:
             return
         numbers = segment.parameters
         unused = [self.replace(*pair, near) for pair in zip(segment.values, numbers, strict=True)]
-        is_affected = any(
-            self.facts[number] is not TOP or number in self.orphans for number in numbers
-        )
+        is_affected = any(self.facts[x] is not TOP or x in self.orphans for x in numbers)
         if before and near.regions and is_affected and all(unused) and self.dead.is_removable(near):
             number_of = self.graph.value_numbers
             self.orphans.update(number_of[id(x)] for op in walk(near) for x in operands_of(op))

@@ -35,7 +35,7 @@ def check_meaning(program: Program, node: Node) -> None:
     if program.is_unknown(op) or program.is_pure_unknown(op):
         return
     if model is None:
-        known = models.ops.get(op_name(op))
+        known = models.by_name(op)
         strangers = sorted(op.properties.keys() - set(known.properties)) if known else ()
         raise Unsupported(f"'{strangers[0]}' has no meaning" if strangers else "it has no meaning")
     if model.meaning is not None:

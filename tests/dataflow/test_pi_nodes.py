@@ -1,4 +1,4 @@
-"""Refinement, widening and narrowing on random control flow, against every run of the program."""
+"""Pi nodes, widening and narrowing on random control flow, against every run of the program."""
 
 import random
 from itertools import product

@@ -60,7 +60,7 @@ for name in filter(lambda name: name.startswith("kildall."), inside_out):
         "plugins.validate(FILE)",
         "plugins.Registry().rules",
         "import kildall.ir, kildall.plugins.testing",
-        "import kildall.ir, kildall.solvers.refinement",
+        "import kildall.ir, kildall.solvers.validation",
         "import kildall.ir, kildall.solvers.rules",
         "import kildall.ir, kildall.solvers.transfers",
         "plugins.optimize(plugins.read(FILE), 'canonicalize')",

@@ -101,5 +101,9 @@ def ties_signatures(op: Operation) -> bool:
     arguments = get_property(op, "arg_attrs")
     if arguments is not None and "llvm.returned" in attribute_text(arguments):
         return True
+    return is_forced_tail_call(op)
+
+
+def is_forced_tail_call(op: Operation) -> bool:
     kind = get_property(op, "TailCallKind")
     return kind is not None and "musttail" in keywords_of(kind)

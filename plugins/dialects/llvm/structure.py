@@ -12,14 +12,13 @@ from ....ir.models import (
     Malformed,
     OpModel,
     integers_of,
-    keywords_of,
     operand_groups,
     required,
     symbol_of,
 )
 from ..common.control_flow import branch, conditional_branch, switch, unreachable
 from ..common.families import effects_only
-from ..common.function_attributes import with_attributes
+from ..common.function_attributes import is_forced_tail_call, with_attributes
 from ..common.linkage import copies_an_argument, has_final_linkage, has_local_linkage
 from ..common.value_edits import DROPS_VALUES
 from . import edits
@@ -46,7 +45,7 @@ def _call_effects(op: Operation) -> Effect:
     """An operand bundle means whatever the runtime says, a tail call may have to stay one, and
     what a call promises of memory may stop holding once its callee is specialised."""
     bundles = get_property(op, "op_bundle_sizes")
-    is_pinned = "musttail" in keywords_of(get_property(op, "TailCallKind"))
+    is_pinned = is_forced_tail_call(op)
     is_pinned |= any(get_property(op, x) is not None for x in ("convergent", "memory_effects"))
     return (
         Effect.ANY if is_pinned or (bundles is not None and integers_of(bundles)) else Effect.NONE

@@ -11,7 +11,7 @@ from xdsl.ir import Operation, Region, SSAValue
 
 from ....dataflow import TOP, ValueFacts
 from ....ir.adapter.nodes import blocks_of, operands_of, ops_of
-from ....ir.dominance import block_successors, reverse_postorder
+from ....ir.dominance import reachable_blocks
 from ....ir.editor import Editor
 from ....ir.materialize import Materializer
 from ....ir.operands import is_rejected
@@ -79,6 +79,5 @@ def _cut_short(editor: Editor, materializer: Materializer, search: Search) -> No
         regions[region] = None
     editor.erase_all(doomed)
     for region in filter(None, regions):
-        blocks = blocks_of(region)
-        reached = set(reverse_postorder(blocks[:1], block_successors))
-        editor.erase_blocks([block for block in blocks if block not in reached])
+        reached = set(reachable_blocks(region))
+        editor.erase_blocks([block for block in blocks_of(region) if block not in reached])

@@ -22,7 +22,7 @@ from ....ir.adapter.nodes import (
     successors_of,
     uses_of,
 )
-from ....ir.dominance import block_successors, reverse_postorder
+from ....ir.dominance import block_successors, reachable_blocks
 from ....ir.editor import Editor
 from ....ir.loops import Loops
 from ....ir.models import AddressOf, Effect, Models, OpModel
@@ -89,9 +89,7 @@ class Search:
         """The ops directly in `owner` that can run, but for those in loops that were run."""
         model = self.models.of(owner)
         for region in owner.regions:
-            if region.first_block is None:
-                continue
-            blocks = reverse_postorder([region.first_block], block_successors)
+            blocks = reachable_blocks(region)
             # A region op may demand a shape of its blocks, but a function's are free.
             is_function = model is not None and model.function is not None
             has_loops = len(blocks) > 1 and is_function and has_free_blocks(owner, self.editor)

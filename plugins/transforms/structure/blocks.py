@@ -17,7 +17,7 @@ from weakref import WeakKeyDictionary
 from xdsl.ir import Attribute, Block, Operation, Region
 
 from ....ir.adapter.nodes import blocks_of, next_use, operands_of, successors_of, uses_of
-from ....ir.dominance import block_successors, reverse_postorder
+from ....ir.dominance import block_successors, reachable_blocks
 from ....ir.editor import Editor
 from ....ir.models import Jump
 from ....ir.rules.patterns import Rewriter
@@ -33,11 +33,6 @@ def has_free_blocks(owner: Operation | None, editor: Editor) -> bool:
         return False
     is_free = model.function is not None or editor.models.edits(owner).free_blocks
     return is_free and owner not in editor.pinned
-
-
-def reachable_blocks(region: Region) -> list[Block]:
-    entry = region.first_block
-    return [] if entry is None else reverse_postorder([entry], block_successors)
 
 
 def erase_unreachable(region: Region, rewriter: Rewriter) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 
 from xdsl.ir import Operation
 
-from ....ir.adapter.nodes import op_name
 from ....ir.models import Models, OpModel
 from ....ir.rules.patterns import Pattern, Rewriter
 
@@ -22,7 +21,7 @@ class _OnKind(Pattern):
         return [name for name, model in models.ops.items() if self._is_root(model)]
 
     def may_match(self, op: Operation, models: Models) -> bool:
-        model = models.ops.get(op_name(op))
+        model = models.by_name(op)
         return bool(model and self._is_root(model))
 
     def apply(self, op: Operation, rewriter: Rewriter) -> bool:

@@ -8,10 +8,10 @@ from itertools import islice
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ....ir.adapter.nodes import operands_of, successors_of
+from ....ir.dominance import reachable_blocks
 from ....ir.editor import Editor
 from ....ir.models import Slot
 from ....ir.rules.patterns import Rewriter
-from .blocks import reachable_blocks
 from .choices import control_of, decide
 from .kinds import on_block_owners, on_branches, on_region_ops
 from .redundancy import IsVisible, stand_ins, unused
