@@ -138,7 +138,8 @@ def test_no_constant_stands_in_for_a_distinct_one(distinct):
     class Plugin:
         @hookimpl
         def kildall_dialects(self):
-            return [replace(Dialect("reg", [constant_op("reg.constant")]), distinct=distinct)]
+            op = replace(constant_op("reg.constant"), operands=0, results=1, properties=["value"])
+            return [Dialect("reg", [op], distinct=distinct)]
 
     text = calling('%r = "reg.constant"() <{value = 3 : i32}> : () -> i32')
     function = evaluated(text, registry=Registry([Plugin()], installed=False))

@@ -167,7 +167,10 @@ def test_no_constant_stands_in_for_a_distinct_one():
     class Special:
         @hookimpl
         def kildall_dialects(self):
-            return [replace(Dialect("special", [constant_op("special.constant")]), distinct=True)]
+            op = replace(
+                constant_op("special.constant"), operands=0, results=1, properties=["value"]
+            )
+            return [Dialect("special", [op], distinct=True)]
 
     body = """%special = "special.constant"() <{value = 5 : i8}> : () -> i8
         %r = scf.if %p -> i8 { scf.yield %special : i8 } else { scf.yield %c5 : i8 }
