@@ -80,6 +80,7 @@ class _Verifier:
         self.root = root
         self.models = models
         self.symbols = Symbols(models)
+        self.well_counted: set[tuple[OpModel, tuple[int, ...]]] = set()
         self.visible: set[int] = set()
         """The `id` of each value that dominates the op being checked."""
 
@@ -166,11 +167,12 @@ class _Verifier:
         if model is None:
             return None
         counts = (len(operands_of(op)), len(op.results), len(op.regions), len(successors))
-        allowed = (model.operands, model.results, model.regions, model.successors)
-        if counts != allowed:
+        if (model, counts) not in self.well_counted:
             nouns = ("operand", "result", "region", "successor")
+            allowed = (model.operands, model.results, model.regions, model.successors)
             for noun, count, bounds in zip(nouns, counts, allowed, strict=True):
                 _check_count(op, noun, count, bounds)
+            self.well_counted.add((model, counts))
         try:
             self.check_model(op, model, function)
         except Malformed as fault:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from ..models.versions import Shape
 
 T = TypeVar("T")
+_Entries = dict[str, Attribute]
+_Counts = tuple[int, ...]
 
 # The start of an op as tools print it. Other layouts are read a token at a time.
 _one_result = re.compile(f"(%{SUFFIX}) = {BLANK}").match
@@ -53,11 +55,10 @@ class Reader(StructureReader):
         self._stock_forms = stock_forms
         self.notes: dict[str, tuple[str, Position]] = {}
         self._shapes: dict[str, Shape | None] = {}
-        self._in_dictionary: dict[tuple[str, int], tuple[Attribute, Attribute]] = {}
         self._open_ops: list[str] = []
         self._repeated: dict[str, Any] = {}
-        self._tails: dict[str, tuple[Any, Any, list[Attribute], list[Attribute]]] = {}
-        """By the text after a generic op's operands: its properties, attributes and types."""
+        self._tails: dict[object, Any] = {}
+        """By a generic op's name and the text after its operands: all that those say."""
 
     def _next_operation(self) -> Operation:
         text, start = self.text, self.offset
@@ -113,69 +114,54 @@ class Reader(StructureReader):
         successors = self.enclosed("[", self.successor) if text.startswith("[", self.offset) else ()
         regions = ()
         match = _rest_of_line(text, self.offset)
-        if match and match[1] in self._tails:
-            properties, attributes, inputs, outputs = self._tails[match[1]]
-            self.offset = match.end()
+        key = match and (name, len(successors), match[1])
+        if match and key in self._tails:
+            tail, self.offset = self._tails[key], match.end()
         else:
             properties = (
-                self._remembered(_properties_text, self._properties) if self.at("<") else None
+                self._remembered(_properties_text, self._properties) if self.at("<") else {}
             )
             if self.at("("):
                 self._open_ops.append(name)
                 regions = self.enclosed("(", self.region)
                 self._open_ops.pop()
-            attributes = (
-                self._remembered(_attributes_text, self.dictionary) if self.at("{") else None
-            )
-            inputs, outputs = self._remembered(_signature_text, self._op_signature)
+            attributes = self._remembered(_attributes_text, self.dictionary) if self.at("{") else {}
+            types = self._remembered(_signature_text, self._op_signature)
+            counts = (*map(len, types), len(regions), len(successors))
+            tail = *self._sorted_out(name, properties, attributes, counts, start), *types
             if match and match.end() == self.offset and not regions:
-                self._tails[match[1]] = properties, attributes, inputs, outputs
+                self._tails[key] = tail
 
+        properties, attributes, is_of_other_version, inputs, outputs = tail
         operands: list[Any] = list(map(self._scopes.values.get, names))
         if not all(operands) or inputs != [*map(type_of, operands)]:
             operands = self._resolve_again(head, inputs)
-        if attributes:
-            attributes = dict(attributes)
-            inherent = self._take_inherent(name, attributes, start)
-            properties = {k: self._listed(k, v) for k, v in inherent.items()} | (properties or {})
-        properties = properties or {}
-        counts = (len(operands), len(outputs), len(regions), len(successors))
-        is_foreign = self._is_of_other_version(name, counts, properties, start)
-        if not is_foreign and (form := self._syntax.form(name)) and form.defaults:
-            properties = form.defaults | properties
+        location = located(self.source, start)
         op = self._factory.create(
-            name,
-            operands,
-            outputs,
-            properties,
-            attributes,
-            successors,
-            regions,
-            located(self.source, start),
+            name, operands, outputs, properties, attributes, successors, regions, location
         )
-        if is_foreign and name != ModuleOp.name:
+        if is_of_other_version and name != ModuleOp.name:
             self._factory.set_apart(op)
         return op
 
-    def _listed(self, key: str, value: Attribute) -> Attribute:
-        """`value`, noted as one that the text has in the dictionary. Equal texts share one."""
-        if (key, id(value)) not in self._in_dictionary:
-            self._in_dictionary[key, id(value)] = value, with_notes(value, _listed_as=key)
-        return self._in_dictionary[key, id(value)][1]
-
-    def _is_of_other_version(
-        self, name: str, counts: tuple[int, ...], properties: dict[str, Attribute], start: int
-    ) -> bool:
-        """Notes the first op of each name that is."""
-        try:
-            shape = self._shapes[name]
-        except KeyError:
-            shape = self._shapes[name] = self._syntax.dialects.shape(name)
+    def _sorted_out(
+        self, name: str, properties: _Entries, attributes: _Entries, counts: _Counts, start: int
+    ) -> tuple[_Entries, _Entries, bool]:
+        """A generic op's properties and attributes, and whether it is of another version."""
+        if attributes:
+            attributes = dict(attributes)
+            inherent = self._take_inherent(name, attributes, start).items()
+            properties = {key: with_notes(x, _listed_as=key) for key, x in inherent} | properties
+        if name not in self._shapes:
+            self._shapes[name] = self._syntax.dialects.shape(name)
+        shape, form = self._shapes[name], self._syntax.form(name)
         departure = shape and shape.departure(counts, properties)
-        if departure and name not in self.notes:
+        if not departure:
+            return form.defaults | properties if form else properties, attributes, False
+        if name not in self.notes:
             message = f"'{name}' {departure}, as in another version of MLIR, and is kept as it is"
             self.notes[name] = message, self.source.position(start)
-        return bool(departure)
+        return properties, attributes, True
 
     def _resolve_again(self, head: int, types: Sequence[Attribute]) -> list[SSAValue]:
         """Reread a generic op's operands with their offsets, as one is early or at fault."""
