@@ -9,7 +9,7 @@ two values are equal.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import Enum
 from functools import cached_property
 from typing import Any
@@ -176,12 +176,14 @@ class FlowGraph:
             segment.end = step + 1
             steps += (segment, *segment.nodes, segment)
 
-    def nodes(self) -> Iterator[Node]:
+    def nodes(self) -> list[Node]:
         """The node of every op."""
+        found: list[Node] = []
         for segment in self.segments:
-            yield from segment.nodes
+            found += segment.nodes
             if segment.exit is not None:
-                yield segment.exit
+                found.append(segment.exit)
+        return found
 
     def op_at(self, step: int) -> Operation:
         """The op that a step is about, to name in a message."""

@@ -94,6 +94,8 @@ def walk(root: Operation) -> Iterator[Operation]:
     while pending:
         op = pending.pop()
         yield op
+        if not op.regions:
+            continue
         for region in reversed(op.regions):
             block = region._last_block
             while block is not None:

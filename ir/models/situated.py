@@ -29,10 +29,13 @@ class _Inside(NamedTuple):
     is_wrapper: bool = False
 
 
+_PLAIN = _Inside()
+
+
 class _Survey(dict[Operation | None, _Inside]):
     def __init__(self, models: Models) -> None:
         self._models = models
-        self[None] = _Inside()
+        self[None] = _PLAIN
 
     def __missing__(self, owner: Operation) -> _Inside:
         chain = [owner]
@@ -48,8 +51,8 @@ class _Survey(dict[Operation | None, _Inside]):
     def _declared(self, op: Operation, environment: Environment) -> Environment:
         dialects = self._models.dialects
         for dialect in dict.fromkeys((*dialects.eager, dialects.get(dialect_of(op_name(op))))):
-            if dialect and dialect.environment:
-                environment = dialect.environment(op) | environment
+            if dialect and dialect.environment and (own := dialect.environment(op)) != DEFAULT:
+                environment = own | environment
         # Its verifier still demands a shape of its blocks, which its model would have kept.
         lost = self._models.by_name(op) if self._models.of(op) is None else None
         if lost and lost.control and any(x.first_block is not x.last_block for x in op.regions):
@@ -76,7 +79,7 @@ def situate(models: Models, op: Operation) -> Models:
     survey = _Survey(models)
     own = survey[op if op.regions else op.parent_op()].environment.index_width
     owners = [inner for inner in walk(op) if inner.regions] if op.parent is None else []
-    if owners and all(survey[owner] == _Inside() for owner in owners):
+    if owners and all(survey[owner] == _PLAIN for owner in owners):
         return models
     widths = [
         survey[owner].environment.index_width

@@ -116,7 +116,9 @@ class Models:
             model = None if is_of_other_version(op) else model
             known = frozenset((NAME_KEY, *(model.properties if model else ())))
             self._by_class[op.__class__] = model, known
-        if model is None or not (known.issuperset(op.properties) or self._are_defaults(op, known)):
+        if model is None:
+            return None
+        if op.properties and not (known.issuperset(op.properties) or self._are_defaults(op, known)):
             return None
         if not op.attributes or known.issuperset(op.attributes):
             return model
