@@ -26,6 +26,7 @@ class Purity(NamedTuple):
     may_not_terminate: bool = False
 
     @property
+    @cache  # noqa: B019 (there are few purities, and operations on flags are slow)
     def is_removable(self) -> bool:
         """Whether it may be erased when its results are unused."""
         return not (self.effects & _LEAVES_A_TRACE or self.may_not_terminate)
@@ -35,7 +36,7 @@ class Purity(NamedTuple):
         """Whether it may run where it would not have run."""
         return self == PURE
 
-    @cache  # noqa: B019 (there are few purities, and operations on flags are slow)
+    @cache  # noqa: B019
     def __or__(self, other: Purity) -> Purity:
         may_not_terminate = self.may_not_terminate or other.may_not_terminate
         both = Purity(self.effects | other.effects, self.may_ub or other.may_ub, may_not_terminate)

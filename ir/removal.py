@@ -7,7 +7,7 @@ from collections.abc import Callable
 from xdsl.ir import Operation
 
 from .adapter.nodes import ancestors, successors_of, walk
-from .models import Models, OpModel
+from .models import Effect, Models, OpModel
 from .purity import Purity
 from .regions import unbounded_jumps
 from .symbols import symbol_name
@@ -62,4 +62,5 @@ class DeadOps:
             return False
         if model.control is None and successors_of(op):
             return False
-        return Purity(self._models.effects(op, model)).is_removable
+        effects = self._models.effects(op, model)
+        return effects is Effect.NONE or Purity(effects).is_removable

@@ -110,7 +110,8 @@ class _Indexer:
                 (x, y), (z,) = operands, results
                 node = Node(op, model, (numbers[id(x)], numbers[id(y)]), (numbers[id(z)],), segment)
             else:
-                node = Node(op, model, self.numbers_of(operands), self.numbers_of(results), segment)
+                used = self.numbers_of(operands) if operands else ()
+                node = Node(op, model, used, self.numbers_of(results) if results else (), segment)
             if op.regions and not (model and model.function):
                 yield self.op_with_regions(node, around)
             elif model is None or not (model.call and self.call(node, model)):

@@ -109,7 +109,13 @@ def swap_operands(op: Operation, operands: Sequence[SSAValue]) -> Sequence[SSAVa
 def drop_uses(op: Operation) -> None:
     """Stop `op` counting as a user. Its operands can still be read."""
     for operand, use in zip(op._operands, op._operand_uses, strict=True):
-        operand.remove_use(use)
+        previous, following = use._prev_use, use._next_use
+        if previous is None:
+            operand.first_use = following
+        else:
+            previous._next_use = following
+        if following is not None:
+            following._prev_use = previous
     op._operand_uses = ()
     if op._successors:
         op.successors = ()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Operation
 
-from ..adapter.nodes import dialect_of, op_name, operands_of, walk
+from ..adapter.nodes import dialect_of, op_name, operands_of, region_owners
 from .declarations import OpModel
 from .environment import (
     DEFAULT,
@@ -78,7 +78,7 @@ def situate(models: Models, op: Operation) -> Models:
     """See `Models.within`. A whole module is searched, since most need no more than `models`."""
     survey = _Survey(models)
     own = survey[op if op.regions else op.parent_op()].environment.index_width
-    owners = [inner for inner in walk(op) if inner.regions] if op.parent is None else []
+    owners = region_owners(op) if op.parent is None else []
     if owners and all(survey[owner] == _PLAIN for owner in owners):
         return models
     widths = [

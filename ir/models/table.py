@@ -197,7 +197,7 @@ class Models:
             return Effect.ANY
         if model.effects is not None:
             return model.effects if isinstance(model.effects, Effect) else model.effects(op)
-        return Effect.NONE if model.computes or model.steers else Effect.ANY
+        return Effect.NONE if model.meaning or model.constant or model.steers else Effect.ANY
 
     def action(self, op: Operation) -> Action | None:
         """The op's exact part in memory or output, if it has one."""

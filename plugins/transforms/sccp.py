@@ -34,7 +34,14 @@ class _Rewriter:
         self.facts = facts.run.facts
         self.live = facts.reachability.live
         self.materializer = Materializer(work.editor)
-        self.dead = DeadOps(work.models, self.may_run)
+        unreached = {
+            id(node.op)
+            for segment in self.graph.segments
+            if not self.live[segment.number]
+            for node in (*segment.nodes, segment.exit)
+            if node
+        }
+        self.dead = DeadOps(work.models, lambda op: id(op) not in unreached)
         self.orphans: set[int] = set()
         """The values that have lost a use."""
         self.replacements: list[tuple[SSAValue, SSAValue]] = []
@@ -61,10 +68,6 @@ class _Rewriter:
             if op.parent is not None and _is_used(op):
                 self.materializer.deduplicate(op, literal)
         self.editor.erase_all([op for op, _ in constants if not _is_used(op)])
-
-    def may_run(self, op: Operation) -> bool:
-        node = self.graph.node_of.get(id(op))
-        return node is None or bool(self.live[node.segment.number])
 
     def replace(self, value: SSAValue, number: int, near: Operation) -> bool:
         """Arrange to replace a value that is constant. Says whether it will be left unused."""
