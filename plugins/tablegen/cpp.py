@@ -13,7 +13,13 @@ _CONTEXT = r"(?:\$_builder\.getContext\(\)|\$_ctxt)"
 _BUILTIN = re.compile(r"(I\d+|F\d+|BF16|TF32|Index|None)Type").fullmatch
 _FLOAT = re.compile(r"(B?)Float(\d+(?:E\dM\d\w*)?)Type").fullmatch
 _NUMBER = re.compile(r"(?:static_cast<\w+>\()?(-?(?:0x[\da-fA-F]+|0|[1-9]\d*))[uUlL]*\)?").fullmatch
-_HANDWRITTEN = {"LLVM::LLVMTokenType": "!llvm.token"}
+_HANDWRITTEN = {
+    "LLVM::LLVMTokenType": "!llvm.token",
+    "gpu::AsyncTokenType": "!gpu.async.token",
+    "gpu::SparseDnTensorHandleType": "!gpu.sparse.dntensor_handle",
+    "gpu::SparseSpGEMMOpHandleType": "!gpu.sparse.spgemmop_handle",
+    "gpu::SparseSpMatHandleType": "!gpu.sparse.spmat_handle",
+}
 
 
 def plain(code: str | None) -> str:

@@ -17,6 +17,7 @@ _PLAIN = re.compile(r"(?!(?:region|type|signature)$)[A-Za-z_]\w*|->|[:,=<>()\[\]
 _TERMINATOR = re.compile(r"SingleBlockImplicitTerminator<([\w:]+)>").search
 _BRACKETED = ("index-list(", "operand-groups(", "signature(")
 _SPACES = ("", " ", "\\n")
+_TOKENS = "AsyncDependencies"
 _SEGMENTED = {"operands": "AttrSizedOperandSegments", "results": "AttrSizedResultSegments"}
 
 
@@ -51,6 +52,7 @@ class _Translation:
         op, nodes = self._op, [*self._root.walk()]
         for node in nodes:
             is_known = node.text == "DynamicIndexList" and len(node.parts) == 2
+            is_known |= node.text == _TOKENS and op.name.startswith("gpu.")
             if node.kind == "custom" and not is_known:
                 raise NeedsCpp(f"custom<{node.text}> is written in C++")
         listed = sum(x.kind == "operands" for x in nodes) > sum(
@@ -118,6 +120,8 @@ class _Translation:
             self._opened = (" " if spaced else "``") + self._opened
         elif self._text and spaced:
             self._text += " "
+        elif not self._opened and re.search(r"\w$", self._text) and re.match(r"\w", text):
+            self._text += "``"
         self._text, self._opened = self._text + self._opened + text, ""
 
     def _literal(self, text: str) -> None:
@@ -170,6 +174,8 @@ class _Translation:
             case "functional-type":
                 inputs, outputs = (", ".join(self._typed_by(part)) for part in node.parts)
                 self._part(f"signature({inputs} -> {outputs})")
+            case "custom" if node.text == _TOKENS:
+                self._tokens(node)
             case "custom":
                 self._indices(node)
             case "group":
@@ -288,6 +294,14 @@ class _Translation:
             raise NeedsCpp("custom<DynamicIndexList> has unusual arguments")
         self._placed += values, numbers
         self._part(f"index-list({values}, {numbers})")
+
+    def _tokens(self, node: Node) -> None:
+        """gpu's `async [%a, %b]`, in which the word stands for the type of the op's own token."""
+        token, awaited = node.parts[0].parts[0].text, node.parts[1].text
+        self._typed.append(token)
+        self._placed.append(awaited)
+        self._codecs[token] = Call("Keyword", ({"async": "!gpu.async.token"},))
+        self._part(f"type({token}?) {{[%{awaited}*]}}")
 
     def _typed_by(self, node: Node) -> list[str]:
         """The groups that the argument of a type directive stands for."""

@@ -231,18 +231,18 @@ class Types(Element):
         self._names, self._multiplicity, self._codec = names, multiplicity, codec
 
     def starts(self, reader: Reader) -> bool:
-        return reader.at_type()
+        return self._codec.starts(reader) if self._codec else reader.at_type()
 
     def is_present(self, writing: Writing) -> bool:
         return bool(writing.values[self._names[0]])
 
     def read(self, reader: Reader, reading: Reading) -> None:
-        if not self._multiplicity:
-            types = [self._codec.read(reader) if self._codec else reader.type()]
-        elif self._multiplicity == "?":
-            types = [reader.type()] if reader.at_type() else []
-        else:
+        if self._multiplicity == "*":
             types = [] if reading.uses.get(self._names[0]) == [] else reader.types()
+        elif self._multiplicity and not self.starts(reader):
+            types = []
+        else:
+            types = [self._codec.read(reader) if self._codec else reader.type()]
         for name in self._names:
             reading.types[name] = types
 

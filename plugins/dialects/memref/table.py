@@ -104,7 +104,7 @@ SPECS = [
     OpSpec("memref.subview", "source offsets* sizes* strides*", "result",
         "static_offsets static_sizes static_strides operandSegmentSizes", traits="speculatable",
         effects=Effect.NONE,
-        form="%sourceindex-list(offsets, static_offsets) index-list(sizes, "
+        form="%source``index-list(offsets, static_offsets) index-list(sizes, "
         "static_sizes) index-list(strides, static_strides) attr-dict : "
         "type(source) to type(result)",
         types={"offsets": "index", "sizes": "index", "strides": "index"}),

@@ -35,7 +35,7 @@ SPECS = [
     OpSpec("tensor.extract_slice", "source offsets* sizes* strides*", "result",
         "static_offsets static_sizes static_strides operandSegmentSizes", traits="speculatable",
         effects=Effect.NONE,
-        form="%sourceindex-list(offsets, static_offsets) index-list(sizes, "
+        form="%source``index-list(offsets, static_offsets) index-list(sizes, "
         "static_sizes) index-list(strides, static_strides) attr-dict : "
         "type(source) to type(result)",
         types={"offsets": "index", "sizes": "index", "strides": "index"}),
@@ -58,20 +58,20 @@ SPECS = [
     OpSpec("tensor.insert_slice", "source dest offsets* sizes* strides*", "result",
         "static_offsets static_sizes static_strides operandSegmentSizes", traits="speculatable",
         effects=Effect.NONE,
-        form="%source into %destindex-list(offsets, static_offsets) index-list(sizes, "
+        form="%source into %dest``index-list(offsets, static_offsets) index-list(sizes, "
         "static_sizes) index-list(strides, static_strides) attr-dict : "
         "type(source) into type(dest, result)",
         types={"offsets": "index", "sizes": "index", "strides": "index"}),
     OpSpec("tensor.pad", "source low* high*", "result",
         "static_low static_high nofold? operandSegmentSizes", regions="region",
         traits="speculatable", effects=Effect.NONE,
-        form="%source {$nofold} lowindex-list(low, static_low) highindex-list(high, "
+        form="%source {$nofold} low``index-list(low, static_low) high``index-list(high, "
         "static_high) single-block(tensor.yield) attr-dict : type(source) to "
         "type(result)",
         codecs={"nofold": Flag("nofold")}, types={"low": "index", "high": "index"}),
     OpSpec("tensor.parallel_insert_slice", "source dest offsets* sizes* strides*", "",
         "static_offsets static_sizes static_strides operandSegmentSizes",
-        form="%source into %destindex-list(offsets, static_offsets) index-list(sizes, "
+        form="%source into %dest``index-list(offsets, static_offsets) index-list(sizes, "
         "static_sizes) index-list(strides, static_strides) attr-dict : "
         "type(source) into type(dest)",
         types={"offsets": "index", "sizes": "index", "strides": "index"}),

@@ -41,7 +41,7 @@ SPECS = [
         types={"indices": "index"}),
     OpSpec("vector.extract", "source dynamic_position*", "result", "static_position",
         traits="speculatable", effects=Effect.NONE,
-        form="%sourceindex-list(dynamic_position, static_position) attr-dict : "
+        form="%source``index-list(dynamic_position, static_position) attr-dict : "
         "type(result) from type(source)",
         types={"dynamic_position": "index"}),
     OpSpec("vector.extract_strided_slice", "source", "result", "offsets sizes strides",

@@ -48,7 +48,7 @@ SPECS = [
         "offsets, mask) -> type(value)"),
     OpSpec("xegpu.load_matrix", "mem_desc offsets*", "res",
         "const_offsets subgroup_block_io? layout?", effects=Effect.READ,
-        form="%mem_descindex-list(offsets, const_offsets) prop-dict attr-dict: "
+        form="%mem_desc``index-list(offsets, const_offsets) prop-dict attr-dict: "
         "type-list(mem_desc, offsets) -> type-list(res)"),
     OpSpec("xegpu.load_nd", "TensorDesc offsets*", "value",
         "const_offsets? packed? transpose? l1_hint? l2_hint? l3_hint? layout?",
@@ -68,7 +68,7 @@ SPECS = [
         "dest, offsets, mask)"),
     OpSpec("xegpu.store_matrix", "data mem_desc offsets*", "",
         "const_offsets subgroup_block_io? layout?", effects=Effect.WRITE | Effect.OBSERVABLE,
-        form="%data, %mem_descindex-list(offsets, const_offsets) prop-dict attr-dict: "
+        form="%data, %mem_desc``index-list(offsets, const_offsets) prop-dict attr-dict: "
         "type-list(data, mem_desc, offsets)"),
     OpSpec("xegpu.store_nd", "value TensorDesc offsets*", "",
         "const_offsets? l1_hint? l2_hint? l3_hint? layout?",
