@@ -29,14 +29,17 @@ def segment_sizes(*sizes: int) -> dict[str, Attribute]:
 class MixedIndices(Element):
     """`[%a, 4]`. A property holds the numbers, with the lowest of its type for each value."""
 
-    def __init__(self, values: str, numbers: str, type: IntegerType = i64) -> None:
+    def __init__(
+        self, values: str, numbers: str, type: IntegerType = i64, *, brackets: str = "[]"
+    ) -> None:
         self._values, self._numbers, self._type = values, numbers, type
+        self._opener, self._closer = brackets
         self._dynamic = -(1 << type.bitwidth - 1)
         self.operands = (f"{values}*",)
         self.properties = (numbers,)
 
     def starts(self, reader: Reader) -> bool:
-        return reader.at("[")
+        return reader.at(self._opener)
 
     def is_present(self, writing: Writing) -> bool:
         return bool(writing.values[self._values]) or self._numbers in writing.properties
@@ -50,13 +53,15 @@ class MixedIndices(Element):
             uses.append(reader.operand())
             return self._dynamic
 
-        reading.properties[self._numbers] = dense_array(reader.enclosed("[", index), self._type)
+        numbers = reader.enclosed(self._opener, index)
+        reading.properties[self._numbers] = dense_array(numbers, self._type)
 
     def write(self, writer: Writer, writing: Writing) -> str:
         numbers = integers_of(writing.properties.get(self._numbers), self._type)
         require(numbers.count(self._dynamic) == len(writing.values[self._values]))
         names = map(writer.value, writing.values[self._values])
-        return f"[{', '.join([next(names) if n == self._dynamic else str(n) for n in numbers])}]"
+        items = ", ".join([next(names) if n == self._dynamic else str(n) for n in numbers])
+        return self._opener + items + self._closer
 
 
 def _write_edge(writer: Writer, block: Block, values: Sequence[SSAValue]) -> str:

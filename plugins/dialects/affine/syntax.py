@@ -1,4 +1,4 @@
-"""The custom forms of the affine dialect."""
+"""The irregular custom forms of the affine dialect."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from ....ir.text.forms import (
     INDEX,
     SEGMENTS,
     Integer,
+    Keyword,
+    MixedIndices,
     form,
     require,
     segment_sizes,
@@ -160,5 +162,20 @@ FORMS = [
     OpSyntax("affine.min", partial(_read_apply, is_loose=True), _write_apply),
     OpSyntax("affine.max", partial(_read_apply, is_loose=True), _write_apply),
     *ACCESS_FORMS,
-    *form("affine.yield", "attr-dict {%values* : type(values)}"),
+    *form(
+        "affine.delinearize_index",
+        "%index into ",
+        MixedIndices("basis", "static_basis", brackets="()"),
+        " attr-dict : type(results*)",
+        types={"index": INDEX, "basis": INDEX},
+    ),
+    *form(
+        "affine.linearize_index",
+        "{$disjoint} [%indices*] by ",
+        MixedIndices("basis", "static_basis", brackets="()"),
+        " attr-dict : type(result)",
+        codecs={"disjoint": Keyword({"disjoint": "unit"}, default="false")},
+        types={"indices": INDEX, "basis": INDEX},
+        segments=True,
+    ),
 ]

@@ -1,4 +1,4 @@
-"""The custom forms of the bufferization dialect."""
+"""The irregular custom forms of the bufferization dialect."""
 
 from xdsl.dialects.builtin import i1
 

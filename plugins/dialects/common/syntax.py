@@ -7,23 +7,17 @@ from collections.abc import Callable, Iterable, Sequence
 from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute, BlockArgument, Operation, Region, SSAValue
 
-from ....ir.text import Argument, Draft, Operand, OpSyntax, Reader, Unwritable, Writer
+from ....ir.text import Argument, Draft, Operand, Reader, Unwritable, Writer
 from ....ir.text.forms import (
     INDEX,
-    Codec,
     Element,
     Integer,
     Keyword,
-    List,
-    MixedIndices,
     Reading,
     Writing,
-    form,
     require,
 )
 
-CONVERSION = " attr-dict : type(source) to type(result)"
-SLICE_TYPES = {"offsets": INDEX, "sizes": INDEX, "strides": INDEX}
 PREFETCH = ", $isWrite, locality<$localityHint>, $isDataCache"
 PREFETCH_CODECS = {
     "isWrite": Keyword({"read": "false", "write": "true"}),
@@ -144,19 +138,6 @@ class InferredResults(Element):
         return ""
 
 
-class BlockEndingIn(Element):
-    """The op's one region, whose terminator may go unsaid."""
-
-    def __init__(self, terminator: str) -> None:
-        self._terminator = terminator
-
-    def read(self, reader: Reader, reading: Reading) -> None:
-        reading.regions.append(reader.region(terminator=self._terminator))
-
-    def write(self, writer: Writer, writing: Writing) -> str:
-        return writer.region(writing.op.regions[0], terminator=self._terminator)
-
-
 def read_arms(reader: Reader, draft: Draft, terminator: str) -> None:
     """`-> (i32) {...} else {...} {attributes}`."""
     read_results(reader, draft)
@@ -171,39 +152,3 @@ def write_arms(writer: Writer, op: Operation, terminator: str) -> str:
     require(not any(declared_arguments(writer, arm) for arm in arms))
     texts = [writer.region(arm, declared=True, terminator=terminator) for arm in arms]
     return f"{write_results(writer, op)} {' else '.join(texts)}"
-
-
-def mixed(name: str) -> Element:
-    return MixedIndices(name, f"static_{name}")
-
-
-def slice_lists() -> list[str | Element]:
-    """The template of `[offsets] [sizes] [strides]`."""
-    return [mixed("offsets"), " ", mixed("sizes"), " ", mixed("strides")]
-
-
-def shape_forms(dialect: str) -> list[OpSyntax]:
-    """The ops on shapes, which tensor spells the same way."""
-    groups = {"reassociation": List(Codec(), may_be_empty=True)}
-    reshaped = " attr-dict : type(source) into type(result)"
-    return [
-        *form(f"{dialect}.cast", "%source" + CONVERSION),
-        *form(f"{dialect}.rank", "%source attr-dict : type(source)", types={"result": INDEX}),
-        *form(
-            f"{dialect}.dim",
-            "attr-dict %source, %index : type(source)",
-            types={"index": INDEX, "result": INDEX},
-        ),
-        *form(
-            f"{dialect}.reshape", "%source(%shape) attr-dict : signature(source, shape -> result)"
-        ),
-        *form(f"{dialect}.collapse_shape", "%source [$reassociation]" + reshaped, codecs=groups),
-        *form(
-            f"{dialect}.expand_shape",
-            "%source [$reassociation] output_shape ",
-            mixed("output_shape"),
-            reshaped,
-            codecs=groups,
-            types={"output_shape": INDEX},
-        ),
-    ]

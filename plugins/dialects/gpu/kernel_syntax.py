@@ -12,17 +12,18 @@ from ....ir.text.forms import (
     Attributes,
     Element,
     FunctionHead,
+    Keyword,
     Reading,
     SymbolName,
     Writing,
     array_of,
     attribute_texts,
+    form,
     read_signature,
     require,
     write_signature,
 )
 from ..common.syntax import are_indices, write_assignments
-from .tokens import async_form
 
 _COUNT, _KERNEL, _NAME = "workgroup_attributions", "gpu.kernel", "sym_name"
 _SPACES = {"workgroup": "workgroup_attrib_attrs", "private": "private_attrib_attrs"}
@@ -30,6 +31,9 @@ _LEVELS = {"clusters": (12, 15), "blocks": (0, 6), "threads": (3, 9)}
 """Where the three ids and the three sizes of each level are among a launch's arguments."""
 _SIZES = {level: [level + axis for axis in "XYZ"] for level in _LEVELS}
 _ORDER = " ".join(name for level in ("blocks", "threads", "clusters") for name in _SIZES[level])
+_TOKEN = "!gpu.async.token"
+_ASYNC = "type(token?) {[%awaited*]} "
+_CODECS = {"token": Keyword({"async": _TOKEN})}
 _MEMORY = " {dynamic_shared_memory_size %memory?} "
 
 
@@ -202,24 +206,28 @@ class _Arguments(Element):
 
 KERNEL_FORMS = [
     OpSyntax("gpu.func", _read_function, _write_function, regions=1),
-    *async_form(
+    *form(
         "gpu.launch",
+        _ASYNC,
         _Grid(),
         _MEMORY + "{module(@module)} {function(@function)} ",
         _LaunchBody(),
-        types={**dict.fromkeys(_ORDER.split(), INDEX), "memory": i32},
+        codecs=_CODECS,
+        types={**dict.fromkeys(_ORDER.split(), INDEX), "awaited": _TOKEN, "memory": i32},
         segments=True,
         regions=1,
     ),
-    *async_form(
+    *form(
         "gpu.launch_func",
+        _ASYNC,
         "{<%stream? : type(stream)>} @kernel {clusters in (%clustersX?, %clustersY?, %clustersZ?)}"
         " blocks in (%blocksX, %blocksY, %blocksZ) threads in (%threadsX, %threadsY, %threadsZ) ",
         _SizeType(),
         _MEMORY,
         _Arguments(),
         " attr-dict",
-        types={"memory": i32},
+        codecs=_CODECS,
+        types={"awaited": _TOKEN, "memory": i32},
         operands=f"awaited {_ORDER} memory arguments stream",
         segments=True,
     ),

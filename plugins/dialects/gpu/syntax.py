@@ -1,37 +1,36 @@
-"""The custom forms of the gpu dialect."""
+"""The irregular custom forms of the gpu dialect."""
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import ArrayAttr, i32, i64
+import re
+
+from xdsl.dialects.builtin import i32, i64
 from xdsl.ir import Attribute
 
-from ....ir.attributes import parse_attribute
+from ....ir.attributes import attribute_text, parse_attribute
 from ....ir.text import Reader, Writer
 from ....ir.text.forms import (
     INDEX,
-    Codec,
+    Array,
     Element,
+    Enum,
     Flag,
     Integer,
-    Keyword,
     Reading,
     SymbolName,
     Writing,
     form,
     require,
+    type_or_none,
 )
-from ..common.syntax import BlockEndingIn, Results
+from ..common.syntax import Results
 from .kernel_syntax import KERNEL_FORMS
-from .sparse_syntax import SPARSE_FORMS
-from .tokens import async_form
 
 _HANDLER = "offloadingHandler"
+_MATRIX = re.compile(r"!gpu\.mma_matrix<(?:\s*\d+\s*x)+([^,]+),").match
 _SELECT = parse_attribute("#gpu.select_object")
 _OPERATIONS = "add mul minui minsi minnumf maxui maxsi maxnumf and or xor minimumf maximumf"
-_REDUCTION = {
-    "op": Keyword({word: f"#gpu<all_reduce_op {word}>" for word in _OPERATIONS.split()}),
-    "uniform": Flag("uniform"),
-}
+_REDUCTION = {"op": Enum(_OPERATIONS, "#gpu<all_reduce_op {}>"), "uniform": Flag("uniform")}
 
 
 class _Handler(Element):
@@ -65,33 +64,13 @@ class _Lane(Element):
         return text
 
 
-class _Array(Codec):
-    def write(self, writer: Writer, value: Attribute) -> str:
-        require(isinstance(value, ArrayAttr))
-        return super().write(writer, value)
+def _matrix_element(matrix: Attribute) -> Attribute | None:
+    match = _MATRIX(attribute_text(matrix))
+    return match and type_or_none(match[1])
 
 
 FORMS = [
     *KERNEL_FORMS,
-    *SPARSE_FORMS,
-    *form("gpu.return yield", "attr-dict {%values* : type(values)}"),
-    *form("gpu.terminator", "attr-dict"),
-    *form(
-        "gpu.module",
-        "$sym_name attr-dict-with-keyword single-block",
-        codecs={"sym_name": SymbolName()},
-    ),
-    *async_form("gpu.wait", "attr-dict"),
-    *async_form(
-        "gpu.alloc",
-        "{$hostShared} (%sizes*){[%symbols*]} attr-dict : type(memref)",
-        results="memref",
-        codecs={"hostShared": Flag("host_shared")},
-        types={"sizes": INDEX, "symbols": INDEX},
-        segments=True,
-    ),
-    *async_form("gpu.dealloc", "%memref attr-dict : type(memref)"),
-    *async_form("gpu.memcpy memset", "%target, %source : type(target), type(source) attr-dict"),
     *form(
         "gpu.all_reduce",
         "{$op} %value {$uniform} region attr-dict : signature(value -> result)",
@@ -113,18 +92,20 @@ FORMS = [
         _Lane(),
         ")[$warp_size] {args(%arguments* : type(arguments))} ",
         Results(),
-        " ",
-        BlockEndingIn("gpu.yield"),
-        " attr-dict",
+        " single-block(gpu.yield) attr-dict",
         codecs={"warp_size": Integer(i64)},
         types={"lane": INDEX},
-        regions=1,
+    ),
+    *form(
+        "gpu.subgroup_mma_constant_matrix",
+        "%value attr-dict : type(result)",
+        types={"value": (_matrix_element, "result")},
     ),
     *form(
         "gpu.binary",
         "$sym_name ",
         _Handler(),
         " attr-dict $objects",
-        codecs={"sym_name": SymbolName(), "objects": _Array()},
+        codecs={"sym_name": SymbolName(), "objects": Array()},
     ),
 ]

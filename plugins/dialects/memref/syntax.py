@@ -1,8 +1,8 @@
-"""The custom forms of the memref dialect."""
+"""The irregular custom forms of the memref dialect."""
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import AffineMapAttr, MemRefType, TensorType, UnitAttr, i32
+from xdsl.dialects.builtin import AffineMapAttr, MemRefType, TensorType, UnitAttr
 from xdsl.ir import Attribute, Operation
 
 from ....ir.attributes import attribute_text, attribute_type
@@ -12,7 +12,6 @@ from ....ir.text.forms import (
     Codec,
     Element,
     Flag,
-    Integer,
     Reading,
     String,
     SymbolName,
@@ -25,21 +24,13 @@ from ....ir.text.forms import (
     require,
 )
 from ..common.syntax import (
-    CONVERSION,
     PREFETCH,
     PREFETCH_CODECS,
-    SLICE_TYPES,
-    BlockEndingIn,
     InferredResults,
     Results,
     are_indices,
-    mixed,
     resolve_indices,
-    shape_forms,
-    slice_lists,
 )
-
-_LEAVE_SCOPE = "memref.alloca_scope.return"
 
 
 def _contents_type(type: Attribute | None) -> Attribute | None:
@@ -122,9 +113,7 @@ def _write_dma_start(writer: Writer, op: Operation) -> str:
 
 
 FORMS = [
-    *form(
-        "memref.alloca_scope", Results(), " ", BlockEndingIn(_LEAVE_SCOPE), " attr-dict", regions=1
-    ),
+    *form("memref.alloca_scope", Results(), " single-block(memref.alloca_scope.return) attr-dict"),
     OpSyntax("memref.dma_start", _read_dma_start, _write_dma_start),
     *form(
         "memref.distinct_objects",
@@ -143,39 +132,10 @@ FORMS = [
         types={"indices": INDEX},
     ),
     *form(
-        "memref.transpose", "%source $permutation" + CONVERSION, codecs={"permutation": _BareMap()}
+        "memref.transpose",
+        "%source $permutation attr-dict : type(source) to type(result)",
+        codecs={"permutation": _BareMap()},
     ),
-    *form(_LEAVE_SCOPE, "attr-dict {%values* : type(values)}"),
-    *form("memref.atomic_yield", "%value attr-dict : type(value)"),
-    *shape_forms("memref"),
-    *form(
-        "memref.alloc alloca",
-        "(%sizes*){[%symbols*]} attr-dict : type(result)",
-        types={"sizes": INDEX, "symbols": INDEX},
-        segments=True,
-        properties="alignment",
-    ),
-    *form(
-        "memref.realloc",
-        "%source{(%size?)}" + CONVERSION,
-        types={"size": INDEX},
-        properties="alignment",
-    ),
-    *form("memref.dealloc", "%memref attr-dict : type(memref)"),
-    *form(
-        "memref.load",
-        "%memref[%indices*] attr-dict : type(memref)",
-        types={"indices": INDEX, "result": (element_type, "memref")},
-        properties="nontemporal alignment",
-    ),
-    *form(
-        "memref.store",
-        "%value, %memref[%indices*] attr-dict : type(memref)",
-        types={"indices": INDEX, "value": (element_type, "memref")},
-        properties="nontemporal alignment",
-    ),
-    *form("memref.copy", "%source, %target attr-dict : type(source) to type(target)"),
-    *form("memref.memory_space_cast", "%source" + CONVERSION),
     *form(
         "memref.global",
         "{$sym_visibility} {$constant} $sym_name : $type ",
@@ -187,36 +147,5 @@ FORMS = [
             "sym_name": SymbolName(),
             "type": Type(),
         },
-        properties="alignment",
-    ),
-    *form("memref.get_global", "@name : type(result) attr-dict"),
-    *form(
-        "memref.assume_alignment",
-        "%memref, $alignment attr-dict : type(memref, result)",
-        codecs={"alignment": Integer(i32)},
-    ),
-    *form(
-        "memref.extract_aligned_pointer_as_index extract_strided_metadata",
-        "%source : type(source) -> type(results*) attr-dict",
-    ),
-    *form(
-        "memref.view",
-        "%source[%shift][%sizes*]" + CONVERSION,
-        types={"shift": INDEX, "sizes": INDEX},
-    ),
-    *form(
-        "memref.subview", "%source", *slice_lists(), CONVERSION, types=SLICE_TYPES, segments=True
-    ),
-    *form(
-        "memref.reinterpret_cast",
-        "%source to offset: ",
-        mixed("offsets"),
-        ", sizes: ",
-        mixed("sizes"),
-        ", strides: ",
-        mixed("strides"),
-        CONVERSION,
-        types=SLICE_TYPES,
-        segments=True,
     ),
 ]

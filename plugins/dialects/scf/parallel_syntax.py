@@ -1,4 +1,4 @@
-"""The custom forms of scf's parallel loops, and of their terminators."""
+"""The custom forms of scf's parallel loops."""
 
 from __future__ import annotations
 
@@ -119,26 +119,8 @@ def _write_forall(writer: Writer, op: Operation) -> str:
     return f" ({writer.values(arguments[:rank])}) {bounds}{shared} {body}{attributes}"
 
 
-def _read_reduce(reader: Reader, draft: Draft) -> None:
-    if reader.accept("("):
-        draft.operands = reader.typed_operands()
-        reader.expect(")")
-    if reader.at("{"):
-        draft.regions = reader.separated(reader.region)
-    draft.attributes = reader.attributes()
-
-
-def _write_reduce(writer: Writer, op: Operation) -> str:
-    require(not op.results and (op.regions or not writer.attributes(op)))
-    values = f"({writer.typed_values(op.operands)})" if op.operands else ""
-    regions = ", ".join(map(writer.region, op.regions))
-    return f"{values} {regions}{writer.attributes(op)}".rstrip()
-
-
 PARALLEL_FORMS = [
     OpSyntax("scf.parallel", _read_parallel, _write_parallel, regions=1),
-    OpSyntax("scf.reduce", _read_reduce, _write_reduce, regions=None),
-    *form("scf.reduce.return", "%value attr-dict : type(value)"),
     OpSyntax("scf.forall", _read_forall, _write_forall, regions=1),
     *form(_IN_PARALLEL, "single-block attr-dict"),
 ]

@@ -1,4 +1,4 @@
-"""The custom forms of the scf dialect."""
+"""The irregular custom forms of the scf dialect."""
 
 from __future__ import annotations
 
@@ -133,11 +133,5 @@ FORMS = [
         Results(),
         " {$no_inline} region attr-dict",
         codecs={"no_inline": Flag("no_inline")},
-    ),
-    *form("scf.yield", "attr-dict {%values* : type(values)}"),
-    *form(
-        "scf.condition",
-        "(%condition) attr-dict {%values* : type(values)}",
-        types={"condition": i1},
     ),
 ]

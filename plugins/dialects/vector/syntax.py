@@ -1,4 +1,4 @@
-"""The custom forms of the vector dialect."""
+"""The irregular custom forms of the vector dialect."""
 
 from __future__ import annotations
 
@@ -19,15 +19,11 @@ from ....ir.adapter.nodes import op_name
 from ....ir.attributes import parse_attribute
 from ....ir.text import Draft, OpSyntax, Reader, Writer
 from ....ir.text.forms import (
-    INDEX,
     Element,
     IntegerArray,
     Keyword,
     List,
-    MixedIndices,
-    Parameters,
     Reading,
-    String,
     Writing,
     array_of,
     element_type,
@@ -38,22 +34,9 @@ from ..common.syntax import InferredResults, read_results, types_of, write_resul
 from .shapes import dimensions_of, vector_of
 from .transfer_syntax import TRANSFER_FORMS
 
-_ACCESS = "nontemporal alignment"
 _YIELD = "vector.yield"
-_ADDS = {"kind": "#vector.kind<add>"}
 _ITERATORS = {word: f"#vector.iterator_type<{word}>" for word in ("parallel", "reduction")}
 _MAX_ELEMENTS = 65_536  # A few characters could otherwise ask for any number of results.
-
-
-class _LateString(Element):
-    """The string of a print may also follow its punctuation."""
-
-    def read(self, reader: Reader, reading: Reading) -> None:
-        if "stringLiteral" not in reading.properties and reader.accept_word("str"):
-            reading.properties["stringLiteral"] = String().read(reader)
-
-    def write(self, writer: Writer, writing: Writing) -> str:
-        return ""
 
 
 class _Traits(Element):
@@ -136,13 +119,11 @@ FORMS = [
         "vector.contract",
         _Traits(),
         " %lhs, %rhs, %acc attr-dict : type(lhs), type(rhs) into type(result, acc)",
-        defaults=_ADDS,
     ),
     *form(
         "vector.outerproduct",
         "%lhs, %rhs{, %acc?} attr-dict : type(lhs), type(rhs)",
         types=dict.fromkeys(("acc", "result"), (_outer_product, "lhs", "rhs")),
-        defaults=_ADDS,
     ),
     *form(
         "vector.shuffle",
@@ -156,63 +137,8 @@ FORMS = [
         InferredResults("source", _elements),
     ),
     *form(
-        "vector.print",
-        "{%value? : type(value)} {str $stringLiteral} {punctuation $punctuation}",
-        _LateString(),
-        " attr-dict",
-        codecs={
-            "stringLiteral": String(),
-            "punctuation": Parameters("#vector.punctuation", default="newline"),
-        },
-    ),
-    *form(
-        "vector.broadcast shape_cast bitcast type_cast",
-        "%source attr-dict : type(source) to type(result)",
-    ),
-    *form(
         "vector.from_elements",
         "%elements* attr-dict : type(result)",
         types={"elements": (element_type, "result")},
-    ),
-    *form(
-        "vector.extract",
-        "%source",
-        MixedIndices("position", "static_position"),
-        " attr-dict : type(result) from type(source)",
-        types={"position": INDEX},
-    ),
-    *form(
-        "vector.insert",
-        "%value, %dest",
-        MixedIndices("position", "static_position"),
-        " attr-dict : type(value) into type(dest, result)",
-        types={"position": INDEX},
-    ),
-    *form(_YIELD, "attr-dict {%values* : type(values)}"),
-    *form("vector.step", "attr-dict : type(result)"),
-    *form("vector.vscale", "attr-dict", types={"result": INDEX}),
-    *form("vector.create_mask", "%sizes* attr-dict : type(result)", types={"sizes": INDEX}),
-    *form(
-        "vector.constant_mask",
-        "$mask_dim_sizes attr-dict : type(result)",
-        codecs={"mask_dim_sizes": IntegerArray(i64)},
-    ),
-    *form(
-        "vector.transpose",
-        "%source, $permutation attr-dict : type(source) to type(result)",
-        codecs={"permutation": IntegerArray(i64)},
-    ),
-    *form("vector.fma", "%x, %y, %z attr-dict : type(x, y, z, result)"),
-    *form(
-        "vector.load",
-        "%base[%indices*] attr-dict : type(base), type(result)",
-        types={"indices": INDEX},
-        properties=_ACCESS,
-    ),
-    *form(
-        "vector.store",
-        "%value, %base[%indices*] attr-dict : type(base), type(value)",
-        types={"indices": INDEX},
-        properties=_ACCESS,
     ),
 ]
