@@ -95,7 +95,10 @@ SEEDS = {**SAMPLES, "attributes": ATTRIBUTES, "xdsl": XDSL_FORMS}
 @pytest.mark.parametrize("generic", [False, True])
 def test_damaged_text(sample, generic):
     text = write(read(SEEDS[sample]), generic=True) if generic else SEEDS[sample]
-    assert {check(each) for each in mutants(text, range(40))} == {False, True}
+    outcomes = {check(each) for each in mutants(text, range(40))}
+    assert False in outcomes
+    # Few changes leave a terse sample valid.
+    assert True in outcomes or any(map(check, mutants(text, range(40, 400))))
 
 
 def test_an_open_string_is_refused_before_xdsls_lexer_meets_it():
