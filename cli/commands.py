@@ -18,6 +18,7 @@ _COMMANDS = {
     "validate": "decide whether one program refines another",
     "prove": "prove rules and transfer functions",
     "run": "run a function on the interpreter",
+    "import-dialect": "write a plugin for the ops of a .td file",
     "plugins": "list the plugins and what each gives",
 }
 """Each is a module of this package, with `add_arguments(parser)` and `run(arguments, registry)`."""
@@ -47,7 +48,7 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         # Only the chosen command is imported, which keeps start-up short.
         if words[:1] == [name]:
-            module = import_module(f".{name}", __package__)
+            module = import_module(f".{name.replace('-', '_')}", __package__)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
             _add_common_arguments(command)

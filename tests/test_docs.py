@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from support import MLIR_OPT, ROOT
+from support import MLIR_OPT, ROOT, needs_tblgen
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r'(?ms)^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$')
@@ -43,6 +43,8 @@ def test_examples(page, tmp_path):
     text, script = page.read_text(), []
     if re.search(r"(?m)^\$ (.*[|;&] *)?mlir-opt", text) and not MLIR_OPT.exists():
         pytest.skip("needs mlir-22-tools")
+    if "$ kildall import-dialect" in text and needs_tblgen.args[0]:
+        pytest.skip(needs_tblgen.kwargs["reason"])
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     for language, title, body in BLOCK.findall(text):
         if title and (ROOT / title).exists():

@@ -137,7 +137,7 @@ class OpSpec:
         # Whether an op with regions ends, and what its regions do, is not in its own effects.
         if model.effects is None and not (self.regions or model.computes or model.steers):
             unsaid["effects"] = self.all_effects
-        listed = tuple(dict.fromkeys((*properties, *model.properties)))
+        listed = tuple(dict.fromkeys((*properties, *self.attributes, *model.properties)))
         return replace(model, properties=listed, **unsaid)
 
     def syntax(self) -> OpSyntax:

@@ -37,6 +37,8 @@ _REGION_MARK = "\udfff"  # A region is written only once its op's form has succe
 _BREAK_MARK = "\udffe"
 _SLOT_START, _SLOT_END = "\udffc", "\udffd"  # Around an operand's number, in a text to be reused.
 _INDENT = "  "
+FOLLOWERS = ("loc(", "%", '"', "^")
+"""How the text after an op may start, beside a custom op's name and the end of a region."""
 
 
 def as_it_starts(text: str) -> str:
@@ -86,6 +88,7 @@ class Writer:
         self._lines: list[str] = []
         self._form: Any = None
         self._pending: list[_PendingRegion] = []
+        self._is_reusable = True
         self._patterns: dict[tuple[object, ...], str] = {}
         self.attribute: Callable[[Attribute], str] = self._speller.spell
         """The text of an attribute or a type."""
@@ -118,6 +121,13 @@ class Writer:
             return ""
         text = self.attribute(location)
         return f" loc({text})" if text[0] == "#" else f" {text}"
+
+    def following(self, op: Operation) -> str:
+        """Which of the `FOLLOWERS` may come after `op`. Its text is then shared with no other."""
+        self._is_reusable = False
+        if self.location(op):
+            return "loc("
+        return "^" if op.next_op is None else "%" if op.next_op.results else '"'
 
     def attributes(
         self,
@@ -277,11 +287,12 @@ class Writer:
         pattern = self._patterns.get(key)
         if pattern is None:
             slots = {each: f"{_SLOT_START}{i}{_SLOT_END}" for i, each in enumerate(operands)}
-            self.value = slots.__getitem__
+            self.value, self._is_reusable = slots.__getitem__, True
             pattern = self._text(op, default_dialect)[0].replace("{", "{{").replace("}", "}}")
             self.value = self._names.__getitem__
             pattern = pattern.replace(_SLOT_START, "{").replace(_SLOT_END, "}")
-            self._patterns[key] = pattern
+            if self._is_reusable:
+                self._patterns[key] = pattern
         return pattern.format(*names)
 
     def _compound(

@@ -31,7 +31,7 @@ def definition_of(cls: str, near: Record, kind: str) -> Record | None:
     """The one `TypeDef` or `AttrDef` of a dialect whose C++ class may be called `cls`."""
     found = [
         each
-        for each in near.all(kind)
+        for each in near.records.all(kind)
         if each["mnemonic"] and f"::{plain(each['cppType'])}".endswith(f"::{cls}")
     ]
     return found[0] if len(found) == 1 else None

@@ -4,9 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
+from ...ir.errors import KildallError
 from .records import Record
+
+_DAGS = {
+    "arguments": ("TypeConstraint", "Attr", "Property", "OpVariable"),
+    "results": ("TypeConstraint", "OpVariable"),
+    "regions": ("Region",),
+    "successors": ("Successor",),
+}
 
 
 class NeedsCpp(Exception):
@@ -36,6 +44,8 @@ class Variable(NamedTuple):
 
 def _flattened(traits: Iterable[Record]) -> Iterator[Record]:
     for trait in traits:
+        if trait is None:
+            continue
         if trait.is_a("TraitList"):
             yield from _flattened(trait["traits"])
         else:
@@ -46,7 +56,9 @@ def _flattened(traits: Iterable[Record]) -> Iterator[Record]:
 class Definition:
     def __init__(self, record: Record) -> None:
         self.record = record
-        self.dialect: str = record["opDialect"]["name"]
+        self.dialect: str = record["opDialect"] and record["opDialect"]["name"]
+        if not (self.dialect and record["opName"]):
+            self.refuse("needs a name, and a dialect that has one")
         self.name = f"{self.dialect}.{record['opName']}"
         arguments = self._variables("arguments", "operand")
         self.operands = [x for x in arguments if not x.is_property]
@@ -57,12 +69,19 @@ class Definition:
         self.regions = self._variables("regions", "region")
         self.successors = self._variables("successors", "successor")
         self.in_dictionary = record["opDialect"]["usePropertiesForAttributes"] == 0
-        self.traits = [*_flattened(record["traits"])]
+        self.traits = [*_flattened(record["traits"] or ())]
+
+    def refuse(self, fault: str) -> NoReturn:
+        raise KildallError(f"the op {self.record.name} {fault}", self.record.position)
 
     def _variables(self, field: str, noun: str) -> list[Variable]:
         found: list[Variable] = []
-        taken = {name for each in ("arguments", "results") for _, name in self.record[each]}
-        for index, (value, given) in enumerate(self.record[field]):
+        taken = [name for each in _DAGS for _, name in self.record[each] or ()]
+        for index, (value, given) in enumerate(self.record[field] or ()):
+            if not (isinstance(value, Record) and value.is_a(*_DAGS[field])):
+                self.refuse(f"has something in its {field} that is no constraint for them")
+            if given and taken.count(given) > 1:
+                self.refuse(f"uses the name ${given} twice")
             name = given or f"{noun}{index or ''}"
             while not given and name in taken:
                 name += "_"

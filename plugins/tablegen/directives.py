@@ -11,7 +11,7 @@ from .definitions import Definition
 
 MAX_DEPTH = 50
 _TOKEN = re.compile(r'`[^`]*`|"(?:[^"\\]|\\.)*"|\$?[A-Za-z_][\w-]*|\S', re.ASCII)
-_LITERAL = re.compile(r"[A-Za-z_][\w$.]*|->|\.\.\.|[:,=<>(){}\[\]?+*/|-]|\\n| ?", re.ASCII)
+_LITERAL = re.compile(r"[A-Za-z_][\w$.]*|->|\.\.\.|[:,=<>(){}\[\]?+*-]|\\n| ?", re.ASCII)
 _BARE = ("attr-dict", "attr-dict-with-keyword", "prop-dict")
 _BARE += ("operands", "results", "regions", "successors")
 _ARITIES = {"type": 1, "qualified": 1, "ref": 1, "functional-type": 2}

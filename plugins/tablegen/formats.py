@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from ...ir.attributes.scanner import WORD
 from . import cpp
 from .definitions import Definition, NeedsCpp, Variable
 from .directives import Node, malformed, parse_format
@@ -13,7 +14,7 @@ from .inference import type_rules
 from .properties import codec_of, is_unit, keyword_of, type_codec
 from .source import Call, Name
 
-_PLAIN = re.compile(r"(?!(?:region|type|signature)$)[A-Za-z_]\w*|->|[:,=<>()\[\]+/]").fullmatch
+_PLAIN = re.compile(r"(?!(?:region|type|signature)$)[A-Za-z_]\w*|->|[:,=<>()\[\]+]").fullmatch
 _TERMINATOR = re.compile(r"SingleBlockImplicitTerminator<([\w:]+)>").search
 _BRACKETED = ("index-list(", "operand-groups(", "signature(")
 _SPACES = ("", " ", "\\n")
@@ -280,7 +281,7 @@ class _Translation:
             return "single-block" if "SingleBlock" in op.trait_names else "region"
         own = f"::{cpp.plain(op.record['cppNamespace'])}::{match[1]}"
         found: dict[str, str] = {}
-        for record in op.record.all("Op"):
+        for record in op.record.records.all("Op"):
             cls = f"::{cpp.plain(record['cppNamespace'])}::{record.name.split('_', 1)[-1]}"
             if cls.endswith(f"::{match[1].removeprefix('::')}"):
                 found[cls] = Definition(record).name
@@ -342,6 +343,8 @@ class _Translation:
 def form_of(op: Definition) -> dict[str, Any]:
     """The arguments of `OpSpec` that give the op its custom form, if it has one."""
     if (op.record["assemblyFormat"] or "").strip():
+        if not re.fullmatch(WORD, op.name):
+            raise NeedsCpp("its name is not a word, which a custom form must start with")
         return _Translation(op).arguments()
     if op.record["hasCustomAssemblyFormat"]:
         raise NeedsCpp("its parser is written in C++")

@@ -13,6 +13,7 @@ from .source import Name
 _CAST = r"cast<(?:{})>\(\$_self\)".format
 _SHAPED = _CAST(r"(?:Shaped|Vector|Tensor|RankedTensor|MemRef|BaseMemRef)Type")
 _BOOLEAN = r"IntegerType::get\((?:\$_ctxt|\$_self\.getContext\(\)),1\)"
+_FIRST_SHOWN = re.compile(r"\s*`<`\s*(?:qualified\()?\$(\w+)\)?\s*`[,>]`").match
 _TRANSFORMERS = {
     rf"\$_self|{_CAST('Type')}": "same_type",
     rf"(?:{_SHAPED}|{_CAST('ComplexType')})\.getElementType\(\)": "element_type",
@@ -25,7 +26,7 @@ _TRANSFORMERS = {
     rf"{_CAST('FunctionType')}\.getResults\(\)": "result_types",
 }
 _DIALECT_TRANSFORMERS = {
-    "emitc": {rf"{_CAST('LValueType')}\.getValueType\(\)": "first_parameter"},
+    "async": {rf"{_CAST('ValueType')}\.getValueType\(\)": "first_parameter"},
     "spirv": {
         r"getUnaryOpResultType\(\$_self\)": "boolean_like",
         rf"{_CAST('PointerType')}\.getPointeeType\(\)": "first_parameter",
@@ -34,7 +35,23 @@ _DIALECT_TRANSFORMERS = {
 """Those whose names mean something only in their own dialect."""
 
 
+def _takes_first_parameter(op: Definition, code: str) -> bool:
+    """Whether `code` gets the type that a dialect's type shows first in its angle brackets."""
+    match = re.fullmatch(r"cast<([\w:]+)>\(\$_self\)\.get(\w+)\(\)", cpp.plain(code))
+    definition = match and cpp.definition_of(match[1].removeprefix("::"), op.record, "TypeDef")
+    shown = definition and _FIRST_SHOWN(definition["assemblyFormat"] or "")
+    if (
+        not (match and definition and shown)
+        or shown[1].replace("_", "").lower() != match[2].lower()
+    ):
+        return False
+    held = next((x for x, name in definition["parameters"] if name == shown[1]), "")
+    return cpp.plain(held if isinstance(held, str) else held["cppType"]) == "Type"
+
+
 def _function(op: Definition, code: str) -> str | None:
+    if _takes_first_parameter(op, code):
+        return "first_parameter"
     known = _TRANSFORMERS | _DIALECT_TRANSFORMERS.get(op.dialect, {})
     return next((name for key, name in known.items() if re.fullmatch(key, cpp.plain(code))), None)
 

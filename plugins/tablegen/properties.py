@@ -99,7 +99,9 @@ def _enumeration(base: Record) -> tuple[Record, Call] | None:
     if info is None and definition and len(parameters := definition["parameters"]) == 1:
         held = parameters[0][0]
         cls = "::" + cpp.plain(held if isinstance(held, str) else held["cppType"])
-        found = [x for x in base.all("EnumInfo") if f"::{cpp.plain(x['cppType'])}".endswith(cls)]
+        found = [
+            x for x in base.records.all("EnumInfo") if f"::{cpp.plain(x['cppType'])}".endswith(cls)
+        ]
         info = found[0] if len(found) == 1 and isinstance(held, str) else None
     if info is None or base["storeInCustomAttribute"]:
         return None

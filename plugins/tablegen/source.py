@@ -133,11 +133,14 @@ class Source:
             text += line if len(line) <= 88 else f"from {package}{home} import (\n{tall})\n"
         return text
 
-    def module(self, ops: Iterable[Mapping[str, Any]], package: str) -> str:
-        """The imports from `package`, and the list `SPECS`."""
+    def module(
+        self, ops: Iterable[Mapping[str, Any]], package: str, comment: Iterable[str] = ()
+    ) -> str:
+        """The imports from `package`, and the list `SPECS` with the lines of `comment` above."""
         body = "\n".join(map(self._spec, ops))
         constants = "".join(f"{name} = {text}\n" for text, name in self._constants.items())
-        specs = f"{constants}{constants and chr(10)}SPECS = [\n{body}\n]"
+        above = constants + "\n" * bool(constants) + "".join(f"# {line}\n" for line in comment)
+        specs = f"{above}SPECS = [\n{body}\n]"
         return f"{self._imports(package)}\n# fmt: off\n{specs}\n# fmt: on\n"
 
 

@@ -5,13 +5,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
-from .definitions import Definition, NeedsCpp
-from .facts import facts_of
-from .formats import form_of
-from .records import find_tblgen, include_folder, ops_in
+from .definitions import Definition
+from .records import find_tblgen, include_folder, read_records
 from .source import Source
+from .specs import spec_of
 
 _DIALECTS = Path(__file__).parent.with_name("dialects")
 _HEADER = """\
@@ -32,22 +30,15 @@ def _sources() -> list[Path]:
     return [path for path in found if not _SKIPPED(path.stem)]
 
 
-def _spec(op: Definition) -> dict[str, Any]:
-    try:
-        return facts_of(op) | form_of(op)
-    except NeedsCpp:
-        return facts_of(op)
-
-
 def tables() -> dict[Path, str]:
     """The text of each table, by its file."""
     dialects: dict[str, dict[str, Definition]] = defaultdict(dict)
     for path in _sources():
-        for op in map(Definition, ops_in(path)):
+        for op in map(Definition, read_records(path, path.read_bytes()).all("Op")):
             dialects[op.dialect][op.name] = op
     return {
         _DIALECTS / name / "table.py": _HEADER.format(name)
-        + Source().module([_spec(ops[key]) for key in sorted(ops)], "....")
+        + Source().module([spec_of(ops[key])[0] for key in sorted(ops)], "....")
         for name, ops in dialects.items()
     }
 

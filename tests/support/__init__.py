@@ -1,7 +1,7 @@
 """Helpers that the tests share."""
 
 from .cases import CASES, CORPUS, ROOT, cases, header, needs_corpus
-from .llvm import LLVM, MLIR_OPT, file_check, mlir_opt, needs_llvm, run_mlir
+from .llvm import LLVM, MLIR_OPT, file_check, mlir_opt, needs_llvm, needs_tblgen, run_mlir
 
 __all__ = [
     "CASES",
@@ -15,5 +15,6 @@ __all__ = [
     "mlir_opt",
     "needs_corpus",
     "needs_llvm",
+    "needs_tblgen",
     "run_mlir",
 ]

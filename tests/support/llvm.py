@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,6 +12,11 @@ LLVM = Path(os.environ.get("LLVM_ROOT", "/usr/lib/llvm-22"))
 MLIR_OPT = LLVM / "bin" / "mlir-opt"
 
 needs_llvm = pytest.mark.skipif(not MLIR_OPT.exists(), reason="needs mlir-22-tools")
+needs_tblgen = pytest.mark.skipif(
+    not (LLVM / "include/mlir/IR/OpBase.td").exists()
+    or not (shutil.which("llvm-tblgen-22") or shutil.which("llvm-tblgen")),
+    reason="needs llvm-22 and libmlir-22-dev",
+)
 
 _LOWERING = (
     "--arith-expand",

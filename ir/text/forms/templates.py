@@ -20,7 +20,7 @@ from ...attributes.literals import dense_array
 from ...errors import KildallError, describe_exception
 from ..reader import Reader
 from ..syntax import Draft, OpSyntax, Unwritable, require
-from ..writer import Writer
+from ..writer import FOLLOWERS, Writer
 from .codecs import Codec, as_type
 from .elements import Element, Reading, Writing, require_clear, share, split_segments, write_all
 from .grammar import Grammar, groups_in
@@ -174,8 +174,11 @@ class _Template:
         text = write_all(grammar.elements, writer, writing)
         if writing.hazards:
             # Otherwise reading would take what follows this op for the end of it.
-            for following in ("loc(", "^") if op.next_op is None else ("loc(", "%", '"'):
-                require_clear(writing.hazards, following)
+            try:
+                for following in FOLLOWERS:
+                    require_clear(writing.hazards, following)
+            except Unwritable:
+                require_clear(writing.hazards, writer.following(op))
         return text
 
 
@@ -216,21 +219,24 @@ def form(
     ]
 
 
+def template_of(spec: OpSpec) -> _Template:
+    pieces: Any = [spec.form] if isinstance(spec.form, str) else spec.form
+    groups = groups_in(spec.operands), groups_in(spec.results)
+    try:
+        grammar = Grammar(pieces, spec.codecs, spec.defaults, *groups)
+        inherent = (*spec.properties, *spec.attributes)
+        template = _Template(grammar, spec.types, inherent, in_dictionary=bool(spec.attributes))
+        if unknown := template.shown.difference(inherent):
+            raise ValueError(f"the op has no property '{min(unknown)}'")
+    except (KildallError, LookupError, TypeError, ValueError) as error:
+        fault = error if isinstance(error, ValueError) else describe_exception(error)
+        raise KildallError(f"the form of '{spec.name}' is malformed: {fault}") from error
+    return template
+
+
 def form_of(spec: OpSpec) -> OpSyntax:
     """The form that a spec's template gives. That is compiled when it is first needed."""
-
-    @cache
-    def compiled() -> _Template:
-        pieces: Any = [spec.form] if isinstance(spec.form, str) else spec.form
-        groups = groups_in(spec.operands), groups_in(spec.results)
-        try:
-            grammar = Grammar(pieces, spec.codecs, spec.defaults, *groups)
-            inherent = (*spec.properties, *spec.attributes)
-            return _Template(grammar, spec.types, inherent, in_dictionary=bool(spec.attributes))
-        except (KildallError, LookupError, TypeError, ValueError) as error:
-            fault = error if isinstance(error, ValueError) else describe_exception(error)
-            raise KildallError(f"the form of '{spec.name}' is malformed: {fault}") from error
-
+    compiled = cache(lambda: template_of(spec))
     regions, successors = (count if isinstance(count, int) else None for count in spec.counts[2:])
     return OpSyntax(
         spec.name,

@@ -1,6 +1,7 @@
 """MLIR 22's async dialect. `python -m kildall.plugins.tablegen.tables` writes this file."""
 
 from ....ir.models import Effect, OpSpec
+from ....ir.text.forms import Parameters, first_parameter
 
 # fmt: off
 SPECS = [
@@ -55,7 +56,9 @@ SPECS = [
         form="%operand attr-dict : type(operand)"),
     OpSpec("async.runtime.is_error", "operand", "is_error",
         form="%operand attr-dict : type(operand)", types={"is_error": "i1"}),
-    OpSpec("async.runtime.load", "storage", "result"),
+    OpSpec("async.runtime.load", "storage", "result",
+        form="%storage attr-dict : type(storage)", codecs={"storage": Parameters("!async.value")},
+        types={"result": (first_parameter, "storage")}),
     OpSpec("async.runtime.num_worker_threads", "", "result",
         form="attr-dict : type(result)"),
     OpSpec("async.runtime.resume", "handle",
@@ -64,7 +67,10 @@ SPECS = [
         form="%operand attr-dict : type(operand)"),
     OpSpec("async.runtime.set_error", "operand",
         form="%operand attr-dict : type(operand)"),
-    OpSpec("async.runtime.store", "value storage"),
+    OpSpec("async.runtime.store", "value storage",
+        form="%value, %storage attr-dict : type(storage)",
+        codecs={"storage": Parameters("!async.value")},
+        types={"value": (first_parameter, "storage")}),
     OpSpec("async.yield", "operands*", traits="placed speculatable terminator",
         effects=Effect.NONE,
         form="{%operands* : type(operands)} attr-dict"),
