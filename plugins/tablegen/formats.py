@@ -83,17 +83,10 @@ class _Translation:
 
     def _rules(self) -> dict[str, Any]:
         op, rules = self._op, type_rules(self._op, self._typed)
-        if "operands" in self._merged:
-            inferred = {rules.pop(name, None) for name in _names(op.operands)}
-            is_apart = f"{self._merged['operands']})" not in self._text.replace(" ->", ")")
-            if len(inferred) > 1 or (is_apart and inferred == {None}):
-                raise NeedsCpp("its operands are one list, but their types are not")
-            if inferred != {None}:
-                rules[self._merged["operands"]] = inferred.pop()
         hidden = {x.name for key in self._merged for x in getattr(op, key)}
-        for name, rule in [*rules.items()]:
-            if isinstance(rule, tuple) and rule[1].rstrip("*") in hidden:
-                raise NeedsCpp(f"the type of ${name} comes from within a list")
+        for name, rule in rules.items():
+            if name in hidden or (isinstance(rule, tuple) and rule[1].rstrip("*") in hidden):
+                raise NeedsCpp(f"the type of ${name} rests on the groups within one list")
         # Values of one type are named together, as in `type(lhs, rhs)`.
         for name, rule in [*rules.items()]:
             is_alike = isinstance(rule, tuple) and rule[0] == Name("same_type")

@@ -72,7 +72,7 @@ def test_custom_forms_come_back_as_they_were(yard):
 def test_custom_forms_mean_what_their_generic_ones_say(yard):
     generic = through(SAMPLE, yard, generic=True)
     for part in [
-        '"yard.add"(%x, %c) <{exact, care = #yard.care<cellar, upright>}> : (i8, i8) -> i8',
+        '"yard.add"(%x, %c) <{care = #yard.care<cellar, upright>, exact}> : (i8, i8) -> i8',
         '"yard.compare"(%a, %b) <{order = 5 : i32, sides = 3 : i32}> : (i8, i8) -> i1',
         "<{speed = #yard<speed quick>, place = #yard.place<1, 2>}> : (i8) -> !yard.crate<i8>",
         "<{fixed = array<i64: -9223372036854775808, 3>}> : (memref<4x4xf32>, index) -> f32",
@@ -91,8 +91,8 @@ def test_custom_forms_mean_what_their_generic_ones_say(yard):
         ("yard.ship now urgent limit %n", "yard.ship now limit %n urgent"),
         ("yard.ship now route [1, 2]", "yard.ship now\n"),
         ("%r = yard.add %x, %x care<cold, dry> : i8", "care<cellar> :"),
-        ("%r = yard.add %x, %x care #yard.care<none> : i8", "%x, %x : i8"),
-        ("%r = yard.pack slow %x at #yard.place<0, 1> : !yard.crate<i8>", "at <0, 1> : <i8>"),
+        ("%r = yard.add %x, %x care #yard.care<none> {tag} : i8", "%x, %x {tag}"),
+        ("%r = yard.pack slow %x at #yard.place<0, 1> {t} : !yard.crate<i8>", "1> {t} : <i8>"),
     ],
 )
 def test_other_spellings_are_read(yard, given, usual):

@@ -34,7 +34,7 @@ def test_every_template_compiles_and_every_default_reads():
     [
         "%r = nvvm.read.ptx.sreg.tid.x range <i32, 0, 32> : i32",
         "%r = nvvm.shfl.sync bfly %n, %n, %n, %n : i32 -> i32",
-        "nvvm.barrier id = %n number_of_threads = %n",
+        "nvvm.barrier id = %n number_of_threads = %n\n    %r = arith.addi %n, %n : i32",
         "%r = rocdl.workitem.id.y : i32",
         "%r = llvm.atomicrmw volatile add %p, %n monotonic : !llvm.ptr, i32",
         "%r = llvm.mul %n, %n overflow<nsw, nuw> : i32",

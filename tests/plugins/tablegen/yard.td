@@ -60,7 +60,7 @@ def AddOp : YardOp<"add", [Pure, Commutative, SameOperandsAndResultType]> {
 def SumOp : YardOp<"sum", [Pure, SameOperandsAndResultType]> {
   let arguments = (ins AnyType:$first, Variadic<AnyType>:$rest);
   let results = (outs AnyType:$sum);
-  let assemblyFormat = "operands attr-dict `:` type($sum)";
+  let assemblyFormat = "$first (`,` $rest^)? attr-dict `:` type($sum)";
 }
 def CompareOp : YardOp<"compare", [Pure, SameTypeOperands]> {
   let arguments = (ins Order:$order, AnyType:$lhs, AnyType:$rhs, OptionalAttr<Sides>:$sides);
