@@ -147,6 +147,10 @@ def test_every_case_reads_without_llvm():
         ("memref.load %i[] : i32", 13, "cannot take i32"),
         ("func.call @f(%i) : () -> ()", 20, "found 1 operands, but types for 0"),
         ("scf.for %k = %i to %i step %i {}", 14, "%i is used as index, but its type is i32"),
+        ("vector.transfer_read %i[], %i : i32, vector<i32>", 33, "a ranked memref or tensor"),
+        ("vector.to_elements %i : vector<99999x99999xi32>", 20, "cannot take such operands"),
+        ("vector.contract {iterator_types = [1]} %i", 17, 'is "parallel" or "reduction"'),
+        ("gpu.launch blocks(%x) in (%size = %i)", 12, "need three ids and three sizes"),
         ("affine.apply affine_map<(d) -> (d)>()", 14, "takes 1 dimensions and 0 symbols"),
     ],
 )
