@@ -22,7 +22,8 @@ class Rounds:
         self.order = order
         self.times = {segment: 2 * position for position, segment in enumerate(order)}
         self.rounds: dict[Segment, int] = {}
-        """For each segment in a loop, the time just past the outermost loop around it."""
+        """For each segment in a loop, the time just past the outermost loop around it. Where the
+        order interleaves loops with other code, all that their back edges span counts as one."""
         self._visited: dict[int, set[Segment]] = {}
         nest: list[Segment] = []
         last = -1
