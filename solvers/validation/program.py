@@ -276,11 +276,13 @@ class Program:
     def is_unknown(self, op: Operation) -> bool:
         """Whether all that we know of the op is that it may do anything.
 
-        An op of a dialect that has a plugin is not unknown in this sense. It has some meaning that
+        Where others of its dialect have meanings, it is not unknown in this sense. It has one that
         we lack, and a transform may well remove or replace it.
         """
         dialect = self.models.dialects.get(dialect_of(op_name(op)))
-        if op.regions or successors_of(op) or op.next_op is None or (dialect and dialect.ops):
+        if op.regions or successors_of(op) or op.next_op is None:
+            return False
+        if dialect and any(x.meaning or x.action or x.steers for x in dialect.ops):
             return False
         return self.models.effects(op, self.models.of(op)) == Effect.ANY
 

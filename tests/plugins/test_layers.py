@@ -1,7 +1,5 @@
 """Models are layered op by op: xDSL's traits, generated facts, written models, then plugins."""
 
-from itertools import permutations
-
 import pytest
 
 from kildall.ir import KildallError, op_name, walk
@@ -127,7 +125,7 @@ TOY = OpSpec("toy.neg", "x", "result", effects=Effect.NONE)
 NEGATE = OpModel("toy.neg", meaning=Elementwise(lambda at, x: -x))
 
 
-@pytest.mark.parametrize("order", permutations(range(2)))
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
 def test_one_plugin_models_the_op_that_another_imports(order):
     both = plugin("A", Dialect("toy", specs=lambda: [TOY])), plugin("B", Dialect("toy", [NEGATE]))
     body = '%a = arith.constant 4 : i8\n%r = "toy.neg"(%a) : (i8) -> i8'

@@ -17,7 +17,6 @@ UNDECIDED = {
     # What an implementation chooses, or what an op with no meaning does.
     "coalesce-inner-reads-outer-carry-fixed",
     "denormal-compare",
-    "thread-id-cse",
     "to-tensor-dead",
     "transpose-folded-into-shape-cast",
     "transpose-folded-into-shape-cast-fixed",

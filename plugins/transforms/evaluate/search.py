@@ -227,9 +227,8 @@ def _block_of(op: Operation, region: Region | None = None) -> Block:
 
 
 def _plain_branch(models: Models, dialect: str) -> str | None:
-    written = models.dialects[dialect].ops if dialect in models.dialects else ()
-    ops = (models.ops[op.name] for op in written if op.control)  # With their generated shapes.
-    names = [op.name for op in ops if op.successors == 1 and op.effects is None]
+    ops = filter(None, map(models.ops.get, models.dialects.op_names(dialect)))
+    names = [op.name for op in ops if op.control and op.successors == 1 and op.effects is None]
     return names[0] if len(names) == 1 else None
 
 
