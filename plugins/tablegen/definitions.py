@@ -42,7 +42,7 @@ class Variable(NamedTuple):
         return "?" if constraint.is_a("Optional") else ""
 
 
-def _flattened(traits: Iterable[Record]) -> Iterator[Record]:
+def _flattened(traits: Iterable[Record | None]) -> Iterator[Record]:
     for trait in traits:
         if trait is None:
             continue
@@ -76,8 +76,8 @@ class Definition:
 
     def _variables(self, field: str, noun: str) -> list[Variable]:
         found: list[Variable] = []
-        taken = [name for each in _DAGS for _, name in self.record[each] or ()]
-        for index, (value, given) in enumerate(self.record[field] or ()):
+        taken = [name for each in _DAGS for _, name in self.record[each] or []]
+        for index, (value, given) in enumerate(self.record[field] or []):
             if not (isinstance(value, Record) and value.is_a(*_DAGS[field])):
                 self.refuse(f"has something in its {field} that is no constraint for them")
             if given and taken.count(given) > 1:

@@ -35,7 +35,9 @@ _ACCESSES = {
     "allocates": Effect.ALLOCATE,
     "frees": Effect.FREE,
 }
-_EFFECTS = dict(zip(("Read", "Write", "Allocate", "Free"), _ACCESSES.values(), strict=True))
+_EFFECTS: dict[str, Effect] = dict(
+    zip(("Read", "Write", "Allocate", "Free"), _ACCESSES.values(), strict=True)
+)
 _MEMORY = ("DefaultResource", "AutomaticAllocationScopeResource")
 
 

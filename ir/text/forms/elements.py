@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
-from typing import Any, TypeVar
+from functools import cache, lru_cache
+from itertools import accumulate
+from typing import Any
 
 from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -18,7 +19,6 @@ from ..syntax import Draft, Unwritable, require
 from ..writer import Writer, as_it_starts, ends_in_value
 from .codecs import Codec, integers_of
 
-T = TypeVar("T")
 Lookahead = Callable[[Reader], bool]
 
 
@@ -53,35 +53,37 @@ class Writing:
         """Tests for text that must not come next, as it would be read as more of what is there."""
 
     def forbid(self, punctuation: str) -> None:
-        self.hazards.append(lambda reader: reader.at(punctuation))
+        self.hazards.append(_at(punctuation))
+
+
+@cache
+def _at(punctuation: str) -> Lookahead:
+    return lambda reader: reader.at(punctuation)
 
 
 class _Ahead(Reader):
     """A view of the text that is to come next, good only for looking."""
 
     def __init__(self, text: str) -> None:
-        self.text, self.offset = as_it_starts(text), 0
+        self.text, self.offset = text, 0
 
 
-def require_clear(hazards: Sequence[Lookahead], text: str) -> None:
-    ahead = _Ahead(text)
-    for hazard in hazards:
-        if hazard(ahead):
-            raise Unwritable
+@lru_cache(maxsize=4096)
+def any_meets(hazards: tuple[Lookahead, ...], *texts: str) -> bool:
+    """Whether one of the tests holds for one of the texts, each given `as_it_starts`."""
+    return any(hazard(_Ahead(text)) for text in texts for hazard in hazards)
 
 
-def share(items: Sequence[T], kinds: Mapping[str, str | int]) -> dict[str, Sequence[T]] | None:
-    """`items` by name. A number is a group's size, and groups of varying size are equally long."""
-    sizes = [kind if isinstance(kind, int) else None if kind else 1 for kind in kinds.values()]
-    spare, varying = len(items) - sum(filter(None, sizes)), sizes.count(None)
+@lru_cache(maxsize=1024)
+def share(count: int, *kinds: Any) -> list[slice] | None:
+    """Where groups of these multiplicities or sizes lie in `count` items. Lists share equally."""
+    sizes = [None if kind in ("*", "?") else 1 if kind == "" else kind for kind in kinds]
+    spare, varying = count - sum(filter(None, sizes)), sizes.count(None)
     each, left = divmod(spare, varying) if varying else (0, spare)
-    if left or each < 0 or (each > 1 and "?" in kinds.values()):
+    if left or each < 0 or (each > 1 and "?" in kinds):
         return None
-    remaining = iter(items)
-    return {
-        name: [*islice(remaining, each if size is None else size)]
-        for name, size in zip(kinds, sizes, strict=True)
-    }
+    ends = [*accumulate(each if size is None else size for size in sizes)]
+    return [*map(slice, [0, *ends], ends)]
 
 
 def split_segments(
@@ -89,10 +91,10 @@ def split_segments(
 ) -> list[Sequence[SSAValue]]:
     """`values` in the `count` groups that `sizes` describes. Raises `Unwritable` if it does not."""
     lengths = integers_of(sizes, i32)
-    require(count in (len(lengths), None))
-    require(sum(lengths) == len(values) and min(lengths, default=0) >= 0)
-    remaining = iter(values)
-    return [[*islice(remaining, length)] for length in lengths]
+    parts = share(len(values), *lengths)
+    if parts is None or count not in (len(parts), None) or min(lengths, default=0) < 0:
+        raise Unwritable
+    return [values[part] for part in parts]
 
 
 class Element:
@@ -131,21 +133,20 @@ def _starts_op(reader: Reader) -> bool:
 def write_all(elements: Sequence[Element], writer: Writer, writing: Writing) -> str:
     text = ""
     for element in elements:
-        if earlier := writing.hazards:
+        if earlier := writing.hazards or None:
             writing.hazards = []
-        else:
-            earlier = None
         if piece := element.write(writer, writing):
-            if earlier:
-                require_clear(earlier, piece)
+            if earlier and any_meets(tuple(earlier), as_it_starts(piece)):
+                raise Unwritable
             # MLIR would take the `#` for the start of a result's number.
             if piece[0] == "#" and ends_in_value(text):
                 raise Unwritable
             text += element.space + piece
-        else:
-            writing.hazards += earlier or ()
-            if element.is_greedy:
-                writing.hazards.append(_starts_op)
+            continue
+        if earlier:
+            writing.hazards += earlier
+        if element.is_greedy:
+            writing.hazards.append(_starts_op)
     return text
 
 
@@ -277,19 +278,19 @@ class TypeList(Element):
         return [value for name in self._kinds for value in writing.values[name]]
 
     def assign(self, reader: Reader, reading: Reading, types: list[Attribute], start: int) -> None:
-        sizes = {
-            name: len(reading.uses.get(name, ())) if kind is None else kind
+        sizes: list[Any] = [
+            len(reading.uses.get(name, ())) if kind is None else kind
             for name, kind in self._kinds.items()
-        }
-        groups: Any = share(types, sizes)
-        if groups is None and all(kind is None for kind in self._kinds.values()):
-            count = sum(map(int, sizes.values()))
-            reader.fail(f"found {count} operands, but types for {len(types)}", start)
-        if groups is None:
-            if [*sizes.values()] == [""]:
+        ]
+        parts = share(len(types), *sizes)
+        if parts is None:
+            if not any(isinstance(size, str) for size in sizes):
+                reader.fail(f"found {sum(sizes)} operands, but types for {len(types)}", start)
+            if sizes == [""]:
                 reader.fail("this op has exactly one result", start)
-            reader.fail(f"this op cannot have {len(types)} types here", start)
-        reading.types |= groups
+            reader.fail("this is the wrong number of types for this op", start)
+        for name, part in zip(self._kinds, parts, strict=True):
+            reading.types[name] = types[part]
 
     def is_present(self, writing: Writing) -> bool:
         return bool(self.values(writing))
@@ -362,8 +363,9 @@ class Attributes(Element):
         reading.attributes |= reader.attributes(keyword=self._keyword)
 
     def write(self, writer: Writer, writing: Writing) -> str:
-        hidden = writing.shown if writing.properties is writing.op.attributes else ()
-        text = writer.attributes(writing.op, writing.shown, keyword=self._keyword, without=hidden)
+        op, shown = writing.op, writing.shown
+        hidden = shown if writing.properties is op.attributes else ()
+        text = writer.attributes(op, shown, keyword=self._keyword, without=hidden)
         if not text:
             writing.hazards.append(self.starts)
         return text[1:]

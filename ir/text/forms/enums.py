@@ -19,7 +19,6 @@ from .codecs import Codec
 
 _DIALECT_FORM = re.compile(rf"#[\w$-]+(?:\.{WORD}(.*)|<{WORD} ?(.*)>)").fullmatch
 _NAME = re.compile(rf"#([\w$-]+)[.<]({WORD})").match
-_TOKEN = re.compile(rf"{WORD}|->|\S")
 
 
 class Enum(Codec):
@@ -42,6 +41,8 @@ class Enum(Codec):
     ) -> None:
         self._given, self._stored, self.default = cases, stored, default
         self._separator, self._quoted = separator, quoted
+        self._read: dict[int, Attribute] = {}
+        self._written: dict[str, str] = {}
         self._is_integer = not stored.startswith("#")
 
     @cached_property
@@ -56,7 +57,7 @@ class Enum(Codec):
 
     @cached_property
     def _around(self) -> list[str]:
-        """The text before the case, and after it."""
+        """The brackets before the case and after it, if it has any."""
         match = _DIALECT_FORM(self._stored)
         return (match[1] or match[2]).split("{}", 1) if match else ["", ""]
 
@@ -83,10 +84,10 @@ class Enum(Codec):
         return self._stored.replace("{}", self._spelt(number), 1)
 
     def _read_number(self, scanner: Scanner) -> int:
-        before, after = map(_TOKEN.findall, self._around)
+        before, after = self._around
         mark, number = self._separator.strip(), 0
-        for token in before:
-            scanner.expect(token)
+        if before:
+            scanner.expect(before)
         while True:
             start, given = scanner.offset, scanner.word_or_string("a keyword")
             for word in map(str.strip, given.split(mark)) if mark else [given]:
@@ -95,8 +96,8 @@ class Enum(Codec):
                 number |= self._cases[word]
             if not mark or self._quoted or not scanner.accept(mark):
                 break
-        for token in after:
-            scanner.expect(token)
+        if after:
+            scanner.expect(after)
         return number
 
     def _number_of(self, value: Attribute) -> int:
@@ -118,7 +119,7 @@ class Enum(Codec):
 
     def starts(self, reader: Reader) -> bool:
         if opener := self._around[0]:
-            return reader.at(("#", opener.split()[0]))
+            return reader.at(("#", opener))
         return reader.at('"' if self._is_integer else ('"', "#")) or (
             reader.peek_word() in self._cases
         )
@@ -129,14 +130,19 @@ class Enum(Codec):
     def read(self, reader: Reader) -> Attribute:
         if reader.at("#") and not self._is_integer:
             return reader.attribute()
-        start = reader.offset
-        try:
-            return parse_attribute(self.text_of(self._read_number(reader)))
-        except Unwritable:
-            reader.fail("these flags do not go together", start)
+        start, number = reader.offset, self._read_number(reader)
+        if number not in self._read:
+            try:
+                self._read[number] = parse_attribute(self.text_of(number))
+            except Unwritable:
+                reader.fail("these flags do not go together", start)
+        return self._read[number]
 
     def write(self, writer: Writer, value: Attribute) -> str:
-        return self._spelt(self._number_of(value)).join(self._around)
+        key = attribute_text(value)
+        if key not in self._written:
+            self._written[key] = self._spelt(self._number_of(value)).join(self._around)
+        return self._written[key]
 
 
 def _name_in(text: str) -> tuple[str, ...] | None:

@@ -6,13 +6,19 @@ from collections.abc import Sequence
 
 from ..reader import Reader
 from ..syntax import require
-from ..writer import Writer
-from .elements import Element, Property, Reading, Writing, require_clear, write_all
+from ..writer import Writer, as_it_starts
+from .elements import Element, Literal, Property, Reading, Writing, any_meets, write_all
 
 
 def _any_present(elements: Sequence[Element], writing: Writing) -> bool | None:
-    answers = [element.is_present(writing) for element in elements]
-    return True if any(answers) else False if False in answers else None
+    """None if they are mere punctuation."""
+    found = None
+    for element in elements:
+        if (answer := element.is_present(writing)) is not None:
+            if answer:
+                return True
+            found = False
+    return found
 
 
 class Group(Element):
@@ -43,12 +49,12 @@ class Group(Element):
             is_taken = is_taken or (is_taken is None and not is_other)
         if not is_taken:
             writing.hazards.append(self._hazard)
-            return write_all(self._others, writer, writing)
+            return write_all(self._others, writer, writing) if self._others else ""
         text = write_all(self._elements, writer, writing)
-        if text:
-            require_clear([lambda reader: not self._first.starts(reader)], text)
-        else:
+        if not text:
             writing.hazards.append(self._hazard)
+        elif not isinstance(self._first, Literal):
+            require(any_meets((self._first.starts,), as_it_starts(text)))
         return text
 
 

@@ -7,7 +7,7 @@ The idea is that of MLIR's `assemblyFormat`. docs/text.md lists what a template 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -21,8 +21,8 @@ from ...errors import KildallError, describe_exception
 from ..reader import Reader
 from ..syntax import Draft, OpSyntax, Unwritable, require
 from ..writer import FOLLOWERS, Writer
-from .codecs import Codec, as_type
-from .elements import Element, Reading, Writing, require_clear, share, split_segments, write_all
+from .codecs import Codec, as_type, integers_of
+from .elements import Element, Reading, Writing, any_meets, share, write_all
 from .grammar import Grammar, groups_in
 from .lists import SEGMENTS
 
@@ -39,12 +39,10 @@ The function gives one type for all of a group's values, a list with one for eac
 
 
 def _infer(
-    rule: TypeRule,
+    rule: tuple[Any, ...],
     types_of: Callable[[str], Sequence[Attribute] | None],
     properties: Mapping[str, Attribute],
 ) -> Any:
-    if not isinstance(rule, tuple):
-        return rule
     function, *names = rule
     inputs: list[Any] = []
     for name in names:
@@ -59,29 +57,40 @@ def _infer(
     return function(*inputs)
 
 
-def _grouped(
-    values: Sequence[SSAValue], kinds: Mapping[str, str], sizes: str, given: Mapping[str, Attribute]
-) -> dict[str, Sequence[SSAValue]]:
-    """`values` by name. If there is a property of `sizes`, that says how."""
-    if sizes:
-        groups = split_segments(values, given.get(sizes), len(kinds))
-        for group, kind in zip(groups, kinds.values(), strict=True):
-            require(kind == "*" or len(group) == 1 or (kind and not group))
-        return dict(zip(kinds, groups, strict=True))
-    if len(values) == len(kinds) and not any(kinds.values()):
-        return {name: (value,) for name, value in zip(kinds, values, strict=True)}
-    if (shared := share(values, kinds)) is None:
-        raise Unwritable
-    return shared
+class _Groups:
+    """An op's operands or its results, by name. The property `sizes` may say how they divide."""
+
+    def __init__(self, kinds: Mapping[str, str], sizes: str) -> None:
+        self.kinds, self.sizes = kinds, sizes
+        self._known: dict[object, list[tuple[str, slice]]] = {}
+
+    def _parts(self, count: int, sizes: Attribute | None) -> list[tuple[str, slice]]:
+        kinds: Sequence[Any] = [*self.kinds.values()]
+        if self.sizes:
+            lengths = integers_of(sizes, i32)
+            require(len(lengths) == len(kinds))
+            for size, kind in zip(lengths, kinds, strict=True):
+                require(size == 1 or (kind and not size) or (kind == "*" and size > 0))
+            kinds = lengths
+        if (parts := share(count, *kinds)) is None:
+            raise Unwritable
+        return [*zip(self.kinds, parts, strict=True)]
+
+    def parts(self, count: int, given: Mapping[str, Attribute]) -> list[tuple[str, slice]]:
+        sizes = given.get(self.sizes) if self.sizes else None
+        key = count if sizes is None else (count, attribute_text(sizes))
+        if key not in self._known:
+            self._known[key] = self._parts(count, sizes)
+        return self._known[key]
 
 
-def _ordered(found: Mapping[str, str], declared: Mapping[str, str]) -> dict[str, str]:
+def _groups(found: Mapping[str, str], declared: Mapping[str, str], sizes: str) -> _Groups:
     """A template may take all of the declared groups as one, under a name of its own."""
-    if found.keys() != declared.keys():
-        if not found.keys().isdisjoint(declared) or (declared and not found):
-            raise ValueError(f"it must account for {' '.join(declared)}, not {' '.join(found)}")
-        return dict(found)
-    return {name: kind or found[name] for name, kind in declared.items()}
+    if found.keys() == declared.keys():
+        return _Groups({name: kind or found[name] for name, kind in declared.items()}, sizes)
+    if not found.keys().isdisjoint(declared) or (declared and not found):
+        raise ValueError(f"it must account for {' '.join(declared)}, not {' '.join(found)}")
+    return _Groups(found, "" if declared else sizes)
 
 
 class _Template:
@@ -93,7 +102,7 @@ class _Template:
         self,
         grammar: Grammar,
         rules: Mapping[str, TypeRule],
-        sizes: Iterable[str],
+        sizes: Sequence[str],
         *,
         in_dictionary: bool = False,
     ) -> None:
@@ -102,18 +111,11 @@ class _Template:
             name: rule if isinstance(rule, tuple) else as_type(rule) for name, rule in rules.items()
         }
         inferred = {name: "" for name in rules if name not in grammar.operands}
-        self._operands = _ordered(grammar.operands, grammar.declared_operands)
-        self._results = _ordered(grammar.results | inferred, grammar.declared_results)
         shown = [name for element in grammar.elements for name in element.properties]
-        sizes = {*sizes, *shown}
-        self._operand_sizes, self._result_sizes = (
-            key if key in sizes and (not declared or declared.keys() == groups.keys()) else ""
-            for key, declared, groups in (
-                (SEGMENTS, grammar.declared_operands, self._operands),
-                (_RESULT_SEGMENTS, grammar.declared_results, self._results),
-            )
-        )
-        self.shown = frozenset(filter(None, (*shown, self._operand_sizes, self._result_sizes)))
+        sizes = [key * (key in (*sizes, *shown)) for key in (SEGMENTS, _RESULT_SEGMENTS)]
+        self._operands = _groups(grammar.operands, grammar.declared_operands, sizes[0])
+        self._results = _groups(grammar.results | inferred, grammar.declared_results, sizes[1])
+        self.shown = frozenset(filter(None, (*shown, self._operands.sizes, self._results.sizes)))
         if grammar.properties:
             grammar.properties.shown = self.shown
 
@@ -126,27 +128,28 @@ class _Template:
             element.read(reader, reading)
         uses, types = reading.uses, reading.types
         for name, rule in self._rules.items():
-            count = len(uses.get(name, ())) if name in self._operands else 1
-            given = draft.properties | draft.attributes if draft.attributes else draft.properties
-            type = _infer(rule, types.get, given)
-            if type is None and count:
+            count = len(uses.get(name, ())) if name in self._operands.kinds else 1
+            type: Any = rule
+            if isinstance(rule, tuple):
+                type = _infer(rule, types.get, draft.properties | draft.attributes)
+            if count and type is None:
                 shown = " and ".join(attribute_text(each[0]) for each in types.values() if each)
                 reader.fail(f"this op cannot take {shown or 'this value'}", start)
             types[name] = type if isinstance(type, list) else [type] * count
-        for name, kind in self._operands.items():
+        for name, kind in self._operands.kinds.items():
             if name in uses:
                 draft.operands += reader.resolve(uses[name], types.get(name, ()))
             elif not kind:
                 reader.fail(f"this op lacks its operand '{name}'", start)
-        for name, kind in self._results.items():
+        for name, kind in self._results.kinds.items():
             if not kind and len(types.get(name, ())) != 1:
                 reader.fail("this op has exactly one result", start)
             draft.result_types += types.get(name, ())
-        if self._operand_sizes:
-            sizes = [len(uses.get(name, ())) for name in self._operands]
+        if self._operands.sizes:
+            sizes = [len(uses.get(name, ())) for name in self._operands.kinds]
             draft.properties[SEGMENTS] = dense_array(sizes, i32)
-        if self._result_sizes:
-            sizes = [len(types.get(name, ())) for name in self._results]
+        if self._results.sizes:
+            sizes = [len(types.get(name, ())) for name in self._results.kinds]
             draft.properties[_RESULT_SEGMENTS] = dense_array(sizes, i32)
         for name in grammar.group_sizes.values():
             draft.properties.setdefault(name, dense_array((), i32))
@@ -158,27 +161,28 @@ class _Template:
     def write(self, writer: Writer, op: Operation) -> str:
         grammar = self._grammar
         given = op.attributes if self._in_dictionary else op.properties
-        values = _grouped(operands_of(op), self._operands, self._operand_sizes, given)
-        values |= _grouped(op.results, self._results, self._result_sizes, given)
+        values: dict[str, Sequence[SSAValue]] = {}
+        for groups, every in (self._operands, operands_of(op)), (self._results, tuple(op.results)):
+            for name, part in groups.parts(len(every), given):
+                values[name] = every[part]
         for name, rule in self._rules.items():
-            type = _infer(rule, lambda name: [each.type for each in values[name]], given)
+            type: Any = rule
+            if isinstance(rule, tuple):
+                type = _infer(rule, lambda name: [each.type for each in values[name]], given)
             if isinstance(type, list):
                 require(type == [value.type for value in values[name]])
             else:
                 for value in values[name]:
                     require(value.type is type or value.type == type)
         shown = self.shown.union(op.properties) if grammar.properties else self.shown
-        require(grammar.has_dictionary or not writer.attributes(op, shown))
+        if not grammar.has_dictionary:
+            require(not writer.attributes(op, shown))
         writing = Writing(op, values, shown)
         writing.properties = given
         text = write_all(grammar.elements, writer, writing)
-        if writing.hazards:
-            # Otherwise reading would take what follows this op for the end of it.
-            try:
-                for following in FOLLOWERS:
-                    require_clear(writing.hazards, following)
-            except Unwritable:
-                require_clear(writing.hazards, writer.following(op))
+        # Reading must not take what follows this op for the end of it.
+        if (hazards := tuple(writing.hazards)) and any_meets(hazards, *FOLLOWERS):
+            require(not any_meets(hazards, writer.following(op)))
         return text
 
 
