@@ -37,14 +37,17 @@ _REGION_MARK = "\udfff"  # A region is written only once its op's form has succe
 _BREAK_MARK = "\udffe"
 _SLOT_START, _SLOT_END = "\udffc", "\udffd"  # Around an operand's number, in a text to be reused.
 _INDENT = "  "
-_STARTS = {_SLOT_START: "%", "%": "%", "^": "^"} | dict.fromkeys("0123456789", "0")
+_STARTS = {_REGION_MARK: "{", _SLOT_START: "%", "%": "%", "^": "^"}
+_STARTS |= dict.fromkeys("0123456789", "0")
+_BLANKS = " " + _BREAK_MARK
 FOLLOWERS = ("loc(", "%", '"', "^")
 """How the text after an op may start, beside a custom op's name and the end of a region."""
 
 
 def as_it_starts(text: str) -> str:
     """Enough of part of a form's text to tell what it is, as a reader will see it."""
-    return _STARTS.get(text[0]) or text[:100].lstrip(" " + _BREAK_MARK).replace(_REGION_MARK, "{")
+    text = text[:100].lstrip(_BLANKS)
+    return _STARTS.get(text[:1], text)
 
 
 def ends_in_value(text: str) -> bool:

@@ -59,14 +59,18 @@ def is_unit(constraint: Record) -> bool:
 # Enumerations
 
 
-def _number(info: Record, case: Record) -> int:
-    return case["value"] % (1 << info["bitwidth"])
+def _numbered(info: Record, key: str) -> list[tuple[str, int]]:
+    """A negative value is none at all, and the case then follows the one before it, as in C++."""
+    pairs: list[tuple[str, int]] = []
+    number = -1
+    for case in info["enumerants"]:
+        number = number + 1 if case["value"] < 0 else case["value"]
+        pairs.append((case[key], number))
+    return pairs
 
 
 def _cases(info: Record) -> str | dict[str, int]:
-    pairs = [(case["str"], _number(info, case)) for case in info["enumerants"]]
-    if sum(case["value"] == -1 for case in info["enumerants"]) > 1:
-        raise NeedsCpp(f"the cases of {info['className']} have no numbers")
+    pairs = _numbered(info, "str")
     if info.is_a("BitEnumBase"):
         groups = [pair for pair in pairs if pair[1].bit_count() > 1]
         flags = [pair for pair in pairs if pair not in groups]
@@ -118,7 +122,7 @@ def _enumeration(base: Record) -> tuple[Record, Call] | None:
 
 
 def _enumerated(info: Record, codec: Call, code: str) -> str | None:
-    numbers = {case["symbol"]: _number(info, case) for case in info["enumerants"]} | {"{}": 0}
+    numbers = dict(_numbered(info, "symbol")) | {"{}": 0}
     number = 0
     for term in cpp.plain(code).split("|"):
         symbol = term.rpartition("::")[2]

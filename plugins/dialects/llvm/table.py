@@ -25,9 +25,7 @@ _COMDAT = Enum("any exactmatch largest nodeduplicate samesize", "i64")
 _TAIL_CALL_KIND = Enum("none notail=3 musttail=2 tail=1", "#llvm.tailcallkind<{}>")
 _ASM_DIALECT = Enum("att intel", "i64")
 _FP_EXCEPTION_BEHAVIOR = Enum("ignore maytrap strict", "i64")
-_ROUNDING_MODE = Enum(
-    "towardzero tonearest upward downward tonearestaway dynamic=7 "
-    "invalid=18446744073709551615",
+_ROUNDING_MODE = Enum("towardzero tonearest upward downward tonearestaway dynamic=7 invalid",
     "i64")
 
 SPECS = [

@@ -28,7 +28,7 @@ _VOTE_SYNC_KIND = Enum("any all ballot uni", "#nvvm<vote_sync_kind {}>")
 _WGMMA_TYPES = Enum("f16 tf32 u8 s8 b1 bf16 e4m3 e5m2 f32 s32", "#nvvm.wgmma_type<{}>")
 _WGMMA_SCALE_OUT = Enum("zero one", "#nvvm.wgmma_scale_out<{}>")
 _MMA_INT_OVERFLOW = Enum("satfinite=1 wrapped=0", "#nvvm.mma_int_overflow<{}>")
-_WGMMA_SCALE_IN = Enum("one=1 neg=4294967295", "#nvvm.wgmma_scale_in<{}>")
+_WGMMA_SCALE_IN = Enum("one=1 neg", "#nvvm.wgmma_scale_in<{}>")
 _MMA_LAYOUT = Enum("row col", "#nvvm.mma_layout<{}>")
 
 SPECS = [

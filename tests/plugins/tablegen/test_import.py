@@ -288,3 +288,11 @@ def test_a_malformed_form_in_an_edited_plugin_names_its_op(imported):
     Path("b.py").write_text(imported(PLAIN)[1].replace('form="%x', 'form="{%x'))
     with pytest.raises(KildallError, match=r"the form of 'd\.a' is malformed: a group must"):
         through(function("d.a %x"), Registry(["b.py"]))
+
+
+def test_a_case_without_a_value_follows_the_one_before_it(imported):
+    cases = 'I32EnumAttrCase<"a", 6>, I32EnumAttrCase<"b", -1>'
+    text = ONE_OP.replace("I8:$x", f'I32EnumAttr<"E", "", [{cases}]>:$x')
+    text = 'include "mlir/IR/EnumAttr.td"\n' + text.replace("FORMAT", "$x attr-dict")
+    assert imported(text)[0] == 0
+    assert "x = 7 : i32" in through("d.a b", Registry(["a.py"]), generic=True)

@@ -44,6 +44,7 @@ def test_every_template_compiles_and_every_default_reads():
         "%r = index.cmp ule(%i, %i)",
         "%r = ptr.load volatile %q alignment = 8 : !ptr.ptr<#ptr.generic_space> -> i32",
         "%r = smt.constant true",
+        "%r = llvm.intr.experimental.constrained.fptrunc %x upward strict : f32 to f16",
         "%r = arith.addf %x, %x fastmath<fast> : f32",
         "%r = arith.addf %x, %x fastmath<nnan,nsz> : f32",
         "spirv.MemoryBarrier <Device>, <Acquire|UniformMemory>",
