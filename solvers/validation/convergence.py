@@ -25,8 +25,8 @@ def check_convergence(encoding: Encoding, solve: Callable[[Term], Model | None])
     meetings = [
         (together, ours, theirs)
         for together, ours, theirs in encoding.comparison.meetings
-        if ours.attributes or program.is_unknown(ours.op)
-        if models.effects(ours.op, models.of(ours.op)) == Effect.ANY
+        if program.is_unknown(ours.op)
+        or (ours.attributes and models.effects(ours.op, models.of(ours.op)) == Effect.ANY)
     ]
     rivals = Counter(id(event) for _, *events in meetings for event in events)
     pending = [x for x in meetings if max(rivals[id(x[1])], rivals[id(x[2])]) > 1]

@@ -33,7 +33,6 @@ from ...ir.models import (
     Action,
     AddressOf,
     Assert,
-    Effect,
     Environment,
     Function,
     Global,
@@ -230,8 +229,10 @@ class Program:
         declared = self.global_at(path)
         if path not in other.definitions or declared != other.global_at(path):
             return False
-        is_known = declared is None or declared.initial is not None
-        return is_known or is_same([self.definitions[path]], [other.definitions[path]])
+        ours, theirs = self.definitions[path], other.definitions[path]
+        # What holds code has a verdict of its own.
+        is_known = bool(ours.regions) if declared is None else declared.initial is not None
+        return is_known or is_same([ours], [theirs])
 
     @cached_property
     def loose_ops(self) -> list[Operation]:
@@ -274,17 +275,19 @@ class Program:
         return is_address and all(isinstance(self.action_of(user), Load) for user in users)
 
     def is_unknown(self, op: Operation) -> bool:
-        """Whether all that we know of the op is that it may do anything.
+        """Whether the op counts as one that may do anything, since at most its effects are known.
 
         Where others of its dialect have meanings, it is not unknown in this sense. It has one that
         we lack, and a transform may well remove or replace it.
         """
-        dialect = self.models.dialects.get(dialect_of(op_name(op)))
+        dialect, model = self.models.dialects.get(dialect_of(op_name(op))), self.models.of(op)
         if op.regions or successors_of(op) or op.next_op is None:
+            return False
+        if model and (model.computes or model.steers or model.action or model.freezes):
             return False
         if dialect and any(x.meaning or x.action or x.steers for x in dialect.ops):
             return False
-        return self.models.effects(op, self.models.of(op)) == Effect.ANY
+        return not self.is_pure_unknown(op)
 
     def is_pure_unknown(self, op: Operation) -> bool:
         """Whether all that we know of the op is that it computes data from data."""

@@ -2,6 +2,7 @@
 
 import pytest
 
+from kildall.plugins import parse, validate
 from support.pairs import check_pair, outcome
 
 SIGNATURE = "(%x: i8, %y: i8, %f: f32, %m: memref<?xi8>) -> i8"
@@ -15,6 +16,7 @@ POSITIVE = "%p = arith.cmpi sgt, %x, %c0_i8 : i8; %r = arith.extui %p : i1 to i8
 ASSUME = POSITIVE + '"my.assume"(%p) : (i1) -> ();'
 ABORT = POSITIVE + 'scf.if %p {; } else {; "my.abort"() : () -> (); };'
 BARRIER = '"gpu.barrier"() : () -> ();'
+SHUFFLE = "%s, %valid = gpu.shuffle xor %c1_i32, %c1_i32, %c1_i32 : i32;"
 POWER = "%r = math.ipowi %x, %y : i8;"
 
 
@@ -74,6 +76,12 @@ PAIRS = {
         either(PRINT + BARRIER, BARRIER).replace("sgt", "sle") + BARRIER + X,
         "proved",
     ),
+    "one whose effects are known": (
+        SHUFFLE + ONE,
+        SHUFFLE + "%a = arith.constant 1 : i8; return %a : i8",
+        "proved",
+    ),
+    "which threads run together": (either(SHUFFLE, SHUFFLE) + X, SHUFFLE + X, "unsupported"),
     "it may assume": (ASSUME + R, ASSUME + ONE, "unknown"),
     "it may never return": (ABORT + R, ABORT + ONE, "unknown"),
 }
@@ -88,3 +96,14 @@ def test_pairs(name):
 def test_the_verdict_names_the_op():
     assert "my.get at <before>:3" in check_pair(SIGNATURE, GET + X, X).reason
     assert check_pair(SIGNATURE, PUT + ONE, TWO).notes[0].endswith("my.put")
+
+
+def test_a_symbol_with_no_model_must_be_defined_alike():
+    text = """
+      "my.grid"() {{sym_name = "grid", size = {}}} : () -> ()
+      func.func @f() -> index {{
+        %r = "shard.grid_shape"() <{{axes = array<i16: 0>, grid = @grid}}> : () -> index
+        return %r : index
+      }}""".format
+    report = validate(parse(text(2)), parse(text(4)))
+    assert "which the two sides define apart" in str(report)
