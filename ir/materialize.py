@@ -12,15 +12,24 @@ If all refuse, the value stays.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from functools import cached_property
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from .adapter.nodes import NAME_KEY, dialect_of, op_name, ops_of, walk
+from .adapter.nodes import (
+    NAME_KEY,
+    ancestors,
+    dialect_of,
+    is_of_other_version,
+    op_name,
+    ops_of,
+    walk,
+)
 from .attributes.numbering import Numbering
 from .editor import Editor
 from .models import Models, OpModel
 from .models.literals import Literal, attribute_of
-from .text import inherit_position
+from .text import inherit_position, notes_on
 
 
 def origin_of(model: OpModel, models: Models) -> tuple[frozenset[str], bool]:
@@ -201,7 +210,19 @@ class Materializer:
         plugin = self._models.dialects.get(name)
         if value is None or plugin is None or plugin.materialize is None:
             return None
-        return plugin.materialize(self._models.factory, value, type)
+        op = plugin.materialize(self._models.factory, value, type)
+        return (
+            None
+            if op is None or (not plugin.preferred and op_name(op) in self._of_other_version)
+            else op
+        )
+
+    @cached_property
+    def _of_other_version(self) -> set[str]:
+        """The ops that the file has in another shape, so that its MLIR would refuse ours."""
+        module = [self._editor.root, *ancestors(self._editor.root)][-1]
+        ops = walk(module) if notes_on(module) else ()
+        return {op_name(op) for op in ops if is_of_other_version(op)}
 
     def _lift(self, pool: _Pool, op: Operation) -> Operation:
         """Put `op` where it dominates the whole region."""

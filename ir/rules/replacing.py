@@ -206,6 +206,8 @@ class Replacement:
                 built[node] = operands[0]
                 continue
             variant, types = variants[0], _results(instance, node, self._types)
+            if variant.flags and any(_spells_otherwise(op, variant) for op in ops):
+                variant = min(instance.variants[node], key=lambda x: len(x.flags))
             is_whole = all(
                 target is None or target is node[index]
                 for index, target in enumerate(instance.targets)
@@ -253,6 +255,11 @@ class Replacement:
         keys = rewriter.models.ops[variant.name].properties
         properties = {key: variant.properties.get(key) for key in keys}
         rewriter.editor.modify(root, operands=operands, properties=properties)
+
+
+def _spells_otherwise(op: Operation, variant: Variant) -> bool:
+    """Whether `op` is of a version of MLIR that holds flags in another kind of attribute."""
+    return any(type(op.properties.get(k, x)) is not type(x) for k, x in variant.properties.items())
 
 
 def _may_become(op: Operation, variant: Variant, types: Sequence[Attribute]) -> bool:

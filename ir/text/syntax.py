@@ -117,9 +117,11 @@ class Syntax:
         return self._forms[name]
 
     def as_read(self, name: str, given: Mapping[str, Attribute]) -> dict[str, Attribute]:
-        """An op's properties as we would read them: with those that MLIR fills in."""
-        form = self.form(name)
-        return {**form.defaults, **given} if form else self.for_class(name, given)
+        """An op's properties as we would read them from the shortest text, which more versions of
+        MLIR take: with those that MLIR fills in."""
+        if (form := self.form(name)) is None:
+            return self.for_class(name, given)
+        return form.defaults | {k: x for k, x in given.items() if form.implied.get(k) != x}
 
     def for_class(self, name: str, given: Mapping[str, Attribute]) -> dict[str, Attribute]:
         """The same as xDSL's class wants them: with its defaults, and without any that it lacks."""

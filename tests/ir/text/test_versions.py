@@ -118,3 +118,25 @@ def test_mlir_19_takes_back_its_file(generic):
     assert through_19(to_text(module, generic=generic)) == text
     optimize(module)
     assert "value = 2 : i32" in through_19(to_text(module, generic=generic))
+
+
+REWRITTEN_IN_19 = {
+    "a default": "%a = arith.trunci %x : i64 to i32\n%r = arith.trunci %a : i32 to i8",
+    "a flag": """%k = llvm.mlir.constant(3 : i8) : i8
+      %a = llvm.add %y, %k overflow<nsw> : i8\n%r = llvm.add %a, %k overflow<nsw> : i8""",
+    "no flag": """%k = llvm.mlir.constant(3 : i8) : i8
+      %a = llvm.add %y, %k : i8\n%r = llvm.add %a, %k : i8""",
+    "a constant": """%k = "tosa.const"() <{value = dense<1> : tensor<i32>}> : () -> tensor<i32>
+      %a = tosa.sub %t, %t : (tensor<i32>, tensor<i32>) -> tensor<i32>
+      %b = tosa.maximum %a, %k : (tensor<i32>, tensor<i32>) -> tensor<i32>
+      %e = tensor.extract %b[] : tensor<i32>\n%r = arith.trunci %e : i32 to i8""",
+}
+
+
+@pytest.mark.skipif(not MLIR_19.exists(), reason="needs mlir-19-tools")
+@pytest.mark.parametrize("name", REWRITTEN_IN_19)
+def test_mlir_19_takes_what_passes_make(name):
+    head = "func.func @f(%x: i64, %y: i8, %t: tensor<i32>) -> i8"
+    module = parse(through_19(f"{head} {{\n{REWRITTEN_IN_19[name]}\nreturn %r : i8\n}}"))
+    assert optimize(module) or name == "a constant"
+    through_19(to_text(module, generic=True))
