@@ -4,6 +4,8 @@ from ....ir.models import Dialect
 from ..common.families import convergent, opaque
 
 _OPS = [
+    # A bit of its last operand makes it volatile.
+    *opaque("rocdl.raw.ptr.buffer", "load"),
     *convergent("rocdl.ds.load", "tr4.b64 tr6.b96 tr8.b64 tr16.b128"),
     *convergent("rocdl.ds.read", "tr4.b64 tr6.b96 tr8.b64 tr16.b64"),
     *convergent("rocdl.global.load", "tr.b64 tr.b128 tr4.b64 tr6.b96"),
