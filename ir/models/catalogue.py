@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from ..adapter.nodes import dialect_of
 from ..errors import KildallError, describe_exception
 from .declarations import Dialect, LazyDialect, OpModel
+from .memory import Effect
 from .specs import OpSpec
 from .versions import Shape
 from .vocabulary import Vocabulary
@@ -86,6 +87,11 @@ class _Layer:
             return Entry(model)
         if model is None or lower.spec is None:
             return lower
+        if model.effects is None and not (model.computes or model.steers):
+            # The model below may correct the spec. Of a call or the like, effects are not all.
+            below = lower.spec.model() and lower.model
+            is_plain = below and not (below.steers or below.regions)
+            model = replace(model, effects=below.effects if below and is_plain else Effect.ANY)
         # Its author may not know of a property that is optional, such as `volatile`.
         return Entry(lower.spec.complete(model, sorted(lower.spec.required)), lower.spec, True)
 

@@ -135,8 +135,8 @@ class OpSpec:
             if getattr(model, noun) == getattr(_BLANK, noun)
         }
         # Whether an op with regions ends, and what its regions do, is not in its own effects.
-        if model.effects is None and not (self.regions or model.computes or model.steers):
-            unsaid["effects"] = self.all_effects
+        if model.effects is None and not (self.regions or model.steers):
+            unsaid["effects"] = (self.all_effects or None) if model.computes else self.all_effects
         listed = tuple(dict.fromkeys((*properties, *self.attributes, *model.properties)))
         return replace(model, properties=listed, **unsaid)
 

@@ -15,7 +15,7 @@ from ...ir.adapter.nodes import dialect_of
 from ...ir.errors import KildallError, unknown_name
 from ...ir.models import Dialect, Edits, Effect, LazyDialect, OpModel, OpSpec
 from ...ir.models.catalogue import Layers, ops_claimed, settings_of
-from ...ir.models.specs import TRAITS
+from ...ir.models.specs import TRAITS, names_in
 from ...ir.semantics import Aggregate, Elementwise
 from .discovery import BUILTIN, blaming
 
@@ -90,6 +90,16 @@ def _check_spec(spec: OpSpec) -> None:
         for key in spec.written.keys() - known:
             raise unknown_name(f"field of '{spec.name}' called", key, known)
         _check_fields(OpModel(spec.name, effects=spec.effects, **spec.written))
+    for key in ("operands", "results", "regions", "successors"):
+        if not isinstance(getattr(spec, key), str):
+            raise KildallError(f"the `{key}` of '{spec.name}' must be a string of names")
+    if callable(spec.effects):
+        raise KildallError(f"only an OpModel may give a function as the `effects` of '{spec.name}'")
+    named = names_in(f"{spec.operands} {spec.results}")
+    for name in (x for names in spec.accesses.values() for x in names if x not in named):
+        raise unknown_name(f"operand or result of '{spec.name}' called", name, named)
+    if not _is_names(spec.defaults.values()):
+        raise KildallError(f"the `defaults` of '{spec.name}' must be the text of attributes")
     for trait in spec.traits - TRAITS:
         raise unknown_name(f"trait of '{spec.name}' called", trait, TRAITS)
 

@@ -65,6 +65,29 @@ def test_an_op_that_threads_run_together_stays_in_its_branch(op):
     assert names(left(body, arguments="%x: i8, %p: i1"))[:3] == [name, "scf.if", name]
 
 
+SPARSE = "tensor<?xi8, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>"
+
+
+@pytest.mark.parametrize(
+    ("op", "type"),
+    [
+        ("rocdl.raw.ptr.buffer.load %p, %n, %n, %n :", "i8"),
+        ("sparse_tensor.new %p : !llvm.ptr<8> to", SPARSE),
+    ],
+)
+def test_reads_of_what_others_change_do_not_merge(op, type):
+    body = f'%a = {op} {type}\n%b = {op} {type}\n%r = "my.mix"(%a, %b) : ({type}, {type}) -> i8'
+    assert len(names(left(body, arguments="%p: !llvm.ptr<8>, %n: i32"))) == 3
+
+
+@pytest.mark.parametrize(("level", "is_folded"), [(0, True), (3, False)])
+def test_a_level_out_of_range_does_not_become_a_constant(level, is_folded):
+    body = f"""%a = arith.constant {level} : index\n%b = arith.addi %a, %a : index
+      %r = sparse_tensor.lvl %t, %b : {SPARSE}"""
+    module = left(body, passes="sccp", arguments=f"%t: {SPARSE}", result="index")
+    assert ("arith.addi" not in names(module)) == is_folded
+
+
 def test_a_model_of_one_op_leaves_the_traits_of_the_rest():
     one = plugin("One", Dialect("varith", [OpModel("varith.mul", effects=Effect.ANY)]))
     body = """%a = "varith.add"(%x) : (i8) -> i8\n%b = "varith.mul"(%x) : (i8) -> i8
@@ -111,6 +134,29 @@ def test_an_override_does_not_answer_for_an_optional_property_that_it_does_not_l
         module = left(f"%r = arith.addi %x, %x {flags} : i8", mine, passes="none")
         (op,) = (op for op in walk(module) if op_name(op) == "arith.addi")
         assert str(analyze(module, "purity")[op]).startswith(purity)
+
+
+@pytest.mark.parametrize(
+    ("op", "count"),
+    [
+        ("%{0}, %{0}_valid = gpu.shuffle xor %x, %x, %x : i32", 2),
+        ('%{} = "gpu.lane_id"() : () -> i32', 1),
+        ("%{} = func.call @f(%x) : (i32) -> i32", 2),
+    ],
+)
+def test_an_override_that_states_no_effects_keeps_those_below(op, count):
+    gpu = Dialect("gpu", [OpModel("gpu.shuffle"), OpModel("gpu.lane_id")])
+    mine = plugin("Mine", gpu, Dialect("func", [OpModel("func.call")]))
+    body = f"{op.format('a')}\n{op.format('r')}"
+    module = left(body, mine, arguments="%x: i32", result="i32")
+    assert sum(bool(op.results) for op in walk(module)) == count
+
+
+@pytest.mark.parametrize("effects", [{"effects": Effect.OBSERVABLE}, {"writes": "x"}])
+def test_a_meaning_leaves_the_effects_of_its_spec(effects):
+    spec = OpSpec("toy.log", "x", "result", meaning=Elementwise(lambda at, x: x), **effects)
+    body = '%a = arith.constant 4 : i8\n%r = "toy.log"(%a) : (i8) -> i8'
+    assert "toy.log" in names(left(body, plugin("Mine", Dialect("toy", specs=lambda: [spec]))))
 
 
 def test_a_plugin_may_model_the_shape_of_another_version():
@@ -174,6 +220,10 @@ def test_a_wrong_field_is_refused_when_its_plugin_loads(fields):
         (Dialect("my", specs=lambda: [OpSpec("my.op", meening=1)]), "did you mean 'meaning'"),
         (Dialect("my", specs=lambda: [OpSpec("my.op", fold=1)]), "the `fold` of 'my.op'"),
         (Dialect("my", specs=lambda: [OpSpec("my.op", traits="terminatr")]), "'terminator'"),
+        (Dialect("my", specs=lambda: [OpSpec("my.op", effects=len)]), "the `effects` of 'my.op'"),
+        (Dialect("my", specs=lambda: [OpSpec("my.op", "from", reads="form")]), "mean 'from'"),
+        (Dialect("my", specs=lambda: [OpSpec("my.op", defaults={"n": 1})]), "the `defaults` of"),
+        (Dialect("my", specs=lambda: [OpSpec("my.op", 1, 1)]), "the `operands` of 'my.op'"),
         (Dialect("my", [TOY]), "expected OpModel objects"),
     ],
 )
