@@ -33,7 +33,9 @@ def string_attr(contents: str) -> builtin.StringAttr:
     return build(builtin.StringAttr, data=contents)
 
 
+@lru_cache(maxsize=4096, typed=True)
 def symbol_attr(root: str, *nested: str) -> builtin.SymbolRefAttr:
+    """One object for each name, so that the writer can reuse the text of a call."""
     rest = array_of([string_attr(name) for name in nested])
     return build(builtin.SymbolRefAttr, root_reference=string_attr(root), nested_references=rest)
 

@@ -128,6 +128,8 @@ def read_records(path: Path, text: bytes, includes: Sequence[str] = ()) -> Recor
                 raise KildallError(message) from None
             if not done.returncode:
                 break
+            if done.returncode < 0:
+                raise KildallError(f"{tool} crashed on {path}; does a file include itself?")
             fault = _fault(done.stderr.decode(errors="replace"), tool, path)
             file = fault.position and Path(fault.position.file)
             if not (file and file != path and _copy_without_mark(file, folders, Path(scratch))):

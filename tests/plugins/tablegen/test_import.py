@@ -242,6 +242,7 @@ def test_odd_text_stays_text(imported):
         (b"\xff\xfe\0", "a.td:1:1: error:"),
         (HEAD + "def A : Opp;", "a.td:4:9: error: Couldn't find class 'Opp'\ndef A : Opp;"),
         ('include "gone.td"', "cannot find 'gone.td'; name its folder with -I\n"),
+        ('include "a.td"', "does a file include itself?"),
         ('include "mlir/Gone.td"', "libmlir-22-dev"),
         ("class Op; def A : Op;", "a.td:1:1: error: the op A needs a name"),
         (PLAIN + '\ndef B : Op<D, "a">;', "a.td:5:1: error: the op 'd.a' is defined twice"),
