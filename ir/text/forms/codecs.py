@@ -236,8 +236,10 @@ class IntegerArray(Codec):
         )
 
     def write(self, writer: Writer, value: Attribute) -> str:
-        integers_of(value, self._type)
-        return f"[{attribute_text(value).partition(': ')[2][:-1]}]"
+        numbers = integers_of(value, self._type)
+        if self._type == builtin.i1:
+            return f"[{', '.join('true' if each else 'false' for each in numbers)}]"
+        return f"[{', '.join(map(str, numbers))}]"
 
 
 class Keyword(Codec):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from xdsl.dialects.builtin import IntegerType, VectorType, i32, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
@@ -21,9 +22,15 @@ SEGMENTS = "operandSegmentSizes"
 _CASE_SEGMENTS = "case_operand_segments"
 
 
+@lru_cache(maxsize=1024)
+def sizes_attr(*sizes: int) -> Attribute:
+    """One object for equal sizes, so that the writer can reuse the text of an op that has them."""
+    return dense_array(sizes, i32)
+
+
 def segment_sizes(*sizes: int) -> dict[str, Attribute]:
     """The property that says how an op's operands are grouped."""
-    return {SEGMENTS: dense_array(sizes, i32)}
+    return {SEGMENTS: sizes_attr(*sizes)}
 
 
 class MixedIndices(Element):

@@ -16,7 +16,6 @@ from xdsl.ir import Attribute, Operation, Region, SSAValue
 
 from ...adapter.nodes import operands_of
 from ...attributes import attribute_text
-from ...attributes.literals import dense_array
 from ...errors import KildallError, describe_exception
 from ..reader import Reader
 from ..syntax import Draft, OpSyntax, Unwritable, require
@@ -24,7 +23,7 @@ from ..writer import FOLLOWERS, Writer
 from .codecs import Codec, as_type, integers_of
 from .elements import Element, Reading, Writing, any_meets, share, write_all
 from .grammar import Grammar, groups_in
-from .lists import SEGMENTS
+from .lists import SEGMENTS, sizes_attr
 
 if TYPE_CHECKING:
     from ...models import OpSpec
@@ -147,12 +146,12 @@ class _Template:
             draft.result_types += types.get(name, ())
         if self._operands.sizes:
             sizes = [len(uses.get(name, ())) for name in self._operands.kinds]
-            draft.properties[SEGMENTS] = dense_array(sizes, i32)
+            draft.properties[SEGMENTS] = sizes_attr(*sizes)
         if self._results.sizes:
             sizes = [len(types.get(name, ())) for name in self._results.kinds]
-            draft.properties[_RESULT_SEGMENTS] = dense_array(sizes, i32)
+            draft.properties[_RESULT_SEGMENTS] = sizes_attr(*sizes)
         for name in grammar.group_sizes.values():
-            draft.properties.setdefault(name, dense_array((), i32))
+            draft.properties.setdefault(name, sizes_attr())
         while len(draft.regions) < grammar.regions:
             draft.regions.append(Region())
         if self._in_dictionary:
