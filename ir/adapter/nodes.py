@@ -33,7 +33,7 @@ _NATIVE_PROPERTIES = {
 }
 
 
-operands_of: Callable[[Operation], SSAValues[Any]] = attrgetter("_operands")
+operands_of: Callable[[Operation], SSAValues[SSAValue]] = attrgetter("_operands")
 """The operands as they are now. `op.operands` is a view that follows edits, and is slow to make."""
 successors_of: Callable[[Operation], Sequence[Block]] = attrgetter("_successors")
 operand_uses: Callable[[Operation], Sequence[Use]] = attrgetter("_operand_uses")

@@ -6,10 +6,10 @@ value that was poison when it was solved.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, SSAValue, SSAValues
 
 from ..adapter.nodes import operands_of
 from ..editor import Editor, Listener
@@ -19,7 +19,7 @@ from .patterns import Rewriter
 
 class _Snapshot(NamedTuple):
     facts: Any
-    operands: Mapping[int, Sequence[SSAValue]]
+    operands: dict[int, SSAValues[SSAValue]]
     """Those that each op had, by its `id`, unless it has moved since."""
     heirs: dict[int, tuple[SSAValue, SSAValue]]
     """Each new value that took the place of an old one, and that old one."""

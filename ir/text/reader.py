@@ -71,7 +71,8 @@ class Reader(StructureReader):
             self._locations.append((op, *location))
         results, define = op.results, self._scopes.define
         if match and len(results) == 1:
-            define(match[1], *results, start)
+            (result,) = results
+            define(match[1], result, start)
         elif names:
             named = sum(count for _, count, _ in names)
             if named != len(results):

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from xdsl.ir import Dialect as XdslDialect
 
 from ...ir.adapter.nodes import dialect_of
+from ...ir.attributes import parse_attribute
 from ...ir.errors import KildallError, unknown_name
 from ...ir.models import Dialect, Edits, Effect, LazyDialect, OpModel, OpSpec
 from ...ir.models.catalogue import Layers, ops_claimed, settings_of
@@ -104,6 +105,16 @@ def _check_spec(spec: OpSpec) -> None:
         raise unknown_name(f"trait of '{spec.name}' called", trait, TRAITS)
 
 
+def _check_defaults(spec: OpSpec) -> None:
+    for key, text in spec.defaults.items():
+        try:
+            parse_attribute(text)
+        except KildallError as error:
+            raise KildallError(
+                f"the default of `{key}` in '{spec.name}': {error.message}"
+            ) from None
+
+
 def _checked(plugin: str, dialect: Any) -> Dialect:
     if not isinstance(dialect, Dialect):
         raise KildallError(f"expected Dialect objects, but got {dialect!r}")
@@ -152,8 +163,11 @@ def _layers(declarations: Sequence[Declaration]) -> list[Dialect]:
     """The built-in one first, and then so that the order of the plugins does not matter."""
     loaded = [(each.plugin, each.load()) for each in declarations]
     others = [pair for pair in loaded if pair[0] != BUILTIN]
-    for _, dialect in others:
-        ops_claimed(dialect)  # This checks the specs now, and not when a file first needs them.
+    for plugin, dialect in others:
+        # Checked now, and not when a file first needs them.
+        for spec in (dialect.specs or list)():
+            with blaming(plugin):
+                _check_defaults(spec)
     for (first, lower), (second, upper) in combinations(others, 2):
         with blaming(first):
             claimed = set(_claims(lower))

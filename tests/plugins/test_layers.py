@@ -224,6 +224,7 @@ def test_a_wrong_field_is_refused_when_its_plugin_loads(fields):
         (Dialect("my", specs=lambda: [OpSpec("my.op", "from", reads="form")]), "mean 'from'"),
         (Dialect("my", specs=lambda: [OpSpec("my.op", defaults={"n": 1})]), "the `defaults` of"),
         (Dialect("my", specs=lambda: [OpSpec("my.op", 1, 1)]), "the `operands` of 'my.op'"),
+        (Dialect("my", specs=lambda: [OpSpec("my.op", defaults={"n": "1 :"})]), "default of `n`"),
         (Dialect("my", [TOY]), "expected OpModel objects"),
     ],
 )

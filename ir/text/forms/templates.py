@@ -88,7 +88,8 @@ def _groups(found: Mapping[str, str], declared: Mapping[str, str], sizes: str) -
     if found.keys() == declared.keys():
         return _Groups({name: kind or found[name] for name, kind in declared.items()}, sizes)
     if not found.keys().isdisjoint(declared) or (declared and not found):
-        raise ValueError(f"it must account for {' '.join(declared)}, not {' '.join(found)}")
+        shown = " ".join(found) or "none"
+        raise ValueError(f"it must account for {' '.join(declared)}, but has {shown}")
     return _Groups(found, "" if declared else sizes)
 
 

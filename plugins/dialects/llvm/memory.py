@@ -60,12 +60,12 @@ OPS = [
     *_ops(
         "load",
         effects=_if_ordinary(Effect.READ),
-        action=lambda op: Load(*operands_of(op)) if _is_ordinary(op) else None,
+        action=lambda op: Load(operands_of(op)[0]) if _is_ordinary(op) else None,
     ),
     *_ops(
         "store",
         effects=_if_ordinary(Effect.WRITE),
-        action=lambda op: Store(*operands_of(op)) if _is_ordinary(op) else None,
+        action=lambda op: Store(op.operands[0], op.operands[1]) if _is_ordinary(op) else None,
     ),
     *_ops("mlir.global", effects=Effect.ANY, action=_global),
     *total("llvm", "getelementptr addrspacecast ptrtoint"),

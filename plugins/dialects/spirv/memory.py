@@ -119,7 +119,7 @@ OPS = [
         "Variable",
         effects=Effect.ALLOCATE,
         action=_variable,
-        composite_action=lambda op: Allocate((), True, *operands_of(op)),
+        composite_action=lambda op: Allocate((), True, next(iter(op.operands), None)),
     ),
     *_ops(
         "Load",
@@ -133,7 +133,9 @@ OPS = [
         action=lambda op: (
             Store(operands_of(op)[1], operands_of(op)[0]) if _is_of_one_cell(op) else None
         ),
-        composite_action=lambda op: Store(*operands_of(op)[::-1]) if _is_ordinary(op) else None,
+        composite_action=lambda op: (
+            Store(op.operands[1], op.operands[0]) if _is_ordinary(op) else None
+        ),
     ),
     *_ops(
         "AccessChain",
