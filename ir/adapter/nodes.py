@@ -25,6 +25,7 @@ UNREGISTERED = UnregisteredOp.name
 NAME_KEY = "op_name__"
 """The attribute in which xDSL keeps the name of an op that has no class."""
 
+_new = object.__new__
 _NO_VALUES: SSAValues[Any] = SSAValues()
 _NATIVE_PROPERTIES = {
     "affine.linearize_index": "disjoint",
@@ -217,11 +218,12 @@ class OpFactory:
         location: LocationAttr = UNKNOWN_LOC,
     ) -> Operation:
         """What `Operation.create` builds, at a third of its cost."""
-        op = object.__new__(self._classes.get(name) or self.op_class(name))
+        op = _new(self._classes.get(name) or self.op_class(name))
         uses: list[Use] = []
         for index, operand in enumerate(operands):
             following = operand.first_use
-            operand.first_use = use = Use(op, index, None, following)
+            operand.first_use = use = _new(Use)
+            use._operation, use._index, use._prev_use, use._next_use = op, index, None, following
             if following is not None:
                 following._prev_use = use
             uses.append(use)
@@ -229,7 +231,8 @@ class OpFactory:
         op._operand_uses = tuple(uses)
         results: list[OpResult] = []
         for index, result_type in enumerate(result_types):
-            result = OpResult(result_type, op, index)
+            result = _new(OpResult)
+            result._type, result.op, result.index = result_type, op, index
             # Fields added later would each cost the value a dictionary of its own.
             result.first_use = result._name = None
             results.append(result)

@@ -41,9 +41,10 @@ def integers_of(attribute: Attribute | None) -> Sequence[int]:
 
 
 def string_of(attribute: Attribute | None) -> str | None:
-    if isinstance(attribute, BytesAttr):
-        return attribute.data.decode(errors="surrogateescape")
-    return attribute.data if isinstance(attribute, StringAttr) else None
+    if isinstance(attribute, StringAttr):
+        return attribute.data
+    is_bytes = isinstance(attribute, BytesAttr)
+    return attribute.data.decode(errors="surrogateescape") if is_bytes else None
 
 
 def symbol_of(attribute: Attribute | None) -> tuple[str, ...]:

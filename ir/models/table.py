@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from threading import Lock
 from typing import Any
 
@@ -244,10 +245,10 @@ class Models:
         """What the op computes, or None if it has no meaning at its types and properties."""
         if model.meaning is None:
             return None
-        parts = [model, len(op.results), *map(id, map(type_of, operands_of(op) + op.results))]
-        for name in model.properties:
-            parts.append(id(get_property(op, name)))
-        key = tuple(parts)
+        read = partial(get_property, op) if op.attributes else op.properties.get
+        types = map(type_of, operands_of(op) + op.results)
+        stated = map(read, model.properties)
+        key = (model, len(op.results), *map(id, types), *map(id, stated))
         found = self._memos.get(key, _MISSING)
         if found is _MISSING:
             signature = (op.operand_types, op.result_types, _properties(op, model))

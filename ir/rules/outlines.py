@@ -18,10 +18,11 @@ MAX_OUTLINED = 4
 
 def outline_of(op: Operation) -> Hashable:
     """Ops with no operands, as constants are, all count as one kind of definition."""
-    if len(operands_of(op)) > MAX_OUTLINED:
+    operands = operands_of(op)
+    if len(operands) > MAX_OUTLINED:
         return op.__class__
     outline: list[object] = [op.__class__]
-    for value in operands_of(op):
+    for value in operands:
         if type(value) is OpResult:
             outline.append(value.op.__class__ if operands_of(value.op) else OpResult)
         else:

@@ -54,6 +54,8 @@ _is_ieee = re.compile(r"ieee(,ieee)?").fullmatch
 
 def _entries(op: Operation) -> Iterator[tuple[str, Attribute | None]]:
     """The attributes that the function has or will have in LLVM, less the harmless ones."""
+    if not op.attributes and _HARMLESS.issuperset(op.properties):
+        return
     named = (x for x in strangers(op, ()) if "." not in x.removeprefix("llvm."))
     for name, value in (*op.properties.items(), *((x, op.attributes[x]) for x in named)):
         name = name.removeprefix("llvm.")
