@@ -68,12 +68,8 @@ def own_purity(op: Operation, model: OpModel, models: Models) -> Purity:
         return IMPURE
     is_safe = models.speculatable(op, model) or model.constant is not None
     if not is_safe and (semantics := models.semantics(op, model)) is not None:
-        both = (semantics, semantics.narrow) if semantics.narrow else (semantics,)
-        is_safe = all(
-            is_safe_on_constants(each.formula, operands_of(op), models)
-            if each.formula
-            else _has_no_hazard(each, op, models)
-            for each in both
+        is_safe = _has_no_hazard(semantics, op, models) and (
+            semantics.narrow is None or _has_no_hazard(semantics.narrow, op, models)
         )
     if not effects:
         return PURE if is_safe else _MAY_UB
@@ -116,5 +112,7 @@ def _is_false(condition: Term, formula: Formula, lanes: tuple[int | Unknown | No
 
 
 def _has_no_hazard(semantics: Semantics, op: Operation, models: Models) -> bool:
+    if semantics.formula:
+        return is_safe_on_constants(semantics.formula, operands_of(op), models)
     outcome = semantics.assume(_operands(operands_of(op), models))
     return outcome is not None and outcome.hazard is FALSE

@@ -83,6 +83,8 @@ class _Verifier:
         self.well_counted: set[tuple[OpModel, tuple[int, ...]]] = set()
         self.visible: set[int] = set()
         """The `id` of each value that dominates the op being checked."""
+        self.defined: dict[int, list[int]] = {}
+        """By a block's `id`, those of them that it defines."""
 
     def regions(self, op: Operation, model: OpModel | None, function: Function | None) -> Nested:
         outer = self.visible
@@ -103,10 +105,9 @@ class _Verifier:
             self.check_ending(owner, block, needs_terminator)
         if len(blocks) == 1:
             may_be_graph = model is None or model.symbol_table
-            everything = _defined_in(blocks[0])
-            self.visible.update(everything if may_be_graph else ())
+            self.visible.update(_defined_in(blocks[0]) if may_be_graph else ())
             yield self.block(blocks[0], function)
-            self.visible.difference_update(everything)
+            self.visible.difference_update(self.defined.pop(id(blocks[0])))
             return
         dominators = Dominators(blocks[0], block_successors)
         pending: list[tuple[Block, bool]] = [(blocks[0], True)]
@@ -117,7 +118,7 @@ class _Verifier:
                 pending.append((block, False))
                 pending.extend((child, True) for child in reversed(dominators.children[block]))
             else:
-                self.visible.difference_update(_defined_in(block))
+                self.visible.difference_update(self.defined.pop(id(block)))
         if unreachable := [block for block in blocks if not dominators.reaches(block)]:
             # Everything dominates a block that cannot be reached.
             everything = [value for block in blocks for value in _defined_in(block)]
@@ -142,14 +143,17 @@ class _Verifier:
 
     def block(self, block: Block, function: Function | None) -> Nested:
         visible = self.visible
-        visible.update(map(id, block.args))
+        defined = self.defined[id(block)] = [*map(id, block.args)]
+        visible.update(defined)
         for op in ops_of(block):
             if not visible.issuperset(map(id, operands_of(op))):
                 self.check_dominance(op)
             model = self.check(op, function)
             if op.regions:
                 yield self.regions(op, model, function)
-            visible.update(map(id, op.results))
+            for result in op.results:
+                visible.add(key := id(result))
+                defined.append(key)
 
     def check_dominance(self, op: Operation) -> None:
         for value in operands_of(op):
