@@ -19,6 +19,7 @@ _NATIVE_INTEGER = re.compile(r"u?int(32|64)_t").fullmatch
 _AROUND_VALUE = re.compile(r"((?:`[^`]*`\s*)*)\$\w+\s*((?:`[^`]*`\s*)*)").fullmatch
 _BY_CLASS = {"ArrayAttr": "Array", "StringAttr": "String", "TypeAttr": "Type"}
 _BY_CLASS |= {"FlatSymbolRefAttr": "SymbolReference", "SymbolRefAttr": "SymbolReference"}
+_TYPELESS = ("AffineMapAttr", "DictionaryAttr", "IntegerSetAttr", "UnitAttr")
 _LLVM_TYPES = {"LLVM::LLVMPointerType": "!llvm.ptr", "LLVM::LLVMStructType": "!llvm.struct"}
 """Files use these without including their definitions."""
 _SELF_DESCRIBING = re.compile(
@@ -248,8 +249,10 @@ def codec_of(constraint: Record, *, is_qualified: bool, is_sought: bool) -> Call
         return Call("SymbolName")
     if base["valueType"] and base["valueType"]["builderCall"]:
         type = _value_type(base)
-        if type == "none" and cls in (*_BY_CLASS, "DictionaryAttr", "UnitAttr"):
-            return Call(_BY_CLASS[cls]) if cls in _BY_CLASS else None
+        if cls in _TYPELESS:
+            return None
+        if type == "none" and cls in _BY_CLASS:
+            return Call(_BY_CLASS[cls])
         if type and cls in ("IntegerAttr", "BoolAttr", "FloatAttr") and bit_width(parse_type(type)):
             return Call("Float" if cls == "FloatAttr" else "Integer", (type,))
         raise NeedsCpp(f"the type of a {cls} goes unsaid")

@@ -297,3 +297,15 @@ def test_a_case_without_a_value_follows_the_one_before_it(imported):
     text = 'include "mlir/IR/EnumAttr.td"\n' + text.replace("FORMAT", "$x attr-dict")
     assert imported(text)[0] == 0
     assert "x = 7 : i32" in through("d.a b", Registry(["a.py"]), generic=True)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "value"),
+    [
+        ("AffineMapAttr", "affine_map<(d0) -> (d0)>"),
+        ("IntegerSetAttr", "affine_set<(d0) : (d0 >= 0)>"),
+    ],
+)
+def test_affine_maps_and_sets_need_no_cpp(imported, constraint, value):
+    assert imported(PLAIN.replace("I8:$x", f"{constraint}:$x"))[0] == 0
+    assert f"d.a {value}\n" in through(f"d.a {value}", Registry(["a.py"]))
