@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...ir.adapter.nodes import dialect_of
 from ...ir.errors import KildallError, Position
+from ...ir.models.catalogue import Dialects
 from ..dialects import DIALECTS
 from .definitions import Definition
 from .records import Records, read_records
@@ -48,13 +49,13 @@ def _own_ops(records: Records) -> list[Definition]:
     ops = [*map(Definition, records.all("Op"))]
     declared = {x["name"] for x in records.all("Dialect") if not x.is_included}
     every = {op.dialect for op in ops}
+    written = {op.dialect for op in ops if not op.record.is_included}
+    if written:
+        # A file that adds to one of MLIR's dialects must not replace what we know of the rest.
+        known = Dialects(DIALECTS)
+        ops = [op for op in ops if not (op.record.is_included and known.entry(op.name).spec)]
     # A file without ops of its own gathers others, as those of CIRCT do.
-    names = (
-        {op.dialect for op in ops if not op.record.is_included}
-        or declared
-        or every.difference(each.name for each in DIALECTS)
-        or every
-    )
+    names = written or declared or every.difference(each.name for each in DIALECTS) or every
     own: dict[str, Definition] = {}
     for op in ops:
         if op.dialect in names and own.setdefault(op.name, op) is not op:

@@ -198,6 +198,13 @@ def test_only_the_files_own_dialects_are_imported(imported):
     assert "d.a %x\n" in through(function("d.a %x"), Registry(["a.py"]))
 
 
+def test_a_file_may_add_to_a_dialect_of_mlir(imported):
+    text = 'include "mlir/Dialect/Arith/IR/ArithOps.td"\n' + PLAIN.replace("<D,", "<Arith_Dialect,")
+    assert imported(text)[2].startswith("Imported 1 op of arith")
+    body = "%c = arith.constant 2 : i8\n%s = arith.addi %c, %c : i8\narith.a %s"
+    assert "arith.a %c4_i8" in through(function(body), Registry(["a.py"]), "sccp")
+
+
 def test_a_file_may_gather_the_ops_of_others(imported):
     Path("parts").mkdir()
     Path("parts/ops.td").write_text(PLAIN)
