@@ -19,6 +19,8 @@ _TERMINATOR = re.compile(r"SingleBlockImplicitTerminator<([\w:]+)>").search
 _BRACKETED = ("index-list(", "operand-groups(", "signature(")
 _SPACES = ("", " ", "\\n")
 _TOKENS = "AsyncDependencies"
+_SHARED_TYPE = "SameOperandsAndResultType"
+"""StableHLO's directive, which other dialects have copied."""
 _SEGMENTED = {"operands": "AttrSizedOperandSegments", "results": "AttrSizedResultSegments"}
 
 
@@ -54,6 +56,7 @@ class _Translation:
         for node in nodes:
             is_known = node.text == "DynamicIndexList" and len(node.parts) == 2
             is_known |= node.text == _TOKENS and op.name.startswith("gpu.")
+            is_known |= node.text == _SHARED_TYPE and self._names_every_type(node)
             if node.kind == "custom" and not is_known:
                 raise NeedsCpp(f"custom<{node.text}> is written in C++")
         listed = sum(x.kind == "operands" for x in nodes) > sum(
@@ -68,6 +71,11 @@ class _Translation:
         self._check_places()
         rules = self._rules()
         return {"form": self._text, "codecs": self._codecs, "types": rules}
+
+    def _names_every_type(self, node: Node) -> bool:
+        values = _names([*self._op.operands, *self._op.results])
+        every = [Node("type", parts=[Node("variable", x)]) for x in values if self._is_single(x)]
+        return node.parts == every and len(self._op.results) == 1 and len(every) == len(values)
 
     def _check_places(self) -> None:
         op = self._op
@@ -170,6 +178,9 @@ class _Translation:
                 self._part(f"signature({inputs} -> {outputs})")
             case "custom" if node.text == _TOKENS:
                 self._tokens(node)
+            case "custom" if node.text == _SHARED_TYPE:
+                *inputs, output = (self._typed_by(part.parts[0])[0] for part in node.parts)
+                self._part(f"type-or-signature({', '.join(inputs)} -> {output})")
             case "custom":
                 self._indices(node)
             case "group":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import accumulate
 from typing import Any
@@ -323,6 +324,22 @@ class Signature(Element):
     def write(self, writer: Writer, writing: Writing) -> str:
         inputs, outputs = self._inputs.values(writing), self._outputs.values(writing)
         return f"({writer.types(inputs)}) -> {writer.result_types(outputs)}"
+
+
+class TypeOrSignature(Element):
+    """One type where the values share it, and else a function type."""
+
+    def __init__(self, names: Sequence[str], signature: Element) -> None:
+        self._type, self._signature = Types(names, "", None), signature
+
+    def read(self, reader: Reader, reading: Reading) -> None:
+        (self._signature if reader.at("(") else self._type).read(reader, reading)
+
+    def write(self, writer: Writer, writing: Writing) -> str:
+        with suppress(Unwritable):
+            if (text := self._type.write(writer, writing)) and not text.startswith("("):
+                return text
+        return self._signature.write(writer, writing)
 
 
 class Property(Element):

@@ -16,7 +16,8 @@ _NAME = re.compile(r"(\w+)([*?]?)")
 _TOKEN = re.compile(
     r"""(?P<space>\s*)(?:
         `(?P<quoted>[^`]*)`
-      | (?P<directive>type|type-list|signature|index-list|operand-groups)\((?P<arguments>[^)]*)\)
+      | (?P<directive>type|type-list|(?:type-or-)?signature|index-list|operand-groups)
+        \((?P<arguments>[^)]*)\)
       | (?P<body>region|single-block(?:\((?P<terminator>[^)]*)\))?)(?![\w-])(?P<bodies>\*?)
       | (?P<sigil>[%$@^])(?P<name>\w+)(?P<multiplicity>[*?]?)
       | (?P<plain>[A-Za-z_][\w-]*|->|\S)
@@ -121,6 +122,9 @@ class Grammar:
         if directive == "signature":
             inputs, _, outputs = arguments.partition("->")
             return parts.Signature(self._type_list(inputs), self._type_list(outputs))
+        if directive == "type-or-signature":
+            signature = self._directive("signature", arguments)
+            return parts.TypeOrSignature([*groups_in(arguments)], signature)
         if directive == "type-list":
             return self._type_list(arguments)
         first, *others = groups_in(arguments)

@@ -316,3 +316,19 @@ def test_a_case_without_a_value_follows_the_one_before_it(imported):
 def test_affine_maps_and_sets_need_no_cpp(imported, constraint, value):
     assert imported(PLAIN.replace("I8:$x", f"{constraint}:$x"))[0] == 0
     assert f"d.a {value}\n" in through(f"d.a {value}", Registry(["a.py"]))
+
+
+def test_a_shared_type_is_shown_once(imported):
+    text = ONE_OP.replace("I8:$x);", "AnyType:$x, AnyType:$y); let results = (outs AnyType:$r);")
+    form = "$x `,` $y attr-dict `:` custom<SameOperandsAndResultType>(type($x), type($y), type($r))"
+    assert imported(text.replace("FORMAT", form))[0] == 0
+    registry = Registry(["a.py"])
+    for given, usual in [
+        ("%x, %x : i8", None),
+        ("%x, %x : (i8, i8) -> i1", None),
+        ("%x, %x : (i8, i8) -> i8", "%x, %x : i8"),
+        ("%g, %g : (() -> (), () -> ()) -> (() -> ())", None),
+    ]:
+        body = f'%g = "d.g"() : () -> (() -> ())\n%a = d.a {given}'
+        assert f"%a = d.a {usual or given}\n" in through(function(body), registry)
+    assert "written in C++" in imported(text.replace("FORMAT", form.replace("type($x), ", "")))[2]
