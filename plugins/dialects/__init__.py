@@ -1,7 +1,9 @@
-"""The built-in dialects, one package each. These modules of it are found by their names:
+"""The built-in dialects, one package each. These of its modules are found by their names:
 
-| `table` | `SPECS`, generated from TableGen | `ops` | `DIALECT`, with what TableGen does not know |
-| `syntax` | `FORMS` that are irregular | `vocabulary` | `VOCABULARY`, for rules |
+- `table` has `SPECS`, generated from TableGen. Only this one must be there.
+- `ops` has `DIALECT`, with what TableGen does not know.
+- `syntax` has the `FORMS` that are irregular.
+- `vocabulary` has the `VOCABULARY`, for rules over primitives.
 """
 
 from __future__ import annotations
