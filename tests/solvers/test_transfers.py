@@ -140,7 +140,9 @@ def test_running_out_of_time_is_no_proof(proof):
             known &= ~(known + 1)
             return Bits(~(a.ones * b.ones) & known, a.ones * b.ones & known)
 
-    found = proof(Hard(), "mul", [2, 64], timeout=1)
+    # This also starts Z3, which on a busy machine may take much of a short limit.
+    assert proof(Hard(), "mul", [2]).verdict is Verdict.PROVED
+    found = proof(Hard(), "mul", [2, 64], timeout=3)
     assert (found.verdict, found.widths) == (Verdict.UNKNOWN, (2,))
     first, _, last = str(found).splitlines()
     assert first == "known-bits, transfer for mul: unknown"
