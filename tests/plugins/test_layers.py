@@ -35,6 +35,21 @@ def test_ops_that_tablegen_calls_pure_merge_and_go():
     assert names(left(body)) == ["gpu.thread_id", "gpu.thread_id", "my.mix"]
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "type"),
+    [
+        ("smt.constant", "true", "!smt.bool"),
+        ("smt.bv.constant", "#smt.bv<5> : !smt.bv<4>", "!smt.bv<4>"),
+        ("complex.constant", "[1.0 : f32, 2.0 : f32]", "complex<f32>"),
+    ],
+)
+def test_a_constant_that_xdsl_knows_is_one_under_the_generated_facts_too(name, value, type):
+    module = left(f'%r = "{name}"() <{{value = {value}}}> : () -> {type}', result=type)
+    assert names(module) == [name]
+    (op,) = (op for op in walk(module) if op_name(op) == name)
+    assert analyze(module, "constant")[op.results[0]].value == op.properties["value"]
+
+
 def test_they_are_not_speculated():
     body = """%r = scf.for %i = %n to %m step %m iter_args(%y = %x) -> i8 {
       %q = "llvm.intr.sshl.sat"(%x, %x) : (i8, i8) -> i8
