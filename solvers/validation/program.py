@@ -21,6 +21,7 @@ from ...ir.adapter.nodes import (
     op_name,
     operands_of,
     ops_of,
+    region_owners,
     successors_of,
     uses_of,
     walk,
@@ -86,7 +87,7 @@ class Program:
 
     @cached_property
     def _numbers(self) -> dict[int, str]:
-        unnamed = (op for op in walk(self.root) if op.regions and symbol_name(op) is None)
+        unnamed = (op for op in region_owners(self.root) if symbol_name(op) is None)
         tables = (op for op in unnamed if not (model := self.models.of(op)) or model.symbol_table)
         numbers = {id(op): f"<{number}>" for number, op in enumerate(tables)}
         return defaultdict(str, numbers)
@@ -100,7 +101,7 @@ class Program:
     @cached_property
     def tables(self) -> dict[SymbolPath, Operation]:
         """The modules. The root's path is empty."""
-        found = (op for op in walk(self.root) if op.regions and self._is_table(op))
+        found = (op for op in region_owners(self.root) if self._is_table(op))
         return {() if op is self.root else self.path_of(op): op for op in found}
 
     @cached_property
