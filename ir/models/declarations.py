@@ -6,7 +6,7 @@ or with such an attribute whose name has no dialect's prefix.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,6 +19,7 @@ from .control import Call, Control, Function, Loop
 from .edits import Edits
 from .environment import Environment
 from .memory import Action, Buffer, Effect
+from .parts import Part
 
 if TYPE_CHECKING:
     from ..text import OpSyntax
@@ -57,6 +58,10 @@ class OpModel:
     )
     """Folds an op that has no meaning, given the operands that are constant. Nothing is proved
     about it, and it must not change the IR."""
+    part: Callable[[Operation], Part | None] | None = None
+    """Its part in building a composite or taking one apart, whatever the members' types."""
+    ambient: Callable[[Operation], Hashable] | None = None
+    """Its result is what the index space that it runs in gives under this key, as a counter."""
     freezes: bool = False
     """The result is the operand, with some value in place of each lane that is poison. With no
     operand of its type, it is some value, which unless it is a tensor may differ at each use.
@@ -127,6 +132,8 @@ class Dialect:
     """Its constants join only with its own, and no other dialect stands in for it."""
     layout: Callable[[Models, Attribute], Layout | None] | None = None
     """The lanes of one of the dialect's own types."""
+    members: Callable[[Attribute], Sequence[Attribute] | None] | None = None
+    """The types of the members of one of its own structs or arrays."""
     buffer: Callable[[Attribute], Buffer | None] | None = None
     """What one of the dialect's own pointer types points at."""
     syntax: Callable[[], Iterable[OpSyntax]] | None = None

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from threading import Lock
-from typing import Any
+from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import (
     IndexType,
@@ -59,6 +59,7 @@ _PRIVATE_SPACES = frozenset(
     )
 )
 _MISSING: Any = object()
+_Answer = TypeVar("_Answer")
 _remembering = Lock()
 
 
@@ -98,6 +99,11 @@ class Models:
             other.index_sort = int_sort(index_width or 64)
             self._by_width.setdefault(index_width, other)
         return self._by_width[index_width]
+
+    def remembered(self, key: Hashable, compute: Callable[[], _Answer], named: object) -> _Answer:
+        """`compute()`, once for each key. `named` has the objects whose `id`s are in the key."""
+        found = self._memos.get(key, _MISSING)
+        return self._remember(key, compute(), named) if found is _MISSING else found
 
     def _remember(self, key: Hashable, answer: Any, named: object = None) -> Any:
         with _remembering:
@@ -165,7 +171,7 @@ class Models:
                 return layout_of(element.sort, _shape(type.get_shape())) if is_dense else None
             extents = zip(type.get_shape(), type.get_scalable_dims(), strict=True)
             return layout_of(element.sort, [-1 if scalable else n for n, scalable in extents])
-        layouts = (d.layout(self, type) for d in self._describers(type) if d.layout)
+        layouts = (d.layout(self, type) for d in self.describers(type) if d.layout)
         return next(filter(None, layouts), None)
 
     def buffer(self, type: Attribute) -> Buffer | None:
@@ -175,7 +181,7 @@ class Models:
             return Buffer(type.element_type, _shape(type.get_shape()), is_plain)
         if isinstance(type, UnrankedMemRefType):
             return Buffer(type.element_type, None, is_plain=False)
-        buffers = (d.buffer(type) for d in self._describers(type) if d.buffer)
+        buffers = (d.buffer(type) for d in self.describers(type) if d.buffer)
         return next(filter(None, buffers), None)
 
     def is_shared(self, type: Attribute) -> bool:
@@ -185,7 +191,7 @@ class Models:
         space = type.memory_space
         return not isinstance(space, NoneAttr) and attribute_text(space) not in _PRIVATE_SPACES
 
-    def _describers(self, type: Attribute) -> list[Dialect]:
+    def describers(self, type: Attribute) -> list[Dialect]:
         """The dialects that may know a type."""
         is_builtin = type.__class__.__module__ == IndexType.__module__
         written = None if is_builtin else _DIALECT_OF_TYPE(attribute_text(type))
