@@ -16,7 +16,8 @@ from ..semantics import UndefinedBehaviour, Unsupported
 from .actions import decode_action
 from .expressions import cost_of, decode_constant, decode_folder, decode_meaning, reader, traced
 from .machine import Compute, Event, Instruction, Machine, Step, Values
-from .memory import Pointer, Value
+from .memory import Value
+from .parts import decode_freeze, decode_part, holds_pointer
 
 Arrival: TypeAlias = Callable[[Values, Sequence[Any]], Instruction]
 """Binds a block's arguments or an op's results, and gives the instruction that follows."""
@@ -56,6 +57,11 @@ def _is_distinct(machine: Machine, model: OpModel) -> bool:
 
 
 def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
+    part = model.part and model.part(op)
+    if part is not None and machine.models.semantics(op, model) is None:
+        return decode_part(machine, op, part)
+    if model.freezes and machine.handler is None and not machine.folding:
+        return decode_freeze(machine, op)
     if model.constant is not None:
         # The address of a global is its buffer. That of any other symbol is only a constant.
         if model.action is not None and isinstance(address := model.action(op), AddressOf):
@@ -267,7 +273,7 @@ def _call(machine: Machine, op: Operation, call: Call) -> Step:
             reason = "a call to a function that is defined elsewhere"
             return finish(values, _outside(machine, op, arguments, reason))
         body, enter = entry
-        if not machine.folding or Pointer in map(type, arguments):
+        if not machine.folding or holds_pointer(arguments):
             return enter(machine.push(finish), arguments)
         key = (id(body), *arguments)
         if key not in machine.calls:
@@ -285,7 +291,7 @@ def _remembering(machine: Machine, key: Hashable, finish: Arrival) -> Arrival:
     machine.calls[key] = None
 
     def arrive(values: Values, results: Sequence[Any]) -> Instruction:
-        if Pointer in map(type, results):
+        if holds_pointer(results):
             del machine.calls[key]
         else:
             machine.calls[key] = results

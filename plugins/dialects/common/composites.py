@@ -1,13 +1,17 @@
-"""Meanings that take vectors, tensors, arrays and structs apart, and put them together."""
+"""Ops that take vectors, tensors, arrays and structs apart, and put them together."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
-from xdsl.dialects.builtin import ArrayAttr
+from xdsl.dialects.builtin import ArrayAttr, TensorType, VectorType
+from xdsl.ir import Attribute, Operation, SSAValue
 
-from ....ir.algebra import TRUE, Term, all_of, constant, int_sort
-from ....ir.models import Malformed, integer_of, integers_of
+from ....ir.adapter.nodes import get_property, operands_of
+from ....ir.algebra import FALSE, TRUE, Term, all_of, constant, int_sort
+from ....ir.models import Malformed, Models, OpModel, integer_of, integers_of
+from ....ir.models.parts import Construct, Extract, Insert, Part, Position, Repeated, Split
 from ....ir.semantics import (
     MAX_LANES,
     Aggregate,
@@ -22,6 +26,8 @@ from ....ir.semantics import (
 )
 
 _MAX_STRUCTS_IN_ARRAY = 256
+_DYNAMIC = -(1 << 63)
+"""In a list of positions, stands for the next operand."""
 
 
 def array_layout(element: Layout | None, count: int) -> Layout | None:
@@ -37,6 +43,12 @@ def record_layout(members: Sequence[Layout | None]) -> Layout | None:
     if not known or len(known) != len(members):
         return None
     return struct_layout(known) if sum(member.size for member in known) <= MAX_LANES else None
+
+
+def composite_layout(models: Models, members: Sequence[Attribute] | None) -> Layout | None:
+    if isinstance(members, Repeated):
+        return array_layout(models.layout(members.element), len(members))
+    return record_layout(list(map(models.layout, members or ())))
 
 
 def _check_size(lanes: Lanes) -> None:
@@ -70,19 +82,40 @@ def same_lanes(at: Scope, source: Lanes, *sizes: Lanes) -> Sequence[Lane]:
     return source
 
 
-def _positions(at: Scope, key: str) -> Sequence[int]:
+def _integers(attribute: Attribute | None) -> Sequence[int]:
     """The elements of a property such as `[1 : i32, ...]` or `array<i32: 1, ...>`."""
-    attribute = at.properties.get(key)
+    if isinstance(attribute, ArrayAttr):
+        return [integer_of(element) for element in attribute.data]
+    return integers_of(attribute)
+
+
+def _positions(at: Scope, key: str) -> Sequence[int]:
     try:
-        if isinstance(attribute, ArrayAttr):
-            return [integer_of(element) for element in attribute.data]
-        return integers_of(attribute)
+        return _integers(at.properties.get(key))
     except Malformed as fault:
         raise Unsupported(f"an op that {fault}") from None
 
 
+def _position(op: Operation, key: str, dynamic: Sequence[SSAValue]) -> Position:
+    """Empty if the op is malformed."""
+    try:
+        steps = _integers(get_property(op, key))
+    except Malformed:
+        return ()
+    operands = iter(dynamic)
+    fits = steps.count(_DYNAMIC) == len(dynamic)
+    return tuple(next(operands) if step == _DYNAMIC else step for step in steps) if fits else ()
+
+
+def _path(at: Scope, key: str, dynamic: Sequence[Lanes]) -> list[int]:
+    """The position, where each operand that gives a step of it is known."""
+    steps, lanes = _positions(at, key), [operand[0] for operand in dynamic]
+    known = iter([x.value.bits for x in lanes if x.poison is FALSE and x.value.bits is not None])
+    return [next(known, step) if step == _DYNAMIC else step for step in steps]
+
+
 def _locate(layout: Layout, path: Sequence[int]) -> slice:
-    """The lanes of the part that `path` leads to. A dynamic step is negative, and unsupported."""
+    """The lanes of the part that `path` leads to. An unknown step is negative."""
     start = 0
     for index in path:
         if not 0 <= index < (len(layout.members) or next(iter(layout.shape), 0)):
@@ -96,22 +129,58 @@ def _locate(layout: Layout, path: Sequence[int]) -> slice:
     return slice(start, start + layout.size)
 
 
-def extract_part(key: str) -> Aggregate:
-    """The part at the position that the property `key` lists. A dynamic one is unsupported."""
+def extract_op(name: str, key: str, **fields: Any) -> OpModel:
+    """Gives the member at the position that the property `key` lists. Operands after the first
+    are its dynamic steps."""
 
     def meaning(at: Scope, whole: Lanes, *dynamic: Lanes) -> Sequence[Lane]:
-        part = _locate(whole.layout, _positions(at, key))
+        part = _locate(whole.layout, _path(at, key, dynamic))
         return whole if whole.is_splat else whole[part]
 
-    return Aggregate(meaning)
+    def part(op: Operation) -> Part | None:
+        whole, *dynamic = operands_of(op)
+        return Extract(whole, path) if (path := _position(op, key, dynamic)) else None
+
+    return OpModel(name, meaning=Aggregate(meaning), part=part, **fields)
 
 
-def insert_part(key: str, *, part_first: bool) -> Aggregate:
+def insert_op(name: str, key: str, *, member_first: bool, **fields: Any) -> OpModel:
+    """Replaces the member at a position, which is given as for `extract_op`."""
+
     def meaning(at: Scope, first: Lanes, second: Lanes, *dynamic: Lanes) -> Sequence[Lane]:
-        part, whole = (first, second) if part_first else (second, first)
-        return _overwritten(whole, _locate(whole.layout, _positions(at, key)), listed(part))
+        member, whole = (first, second) if member_first else (second, first)
+        return _overwritten(whole, _locate(whole.layout, _path(at, key, dynamic)), listed(member))
 
-    return Aggregate(meaning)
+    def part(op: Operation) -> Part | None:
+        first, second, *dynamic = operands_of(op)
+        member, whole = (first, second) if member_first else (second, first)
+        return Insert(member, whole, path) if (path := _position(op, key, dynamic)) else None
+
+    return OpModel(name, meaning=Aggregate(meaning), part=part, **fields)
+
+
+def _rank(type: Attribute) -> int:
+    return type.get_num_dims() if isinstance(type, VectorType | TensorType) else 1
+
+
+def construct_op(name: str, **fields: Any) -> OpModel:
+    """Its operands are the members of a struct or an array, or the elements of a shaped value."""
+
+    def part(op: Operation) -> Part | None:
+        depth = _rank(op.results[0].type)
+        return Construct(operands_of(op), depth) if depth else None
+
+    return OpModel(name, meaning=Aggregate(concatenate), part=part, **fields)
+
+
+def split_op(name: str, **fields: Any) -> OpModel:
+    """The reverse of `construct_op`."""
+
+    def part(op: Operation) -> Part | None:
+        (whole,) = operands_of(op)
+        return Split(whole, depth) if (depth := _rank(whole.type)) else None
+
+    return OpModel(name, part=part, **fields)
 
 
 def shuffle(key: str, *, has_poison: bool = True) -> Aggregate:
@@ -149,7 +218,9 @@ def replace_lane(whole: Lanes, position: Term, element: Lanes) -> Sequence[Lane]
     return [select_lane(position.eq(i), element[0], lane) for i, lane in enumerate(listed(whole))]
 
 
-def element_access(*, signed: bool, has_poison: bool = True) -> tuple[Aggregate, Aggregate]:
+def element_ops(
+    extract_name: str, insert_name: str, *, signed: bool, has_poison: bool = True, **fields: Any
+) -> list[OpModel]:
     """Extracting and inserting a vector's element, which out of bounds is poison, or else UB."""
 
     def position(at: Scope, vector: Lanes, index: Lanes) -> Term:
@@ -166,7 +237,18 @@ def element_access(*, signed: bool, has_poison: bool = True) -> tuple[Aggregate,
     def insert(at: Scope, vector: Lanes, element: Lanes, index: Lanes) -> Sequence[Lane]:
         return replace_lane(vector, position(at, vector, index), element)
 
-    return Aggregate(extract), Aggregate(insert)
+    def extracted(op: Operation) -> Part:
+        vector, index = operands_of(op)
+        return Extract(vector, (index,))
+
+    def inserted(op: Operation) -> Part:
+        vector, element, index = operands_of(op)
+        return Insert(element, vector, (index,))
+
+    return [
+        OpModel(extract_name, meaning=Aggregate(extract), part=extracted, **fields),
+        OpModel(insert_name, meaning=Aggregate(insert), part=inserted, **fields),
+    ]
 
 
 def in_pairs(function: Callable[[Scope, Term, Term], Sequence[Term]]) -> Aggregate:

@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import IntegerAttr
 from ....ir.algebra import Term, select
 from ....ir.models import OpModel, keywords_of
 from ....ir.semantics import FLOAT_PREDICATES, INTEGER_PREDICATES, Aggregate, Elementwise, Scope
-from ..common.composites import element_access, extract_part, in_pairs, insert_part, shuffle
+from ..common.composites import element_ops, extract_op, in_pairs, insert_op, shuffle
 from ..common.families import (
     LaneMeaning,
     comparison,
@@ -98,7 +98,6 @@ def _op(name: str, meaning: Aggregate | Elementwise) -> OpModel:
     return OpModel(f"llvm.{name}", meaning=meaning)
 
 
-_extract_element, _insert_element = element_access(signed=False)
 _exact = unit_flag("isExact", "exact")
 _SATURATING = {
     "sadd.sat": _signed_saturating(Term.__add__),
@@ -114,10 +113,9 @@ _SAFE = [
     _op("icmp", comparison(INTEGER_PREDICATES)),
     *_ops(_fast_math, select="select"),
     *_ops(bitcast="bitcast"),
-    _op("extractvalue", extract_part("position")),
-    _op("insertvalue", insert_part("position", part_first=False)),
-    _op("extractelement", _extract_element),
-    _op("insertelement", _insert_element),
+    extract_op("llvm.extractvalue", "position"),
+    insert_op("llvm.insertvalue", "position", member_first=False),
+    *element_ops("llvm.extractelement", "llvm.insertelement", signed=False),
     _op("shufflevector", shuffle("mask")),
 ]
 

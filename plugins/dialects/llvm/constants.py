@@ -16,6 +16,7 @@ from ....ir.attributes import (
 )
 from ....ir.models import AddressOf, required, symbol_of
 from ....ir.models.literals import element_of
+from ....ir.models.parts import Zero
 from ....ir.semantics import Unsupported
 from ..common.families import signedness_of, symbol_in, total
 
@@ -48,7 +49,7 @@ def materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operatio
 OPS = [
     *total("llvm.mlir", "constant", constant=lambda op: required(op, "value")),
     *total("llvm.mlir", "poison", constant=lambda op: None),
-    *total("llvm.mlir", "zero", constant=_zero),
+    *total("llvm.mlir", "zero", constant=_zero, part=lambda op: Zero()),
     # As a constant, an address tells which function an indirect call reaches.
     *total(
         "llvm.mlir",

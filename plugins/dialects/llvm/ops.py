@@ -3,13 +3,14 @@
 from ....ir.models import Dialect
 from . import arithmetic, constants, memory, structure
 from .promises import CONVENTIONS, HINTS, is_default, is_promise
-from .types import lay_out
+from .types import lay_out, members
 
 DIALECT = Dialect(
     "llvm",
     [*constants.OPS, *arithmetic.OPS, *memory.OPS, *structure.OPS],
     materialize=constants.materialize,
     layout=lay_out,
+    members=members,
     is_promise=is_promise,
     hints=HINTS,
     conventions=CONVENTIONS,

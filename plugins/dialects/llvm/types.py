@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from xdsl.ir import Attribute
 
 from ....ir.models import Malformed, Models
+from ....ir.models.parts import Repeated
 from ....ir.semantics import Layout
-from ..common.composites import array_layout, record_layout
+from ..common.composites import composite_layout
 from ..common.type_text import body_of, parameters_of, repeated, split_list, top_level, type_from
 
 _is_own_keyword = re.compile(
@@ -22,14 +24,21 @@ def _nested_type(text: str) -> Attribute | None:
     return type_from(f"!llvm.{text}" if _is_own_keyword(text) else text)
 
 
-def lay_out(models: Models, type: Attribute) -> Layout | None:
+def members(type: Attribute) -> Sequence[Attribute] | None:
     if parameters := parameters_of(type, "!llvm.array"):
         array = repeated(parameters[0], _nested_type)
-        return array and array_layout(models.layout(array[1]), array[0])
+        return None if array is None else Repeated(*array)
     parameters = parameters_of(type, "!llvm.struct")
     listed = parameters[-1].removeprefix("packed").strip() if parameters else ""
-    members = map(_nested_type, split_list(listed[1:-1]) if listed.startswith("(") else ())
-    return record_layout([None if member is None else models.layout(member) for member in members])
+    if not listed.startswith("("):
+        return None
+    found = list(map(_nested_type, split_list(listed[1:-1])))
+    known = [member for member in found if member is not None]
+    return known if len(known) == len(found) else None
+
+
+def lay_out(models: Models, type: Attribute) -> Layout | None:
+    return composite_layout(models, members(type))
 
 
 class FunctionParts(NamedTuple):

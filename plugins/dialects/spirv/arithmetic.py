@@ -31,11 +31,11 @@ from ....ir.semantics import (
     primitive,
 )
 from ..common.composites import (
-    concatenate,
-    element_access,
-    extract_part,
+    construct_op,
+    element_ops,
+    extract_op,
     in_pairs,
-    insert_part,
+    insert_op,
     listed,
     shuffle,
 )
@@ -303,7 +303,7 @@ _RELATIONS = {
     "GreaterThanEqual": "ge",
 }
 _FLOAT_RELATIONS = {**_RELATIONS, "Equal": "eq", "NotEqual": "ne"}
-_extract_dynamic, _insert_dynamic = element_access(signed=True, has_poison=False)
+
 _floor, _ceil, _nearest = (ROUNDINGS[name] for name in ("floor", "ceil", "roundeven"))
 _SHIFTS = [
     *_wrapping(ShiftLeftLogical=_shift("shl")),
@@ -350,12 +350,13 @@ OPS = [
     *_floats(ConvertSToF="sitofp", ConvertUToF="uitofp"),
     *_floats(ConvertFToS=_to_integer("fptosi"), ConvertFToU=_to_integer("fptoui")),
     OpModel("spirv.Bitcast", meaning=_Bitcast(**vars(primitive("bitcast")))),
-    _aggregate("CompositeConstruct", Aggregate(concatenate), operands=at_least(1)),
-    _aggregate("CompositeExtract", extract_part("indices")),
-    _aggregate("CompositeInsert", insert_part("indices", part_first=True)),
+    construct_op("spirv.CompositeConstruct", operands=at_least(1)),
+    extract_op("spirv.CompositeExtract", "indices"),
+    insert_op("spirv.CompositeInsert", "indices", member_first=True),
     _aggregate("VectorShuffle", shuffle("components", has_poison=False)),
-    _aggregate("VectorExtractDynamic", _extract_dynamic),
-    _aggregate("VectorInsertDynamic", _insert_dynamic),
+    *element_ops(
+        "spirv.VectorExtractDynamic", "spirv.VectorInsertDynamic", signed=True, has_poison=False
+    ),
     *_glsl(FAbs=exactly(Term.fabs), Floor=_floor, Ceil=_ceil, RoundEven=_nearest),
     *_glsl(SMax="smax", SMin="smin", UMax="umax", UMin="umin"),
     *_glsl(SClamp=_clamp(Term.slt, Term.smin, Term.smax)),

@@ -6,7 +6,7 @@ from ....ir.adapter.nodes import op_name
 from ....ir.models import Dialect, Environment, keywords_of
 from . import arithmetic, constants, memory, structure
 from .targets import float_modes, storage_only
-from .types import buffer_of, lay_out
+from .types import buffer_of, lay_out, members
 
 
 def _is_promise(name: str, value: Attribute) -> bool:
@@ -29,6 +29,7 @@ DIALECT = Dialect(
     [*constants.OPS, *arithmetic.OPS, *memory.OPS, *structure.OPS],
     materialize=constants.materialize,
     layout=lay_out,
+    members=members,
     buffer=buffer_of,
     is_promise=_is_promise,
     environment=_environment,

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from xdsl.ir import Attribute
 
 from ....ir.models import Buffer, Models
+from ....ir.models.parts import Repeated
 from ....ir.semantics import Layout
-from ..common.composites import array_layout, record_layout
+from ..common.composites import composite_layout
 from ..common.type_text import parameters_of, repeated, split_list, top_level, type_from
 
 _OF_ONE_THREAD = ("Function", "Private", "Input", "Output")
@@ -29,11 +32,16 @@ def _members_of(type: Attribute) -> list[Attribute | None]:
     return [type_from(x[: min(top_level(x, "["), default=None)].strip()) for x in members]
 
 
-def lay_out(models: Models, type: Attribute) -> Layout | None:
+def members(type: Attribute) -> Sequence[Attribute] | None:
     if array := array_of(type):
-        count, element = array
-        return array_layout(models.layout(element), count) if count > 0 else None
-    return record_layout([None if x is None else models.layout(x) for x in _members_of(type)])
+        return Repeated(*array) if array[0] > 0 else None
+    found = _members_of(type)
+    known = [member for member in found if member is not None]
+    return known if known and len(known) == len(found) else None
+
+
+def lay_out(models: Models, type: Attribute) -> Layout | None:
+    return composite_layout(models, members(type))
 
 
 def buffer_of(type: Attribute) -> Buffer | None:
@@ -44,8 +52,8 @@ def buffer_of(type: Attribute) -> Buffer | None:
     while element is not None:
         if array := array_of(element):
             extent, element = array
-        elif len(members := _members_of(element)) == 1:
-            extent, element = 1, members[0]
+        elif len(fields := _members_of(element)) == 1:
+            extent, element = 1, fields[0]
         else:
             is_shared, is_read_only = (
                 parameters[-1] not in _OF_ONE_THREAD,

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 from ....ir.adapter.nodes import get_property, op_name, operands_of
 from ....ir.models import Dialect, Effect, OpModel, Print, keywords_of, string_of
 from ....ir.semantics import Aggregate, Lane, Lanes, Scope, Unsupported
-from ..common.composites import concatenate, extract_part, insert_part, same_lanes
+from ..common.composites import construct_op, extract_op, insert_op, same_lanes, split_op
 from ..common.families import effects_only, total
 from ..common.shaped import on_memrefs
 
@@ -55,11 +55,12 @@ _OPS = [
     *_ops("print", effects=Effect.OBSERVABLE, action=_print),
     OpModel("vector.broadcast", meaning=Aggregate(_broadcast), speculatable=True),
     OpModel("vector.shape_cast", meaning=Aggregate(same_lanes), speculatable=True),
-    OpModel("vector.from_elements", meaning=Aggregate(concatenate), speculatable=True),
-    *_total("vscale step bitcast type_cast interleave deinterleave to_elements fma create_mask"),
+    construct_op("vector.from_elements", speculatable=True),
+    split_op("vector.to_elements", speculatable=True),
+    *_total("vscale step bitcast type_cast interleave deinterleave fma create_mask"),
     *_total("constant_mask"),
-    *_total("extract", meaning=extract_part("static_position")),
-    *_total("insert", meaning=insert_part("static_position", part_first=True)),
+    extract_op("vector.extract", "static_position", speculatable=True),
+    insert_op("vector.insert", "static_position", member_first=True, speculatable=True),
     *_total("extract_strided_slice insert_strided_slice shuffle transpose scan"),
     *_maskable("reduction multi_reduction contract outerproduct"),
     *_maskable("gather", on_memrefs(Effect.READ)),

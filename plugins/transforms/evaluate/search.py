@@ -54,7 +54,7 @@ class _Shortcut(NamedTuple):
 
 
 def _is_constant(value: Value) -> TypeGuard[Data]:
-    return isinstance(value, int) or (isinstance(value, tuple) and None not in value)
+    return isinstance(value, int) or (type(value) is tuple and None not in value)
 
 
 class Search:

@@ -256,7 +256,7 @@ def test_has_no_meaning(op):
         (Op("vector.broadcast", V2, "vector<2x2xi8>"), ((1, 2),)),
         (
             Op("vector.extract", f"{V2};index", "i8", f"static_position = array<i64: {-(2**63)}>"),
-            ((1, 2), 0),
+            ((1, 2), 2),
         ),
         (Op("tensor.splat", "i8;index", "tensor<?xi8>"), (1, 2)),
         (
