@@ -12,7 +12,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from . import floats
-from .sorts import FLOAT_SORTS, Sort
+from .host import call_host, is_host_call
+from .sorts import FLOAT_SORTS, Sort, int_sort
 
 _INTEGER = {
     "add": "({0} + {1}) & {mask}",
@@ -78,7 +79,14 @@ def _signed_quotient(x: int, y: int) -> int:
     return abs(x) // abs(y) if (x < 0) == (y < 0) else -(abs(x) // abs(y))
 
 
-NAMESPACE = {**vars(floats), **FLOAT_SORTS, "math": math, "signed_quotient": _signed_quotient}
+NAMESPACE = {
+    **vars(floats),
+    **FLOAT_SORTS,
+    "math": math,
+    "signed_quotient": _signed_quotient,
+    "call_host": call_host,
+    "int_sort": int_sort,
+}
 """The names that the expressions use."""
 
 
@@ -88,6 +96,10 @@ def expression(operator: str, names: Sequence[str], sorts: Sequence[Sort], resul
     for index, (name, sort) in enumerate(zip(names, sorts, strict=True)):
         readings[f"s{index}"] = f"(({name} ^ {sort.sign_bit:#x}) - {sort.sign_bit:#x})"
         readings[f"f{index}"] = f"decode({name}, {sort})"
+    if is_host_call(operator):
+        numbers = (readings[f"{'f' if x.is_float else 's'}{i}"] for i, x in enumerate(sorts))
+        sort = result if result.is_float else f"int_sort({result.width})"
+        return f"call_host({operator!r}, {sort}, [{', '.join(numbers)}])"
     return OPERATORS[operator].format(
         *names,
         **readings,
@@ -101,6 +113,6 @@ def expression(operator: str, names: Sequence[str], sorts: Sequence[Sort], resul
 @cache
 def concrete(operator: str, sorts: tuple[Sort, ...], result: Sort) -> Callable[..., int]:
     """`operator` as a function on bit patterns."""
-    names = "xyz"[: len(sorts)]
+    names = [f"x{index}" for index in range(len(sorts))]
     source = f"lambda {', '.join(names)}: {expression(operator, names, sorts, result)}"
     return eval(source, NAMESPACE)

@@ -15,6 +15,7 @@ from typing import Any, NoReturn, TypeAlias
 from weakref import WeakValueDictionary
 
 from . import floats
+from .host import HostFunction, operator_for
 from .identities import simplify
 from .operators import COMMUTATIVE_OPERATORS, FLOAT_OPERATORS, INTEGER_OPERATORS, concrete
 from .sorts import BOOL, Sort, int_sort
@@ -61,7 +62,7 @@ class Term:
     __slots__ = ("__weakref__", "arguments", "bits", "name", "operator", "sort")
 
     operator: str
-    """A key of `OPERATORS`, or "constant" or "variable"."""
+    """A key of `OPERATORS`, a call of the host, or "constant" or "variable"."""
     sort: Sort
     arguments: tuple[Term, ...]
     bits: int | None
@@ -238,6 +239,13 @@ def select(condition: Term, if_true: Operand, if_false: Operand) -> Term:
     if not isinstance(model, Term):
         raise SortError("select needs one arm that is a term, to know its sort")
     return apply("select", model.sort, condition, model.like(if_true), model.like(if_false))
+
+
+def host_call(function: HostFunction, sort: Sort, *arguments: Term) -> Term:
+    """What the host makes of `function`, rounded or wrapped to `sort`."""
+    if isinstance(function, str) and not all(x.sort is sort and sort.is_float for x in arguments):
+        raise SortError(f"{function} takes floats of its result's sort")
+    return apply(operator_for(function), sort, *arguments)
 
 
 def _combine(operator: str, conditions: Iterable[Term], empty: Term) -> Term:

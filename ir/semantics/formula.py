@@ -93,6 +93,8 @@ class Formula:
         self.undefined = scope.undefined
         self._stops, self._disputes = scope.stops, scope.disputes
         self.unprovable = scope.unprovable
+        self.is_opaque = scope.is_opaque
+        """Whether proofs take the op for an unknown function. Its terms may call the host."""
         self._vague, self._makes_nans = scope.vague, scope.makes_nans
         self.primitive: str | None = None
         """The primitive that the results are, applied to the inputs in order. Where the primitive

@@ -8,13 +8,17 @@ def shift_left(at, x, amount):
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from xdsl.ir import Attribute
 
-from ..algebra import FALSE, Sort, Term, any_of
+from ..algebra import FALSE, Sort, Term, any_of, host_call, select
+from ..algebra.host import HostFunction
 from .primitives import PRIMITIVES
 from .values import Lane, Layout
+
+Cases: TypeAlias = Sequence[tuple[Term, Term | float]]
+"""Conditions, each with a result. The first that holds decides."""
 
 
 class Unsupported(Exception):
@@ -61,6 +65,8 @@ class Scope:
         """Set this if a NaN result may be any NaN, though no operator of arithmetic gives it."""
         self.unprovable: str | None = None
         """Set this to name a flag, such as fast-math, that folding may ignore and a proof not."""
+        self.is_opaque = False
+        """Set this if proofs are to take the whole op for an unknown function."""
         self.applied: tuple[str, frozenset[str], Any] | None = None
         """The primitive applied to exactly the op's operands, its flags and its result."""
         self._poison_only = poison_only
@@ -132,6 +138,21 @@ class Scope:
             self.vague[term] = self.vague.get(term, FALSE) | condition
             self.keep_if(condition)
         return term
+
+    def inexact(self, approximation: Term, exact: Cases = ()) -> Term:
+        """A result that no standard rounds. A run gives `approximation`, but passes and analyses
+        know only the `exact` cases, in which no implementation could differ."""
+        self.is_opaque = self.makes_nans = True
+        self.unprovable = "a function that no standard rounds"
+        result = self.vague_if(~any_of(condition for condition, _ in exact), approximation)
+        for condition, value in reversed(exact):
+            result = select(condition, value, result)
+        return result
+
+    def library(self, function: HostFunction, *operands: Term, exact: Cases = ()) -> Term:
+        """An `inexact` result of the first operand's sort, which the host computes. `function` is
+        a name in C's <math.h>, or a Python function of floats and signed integers."""
+        return self.inexact(host_call(function, operands[0].sort, *operands), exact)
 
     def disputed_if(self, condition: Callable[[], Term], reason: str) -> None:
         """Here tools differ on what the op gives, so no counterexample may rest on it.

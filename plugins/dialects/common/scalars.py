@@ -62,8 +62,13 @@ def is_finite(x: Term) -> Term:
     return x.fabs().flt(math.inf)
 
 
+def is_negative(x: Term) -> Term:
+    """Whether the sign bit of a float is set, as it is in -0.0."""
+    return x.bitcast(int_sort(x.width)).slt(0)
+
+
 def with_sign_of(x: Term, sign: Term) -> Term:
-    return select(sign.bitcast(int_sort(sign.width)).slt(0), -x.fabs(), x.fabs())
+    return select(is_negative(sign), -x.fabs(), x.fabs())
 
 
 def copy_sign(at: Scope, x: Term, sign: Term) -> Term:
