@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -18,6 +19,25 @@ needs_tblgen = pytest.mark.skipif(
     reason="needs llvm-22 and libmlir-22-dev",
 )
 
+_TOSA = "tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor"
+
+# Lowerings also fold a little, so each of these runs only on a module that needs it.
+_EARLY_LOWERINGS = (
+    (r"spirv\.\w", "--convert-spirv-to-llvm"),
+    (r"tosa\.\w", f"--pass-pipeline=builtin.module(func.func({_TOSA}))"),
+    (
+        r"tensor<|linalg\.\w",
+        "--convert-elementwise-to-linalg",
+        "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops",
+        "--convert-bufferization-to-memref",
+        "--convert-linalg-to-loops",
+    ),
+    (r"scf\.forall", "--scf-forall-to-for"),
+    (r"linearize_index", "--affine-expand-index-ops"),
+    (r"vector\.(transfer_|mask|transpose)", "--lower-vector-mask", "--convert-vector-to-scf"),
+    (r"complex\.\w", "--convert-complex-to-standard"),
+    (r"math\.ipowi", "--convert-math-to-funcs"),
+)
 _LOWERING = (
     "--arith-expand",
     "--expand-strided-metadata",
@@ -48,10 +68,9 @@ def run_mlir(text, *, timeout=120):
     """The words that `@main` prints when compiled without optimisation."""
     libraries = f"--shared-libs={LLVM}/lib/libmlir_c_runner_utils.so.22.1"
     flags = ("-O0", *_FEATURES, "-e", "main", "--entry-point-result=void", libraries)
-    if "spirv." in text:
-        text = mlir_opt(text, "--convert-spirv-to-llvm", "--mlir-print-op-generic")
-    if "scf.forall" in text:
-        text = mlir_opt(text, "--scf-forall-to-for")
+    for pattern, *passes in _EARLY_LOWERINGS:
+        if re.search(pattern, text):
+            text = mlir_opt(text, *passes, "--mlir-print-op-generic")
     return _run("mlir-runner", mlir_opt(text, *_LOWERING), *flags, timeout=timeout).split()
 
 
