@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Block, Operation, Region
 
 from ..adapter.nodes import dialect_of, operands_of, successors_of
+from ..memory.cells import lane_action
 from ..models import AddressOf, Assert, Call, Computed, Control, Effect, Jump, OpModel, symbol_of
 from ..semantics import UndefinedBehaviour, Unsupported
 from .actions import decode_action
@@ -70,9 +71,8 @@ def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
         return decode_constant(machine, op, model)
     if model.meaning is not None:
         return _choosing(machine, op, decode_meaning(machine, op, model))
-    for describe in filter(None, (model.action, model.composite_action)):
-        if (action := describe(op)) is not None:
-            return decode_action(machine, op, action)
+    if model.action and (action := lane_action(model.action(op))) is not None:
+        return decode_action(machine, op, action)
     if model.fold is not None and not machine.models.effects(op, model):
         reason = "no meaning, and its folder gives no result"
         return decode_folder(machine, op, model, lambda x: _handled(machine, op, reason)(x))

@@ -22,6 +22,7 @@ from .memory import Action, Buffer, Effect
 from .parts import Part
 
 if TYPE_CHECKING:
+    from ..memory import DataLayout, Placement
     from ..text import OpSyntax
     from .specs import OpSpec
     from .table import Models
@@ -42,6 +43,9 @@ class OpModel:
     successors: int | range = 0
     properties: Collection[str] = ()
     """Every property that the op may have, and any attribute that bears on what it does."""
+    varies: bool = False
+    """Its operands or properties differ between versions of MLIR, so one that departs from its
+    spec is left alone, and not reported."""
     check: Callable[[Operation], str | None] | None = None
     """Says what is wrong with an op that the other fields cannot describe."""
     rejects: Callable[[Operation, int, Attribute], bool] | None = None
@@ -80,9 +84,6 @@ class OpModel:
     """The same, where that depends on the op's types. `Models.speculatable` reads both."""
     action: Callable[[Operation], Action | None] | None = None
     """The op's exact part in memory or output, if it has one that `Action` can say."""
-    composite_action: Callable[[Operation], Action | None] | None = None
-    """The same where `action` gives none because the op reaches into a cell, or spans several.
-    Indices then run on into the cell's members. Only the interpreter follows it."""
 
     control: Callable[[Operation], Control] | None = None
     """For a terminator, its jumps to successors; for an op with regions, the ways in."""
@@ -134,6 +135,8 @@ class Dialect:
     """The lanes of one of the dialect's own types."""
     members: Callable[[Attribute], Sequence[Attribute] | None] | None = None
     """The types of the members of one of its own structs or arrays."""
+    placement: Callable[[DataLayout, Attribute], Placement | None] | None = None
+    """How one of its own types lies in memory."""
     buffer: Callable[[Attribute], Buffer | None] | None = None
     """What one of the dialect's own pointer types points at."""
     syntax: Callable[[], Iterable[OpSyntax]] | None = None

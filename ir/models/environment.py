@@ -37,6 +37,10 @@ class Environment(NamedTuple):
     """The op's verifier or its lowering reads the ops inside, so they must stay as they are."""
     storage_only: frozenset[str] = frozenset()
     """The types, such as "i16", that the target can load, store and convert, but no more."""
+    data_layout: tuple[tuple[str, int], ...] = ()
+    """What is stated of the target, in bytes: the alignment of a type such as "i64", "f80" or
+    "v128" and the least of "structs"; the size of a pointer "p0", its "align p0" and the size of
+    its "offset p0", for each address space; and "big", which is 1 if it is big-endian."""
 
     def __or__(self, outer: Environment) -> Environment:
         return Environment(

@@ -52,6 +52,7 @@ class _Survey(dict[Operation | None, _Inside]):
         dialects = self._models.dialects
         for dialect in dict.fromkeys((*dialects.eager, dialects.get(dialect_of(op_name(op))))):
             if dialect and dialect.environment and (own := dialect.environment(op)) != DEFAULT:
+                # This drops the data layout, which bears on no model. `data_layouts` reads it.
                 environment = own | environment
         # Its verifier still demands a shape of its blocks, which its model would have kept.
         lost = self._models.by_name(op) if self._models.of(op) is None else None

@@ -20,6 +20,7 @@ class Shape:
         self._known = frozenset((model or spec).properties)
         # The verifier reports what such a model cannot do without, which is likelier a mistake.
         is_verified = model is not None and bool(model.computes or model.steers or model.action)
+        is_verified = is_verified and not (model and model.varies)
         self._required = spec.required & {_SEGMENTS} if is_verified else spec.required
         self._is_fixed = is_verified and is_settled
 

@@ -53,7 +53,7 @@ class Definitions:
         buffer, dimension = action.buffer, self._fact(self._run.number_of(action.dimension))
         for _ in range(_MAX_STEPS):
             action = _action(self._definer(self._run.number_of(buffer)))
-            if not isinstance(action, View) or action.indices:
+            if not isinstance(action, View) or not action.is_cast:
                 break
             buffer = action.buffer
         pointee = self._graph.models.buffer(buffer.type)

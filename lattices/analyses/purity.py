@@ -12,6 +12,7 @@ from ...dataflow import Analysis, AnalysisManager, Lattice, OpFacts
 from ...dataflow.graph.flow import EdgeKind, FlowGraph, FunctionGraph, Node, Segment
 from ...ir.adapter.nodes import get_property, successors_of
 from ...ir.dominance import reverse_postorder
+from ...ir.memory.cells import cell_action
 from ...ir.models import Allocate, Copy, Effect, Free, Load, Store, View
 from ...ir.purity import IMPURE, PURE, Purity, is_safe_on_constants, own_purity
 from ...ir.regions import unbounded_jumps
@@ -97,7 +98,7 @@ class _Summaries:
             return effects
         if model.returns:
             return self.models.effects(op, model)
-        match None if effects & Effect.OBSERVABLE else self.models.action(op):
+        match None if effects & Effect.OBSERVABLE else cell_action(self.models, op):
             case Allocate(on_stack=True):
                 return effects & ~Effect.ALLOCATE
             case Load(buffer=buffer) | Store(buffer=buffer) | Free(buffer=buffer):
@@ -113,7 +114,7 @@ class _Summaries:
         for _ in range(_MAX_VIEWS):
             if not isinstance(buffer, OpResult):
                 break
-            action = self.models.action(buffer.op)
+            action = cell_action(self.models, buffer.op)
             if not isinstance(action, View):
                 return isinstance(action, Allocate) and not self.models.is_shared(buffer.type)
             buffer = action.buffer

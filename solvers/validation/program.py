@@ -30,6 +30,7 @@ from ...ir.attributes import attribute_text
 from ...ir.attributes.scanner import word_or_quoted
 from ...ir.dominance import reverse_postorder
 from ...ir.interpreter.placement import Alignment, natural_alignment
+from ...ir.memory.cells import cell_action
 from ...ir.models import (
     Action,
     AddressOf,
@@ -218,12 +219,12 @@ class Program:
 
     def action_of(self, op: Operation) -> Action | None:
         if id(op) not in self._actions:
-            self._actions[id(op)] = self.models.action(op)
+            self._actions[id(op)] = cell_action(self.models, op)
         return self._actions[id(op)]
 
     def global_at(self, path: SymbolPath) -> Global | None:
         action = self.action_of(self.definitions[path]) if path in self.definitions else None
-        return action if isinstance(action, Global) else None
+        return action._replace(contents=None) if isinstance(action, Global) else None
 
     def defines_alike(self, other: Program, path: SymbolPath) -> bool:
         """Whether a global starts the same on both sides, even if we cannot read its value."""

@@ -18,6 +18,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from ....dataflow import Analysis, AnalysisManager, Facts
 from ....dataflow.graph.flow import EdgeKind, Node, Segment
 from ....dataflow.graph.scopes import Scopes, region_op_after
+from ....ir.memory.cells import cell_action
 from ....ir.models import (
     Action,
     AddressOf,
@@ -187,7 +188,7 @@ class _Survey:
         for node in segment.nodes:
             model = node.model
             self._find_captures(node)
-            action = model and model.action and model.action(node.op)
+            action = model and model.action and cell_action(self.models, node.op)
             if action is not None and self._follow(node, action):
                 continue
             if not (pointers.isdisjoint(node.operands) and pointers.isdisjoint(node.results)):

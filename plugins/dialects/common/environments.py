@@ -8,8 +8,9 @@ from xdsl.ir import Operation
 
 from ....ir.adapter.nodes import dialect_of, get_property, op_name
 from ....ir.attributes import attribute_text
-from ....ir.models import Environment
+from ....ir.models import Environment, string_of
 from ....ir.models.environment import MAX_INDEX_WIDTH, UNKNOWN_WIDTH
+from .data_layouts import from_dlti, from_llvm_string
 from .function_attributes import may_flush, unknown_attributes
 
 _index_entry = re.compile(r"[<,]\s*index\s*[=,]\s*(\w*)").search
@@ -33,6 +34,14 @@ def _index_width(op: Operation) -> int | None:
     return None
 
 
+def _data_layout(op: Operation) -> tuple[tuple[str, int], ...]:
+    stated = from_llvm_string(string_of(op.attributes.get("llvm.data_layout")) or "")
+    for text in map(attribute_text, op.attributes.values()):
+        if text.startswith("#dlti.dl_spec"):
+            stated = stated | from_dlti(text)
+    return tuple(stated.items())
+
+
 def _is_verbatim(op: Operation) -> bool:
     """For MLIR's ops that have no model. An `acc.loop` with no counter names the loops in it."""
     name, body = op_name(op), op.regions[0].first_block
@@ -45,7 +54,8 @@ def environment_of(op: Operation) -> Environment:
     width = _index_width(op)
     if get_property(op, "function_type") is None:
         targets = get_property(op, "targets")
-        return Environment(width, bool(targets and _flushing_target(attribute_text(targets))))
+        flushes = bool(targets and _flushing_target(attribute_text(targets)))
+        return Environment(width, flushes, data_layout=_data_layout(op) if op.attributes else ())
     unknown = unknown_attributes(op)
     if dialect_of(op_name(op)) not in _LOWERED_TO_LLVM:
         # The rest are its own dialect's, of which nothing is known.

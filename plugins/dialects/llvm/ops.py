@@ -2,6 +2,7 @@
 
 from ....ir.models import Dialect
 from . import arithmetic, constants, memory, structure
+from .addresses import place
 from .promises import CONVENTIONS, HINTS, is_default, is_promise
 from .types import lay_out, members
 
@@ -10,6 +11,7 @@ DIALECT = Dialect(
     [*constants.OPS, *arithmetic.OPS, *memory.OPS, *structure.OPS],
     materialize=constants.materialize,
     layout=lay_out,
+    placement=place,
     members=members,
     is_promise=is_promise,
     hints=HINTS,

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 from xdsl.dialects.builtin import MemRefType, NoneAttr, StridedLayoutAttr, UnitAttr
 from xdsl.ir import Operation
 
 from ....ir.adapter.nodes import get_property, operands_of
+from ....ir.memory.views import unchanged
 from ....ir.models import (
     AddressOf,
     Allocate,
@@ -20,7 +22,11 @@ from ....ir.models import (
     Global,
     Load,
     OpModel,
+    Rank,
+    Reallocate,
+    Reshape,
     Store,
+    ToInteger,
     View,
     operand_groups,
     required,
@@ -38,6 +44,8 @@ from ..common.shaped import (
     static_extent,
     static_rank,
 )
+from . import views
+from .views import numbers, view
 
 _ops = partial(effects_only, "memref")
 _total = partial(total, "memref")
@@ -84,6 +92,8 @@ def _cast_claims_nothing(op: Operation) -> bool:
     return all(claim in (None, fact) for fact, claim in zip(known, claimed, strict=False))
 
 
+_SLICE = [numbers(f"static_{key}") for key in ("offsets", "sizes", "strides")]
+
 _OPS = [
     _allocation("memref.alloc", on_stack=False),
     _allocation("memref.alloca", on_stack=True),
@@ -107,7 +117,7 @@ _OPS = [
         speculatable_if=_cast_claims_nothing,
         action=lambda op: View(operands_of(op)[0]),
     ),
-    *_total("rank", fold=static_rank),
+    *_total("rank", fold=static_rank, action=lambda op: Rank(operands_of(op)[0]), varies=True),
     *_ops(
         "dim",
         speculatable_if=names_a_dimension,
@@ -125,21 +135,42 @@ _OPS = [
         resume=leave_by("memref.alloca_scope.return"),
     ),
     OpModel("memref.alloca_scope.return", yields=True),
-    # These results alias their operands in ways that no action describes.
-    *_total("extract_aligned_pointer_as_index extract_strided_metadata"),
-    *_total("reinterpret_cast", rejects=rejects_negative),
-    *_total("transpose"),
-    *_total_if_static("expand_shape"),
-    *_ops("subview", rejects=rejects_negative, speculatable_if=is_static_slice),
-    *_ops("memory_space_cast", effects=stack_for_ranks),
-    *_ops("reshape", effects=lambda op: Effect.READ | stack_for_ranks(op)),
-    *_ops("realloc", effects=Effect.ANY & ~Effect.OBSERVABLE),
     *_ops("atomic_rmw", effects=Effect.ANY),
+]
+
+_VIEWS = [
+    *_ops(
+        "subview",
+        rejects=rejects_negative,
+        speculatable_if=is_static_slice,
+        action=view(views.subview, *_SLICE),
+    ),
+    *_total("reinterpret_cast", rejects=rejects_negative, action=view(views.reinterpret, *_SLICE)),
+    *_total("view", action=view(views.typed_bytes)),
+    *_total("transpose", action=view(views.transpose, views.permutation_of)),
+    *_total_if_static(
+        "expand_shape", action=view(views.expand, views.groups_of, numbers("static_output_shape"))
+    ),
+    *_total("collapse_shape", action=view(views.collapse, views.groups_of)),
+    *_total("extract_strided_metadata", action=view(views.metadata)),
+    *_total("assume_alignment", action=view(unchanged)),
+    *_ops("memory_space_cast", effects=stack_for_ranks, action=view(unchanged)),
+    *_total("extract_aligned_pointer_as_index", action=lambda op: ToInteger(*operands_of(op))),
+    *_ops(
+        "reshape",
+        effects=lambda op: Effect.READ | stack_for_ranks(op),
+        action=lambda op: Reshape(*operands_of(op)),
+    ),
+    *_ops(
+        "realloc",
+        effects=Effect.ANY & ~Effect.OBSERVABLE,
+        action=lambda op: Reallocate(operands_of(op)[0], operands_of(op)[1:]),
+    ),
 ]
 
 DIALECT = Dialect(
     "memref",
-    _OPS,
+    [*_OPS, *(replace(model, varies=True) for model in _VIEWS)],
     is_promise=lambda name, _: name == "alignment",
     hints=("nontemporal",),
     is_settled=True,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from functools import lru_cache, partial
+from functools import partial
 from weakref import WeakKeyDictionary
 
 from xdsl.ir import Attribute, Operation, OpResult
@@ -24,10 +24,9 @@ from ....ir.models import (
 )
 from ....ir.symbols import symbol_name
 from ..common.families import effects_only, total
-from .types import buffer_of
+from .addresses import pointer_chain
 
 _ops = partial(effects_only, "spirv")
-_buffer_of = lru_cache(maxsize=1024)(buffer_of)
 _CHAINS = ("spirv.AccessChain", "spirv.PtrAccessChain", "spirv.InBoundsPtrAccessChain")
 _MAX_CHAIN = 64
 
@@ -92,56 +91,24 @@ def _is_ordinary(op: Operation) -> bool:
     return access <= {"Aligned", "Nontemporal"} and not _may_be_volatile(op)
 
 
-def _rank(pointer: Attribute) -> int | None:
-    buffer = _buffer_of(pointer)
-    return None if buffer is None or buffer.shape is None else len(buffer.shape)
-
-
-def _is_of_one_cell(op: Operation) -> bool:
-    return _rank(operands_of(op)[0].type) == 0 and _is_ordinary(op)
-
-
-def _variable(op: Operation) -> Allocate | None:
-    if not operands_of(op):
-        return Allocate(on_stack=True)
-    initial, buffer = operands_of(op)[0], _buffer_of(op.results[0].type)
-    fills_one_cell = buffer and buffer.shape == () and buffer.element_type == initial.type
-    return Allocate(on_stack=True, initial=initial) if fills_one_cell else None
-
-
-def _access_chain(op: Operation) -> View | None:
-    base, *indices = operands_of(op)
-    return View(base, indices) if len(indices) <= (_rank(base.type) or 0) else None
-
-
 OPS = [
     *_ops(
         "Variable",
         effects=Effect.ALLOCATE,
-        action=_variable,
-        composite_action=lambda op: Allocate((), True, next(iter(op.operands), None)),
+        action=lambda op: Allocate((), True, next(iter(operands_of(op)), None)),
     ),
     *_ops(
         "Load",
         effects=lambda op: Effect.READ if _is_ordinary(op) else Effect.ANY,
-        action=lambda op: Load(operands_of(op)[0]) if _is_of_one_cell(op) else None,
-        composite_action=lambda op: Load(operands_of(op)[0]) if _is_ordinary(op) else None,
+        action=lambda op: Load(operands_of(op)[0]) if _is_ordinary(op) else None,
     ),
     *_ops(
         "Store",
         effects=lambda op: Effect.WRITE if _is_ordinary(op) else Effect.ANY,
-        action=lambda op: (
-            Store(operands_of(op)[1], operands_of(op)[0]) if _is_of_one_cell(op) else None
-        ),
-        composite_action=lambda op: (
-            Store(op.operands[1], op.operands[0]) if _is_ordinary(op) else None
-        ),
+        action=lambda op: Store(op.operands[1], op.operands[0]) if _is_ordinary(op) else None,
     ),
-    *_ops(
-        "AccessChain",
-        action=_access_chain,
-        composite_action=lambda op: View(operands_of(op)[0], operands_of(op)[1:]),
-    ),
+    *_ops("AccessChain", action=lambda op: View(operands_of(op)[0], operands_of(op)[1:])),
+    *_ops("PtrAccessChain InBoundsPtrAccessChain", action=pointer_chain, varies=True),
     *_ops("GlobalVariable", effects=Effect.ANY, action=lambda op: Global(required(op, "type"))),
     *total(
         "spirv", "mlir.addressof", action=lambda op: AddressOf(symbol_of(required(op, "variable")))

@@ -3,8 +3,9 @@
 from xdsl.ir import Attribute, Operation
 
 from ....ir.adapter.nodes import op_name
-from ....ir.models import Dialect, Environment, keywords_of
+from ....ir.models import Buffer, Dialect, Environment, keywords_of
 from . import arithmetic, constants, memory, structure
+from .addresses import place, pointee_of
 from .targets import float_modes, storage_only
 from .types import buffer_of, lay_out, members
 
@@ -13,6 +14,11 @@ def _is_promise(name: str, value: Attribute) -> bool:
     if name in ("function_control", "spirv.decoration"):
         return not keywords_of(value).isdisjoint(("Pure", "Const", "Restrict", "RestrictPointer"))
     return name == "alignment"
+
+
+def _buffer(type: Attribute) -> Buffer | None:
+    cells = buffer_of(type)
+    return cells and cells._replace(pointee=pointee_of(type))
 
 
 def _environment(op: Operation) -> Environment:
@@ -30,7 +36,8 @@ DIALECT = Dialect(
     materialize=constants.materialize,
     layout=lay_out,
     members=members,
-    buffer=buffer_of,
+    placement=place,
+    buffer=_buffer,
     is_promise=_is_promise,
     environment=_environment,
     conventions=(

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Operation, SSAValue
 
-from ....ir.models import Allocate, Assert, Effect, Extent, Models, View
+from ....ir.memory import view_chain
+from ....ir.models import Allocate, Assert, Effect, Extent, Models
 from ....ir.rules.patterns import Rewriter
 from .kinds import on
-
-_MAX_CASTS = 8
 
 
 @on(lambda model: model.action and model.effects is Effect.OBSERVABLE and model.results == 0)
@@ -21,19 +20,17 @@ def erase_true_assertion(op: Operation, rewriter: Rewriter) -> None:
 
 def _extent(buffer: SSAValue, dimension: int, models: Models) -> SSAValue | int | None:
     """What the buffer's type, that of what it is a cast of, or its allocation says."""
-    for _ in range(_MAX_CASTS):
-        described = models.buffer(buffer.type)
+    base, action, casts = view_chain(models, buffer, casts_only=True)
+    shape: tuple[int, ...] = ()
+    for each in (*(op.results[0] for op, _ in casts), base):
+        described = models.buffer(each.type)
         shape = (described and described.shape) or ()
         if dimension < len(shape) and shape[dimension] >= 0:
             return shape[dimension]
-        action = models.action(buffer.op) if isinstance(buffer, OpResult) else None
-        if isinstance(action, Allocate) and dimension < len(shape):
-            position = sum(extent < 0 for extent in shape[:dimension])
-            return action.sizes[position] if position < len(action.sizes) else None
-        if not isinstance(action, View) or action.indices:
-            return None
-        buffer = action.buffer
-    return None
+    if not isinstance(action, Allocate) or dimension >= len(shape):
+        return None
+    position = sum(extent < 0 for extent in shape[:dimension])
+    return action.sizes[position] if position < len(action.sizes) else None
 
 
 @on(lambda model: model.action and model.effects is Effect.NONE and model.operands == 2)
