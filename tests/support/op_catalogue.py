@@ -186,6 +186,12 @@ def affine_ops():
         map = f"map = affine_map<(d0)[s0] -> ({results})>"
         return Op(f"affine.{name}", "index;index", "index", map)
 
+    def digits(name, operands, results, basis, more=""):
+        basis = basis.replace("?", str(-(1 << 63)))
+        types = (";".join(["index"] * count) for count in (operands, results))
+        return Op(f"affine.{name}_index", *types, f"static_basis = array<i64: {basis}>{more}")
+
+    sizes = ", operandSegmentSizes = array<i32: {}, {}>".format
     divisions = product(("mod", "floordiv", "ceildiv"), ("s0", "7", "1"))
     return [
         *(op("apply", f"d0 {word} {divisor}") for word, divisor in divisions),
@@ -193,6 +199,13 @@ def affine_ops():
         op("apply", "(d0 * s0) mod 5"),
         op("min", "d0, s0, 9"),
         op("max", "d0, s0 floordiv 2, -9"),
+        digits("delinearize", 1, 3, "4, 5, 6"),
+        digits("delinearize", 1, 1, "4"),
+        digits("delinearize", 3, 4, "?, 3, ?"),
+        digits("delinearize", 3, 2, "?, ?"),
+        digits("linearize", 3, 1, "2, 3, 5", sizes(3, 0)),
+        digits("linearize", 4, 1, "7, ?", sizes(3, 1)),
+        digits("linearize", 3, 1, "9, ?", sizes(2, 1) + ", disjoint"),
     ]
 
 

@@ -31,10 +31,10 @@ from ....ir.models import (
 from ....ir.semantics import Elementwise, Scope
 from ..common.control_flow import counted_step, if_jumps, leave_by, loop_counter, single_blocks
 from ..common.families import effects_only
-from ..common.indices import rejects_basis, rejects_in_division
+from ..common.indices import rejects_in_division
 from ..common.shaped import index_count_error
 from ..common.value_edits import DROPS_VALUES
-from . import edits
+from . import edits, linearization
 from .maps import dispute_overflow, evaluate
 
 _ops = partial(effects_only, "affine")
@@ -205,14 +205,11 @@ _OPS = [
     *_ops("parallel", terminates=True, edits=edits.PARALLEL),
     *_ops("vector_load", effects=Effect.READ),
     *_ops("vector_store", effects=Effect.WRITE),
-    *_ops("delinearize_index linearize_index"),
 ]
 
 
 def _guarded(model: OpModel) -> OpModel:
-    if model.name.endswith("linearize_index"):
-        return replace(model, rejects=rejects_basis)
     return model if model.yields else replace(model, rejects=rejects_in_division)
 
 
-DIALECT = Dialect("affine", list(map(_guarded, _OPS)), is_settled=True)
+DIALECT = Dialect("affine", [*map(_guarded, _OPS), *linearization.OPS], is_settled=True)

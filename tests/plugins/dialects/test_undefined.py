@@ -509,7 +509,54 @@ def test_only_the_undefined_lanes_of_a_spirv_vector_are_arbitrary():
         assert semantics.fold(data) is None
 
 
+def on_small_indices(op, oracle):
+    """Checks every operand at an index of 4 bits. The oracle reads them as signed."""
+    semantics = op.semantics(MODELS.at_width(4))
+    for operands in product(range(-8, 8), repeat=len(op.operand_types)):
+        bits, expected = [x % 16 for x in operands], oracle(*operands)
+        assert outcome(semantics, bits) == expected, operands
+        assert (semantics.fold(bits) is None) == (expected in (UB, POISON)), operands
+
+
+def test_delinearize_index():
+    def oracle(x, b, c):
+        if min(b, c) <= 0 or b * c > 7:
+            return UB
+        return x // (b * c) % 16, x // c % b, x % c
+
+    basis = f"static_basis = array<i64: 2, {-(2**63)}, {-(2**63)}>"
+    on_small_indices(Op("affine.delinearize_index", *["index;" * 3] * 2, basis), oracle)
+
+
+@pytest.mark.parametrize("promise", ["", ", disjoint"])
+def test_linearize_index(promise):
+    def oracle(x, y, b):
+        is_broken = promise and not (x < 3 and 0 <= y < b)
+        overflows = not (fits(x * b, 4, True) and fits(x * b + y, 4, True))
+        return POISON if is_broken or overflows else (x * b + y) % 16
+
+    basis = f"static_basis = array<i64: 3, {-(2**63)}>, operandSegmentSizes = array<i32: 2, 1>"
+    on_small_indices(Op("affine.linearize_index", "index;" * 3, "index", basis + promise), oracle)
+
+
+def test_ranges_bound_digits_but_trust_no_promise():
+    text = """func.func @f(%x: index, %n: index) -> (i1, i1, i1, i1) {
+      %six = arith.constant 6 : index
+      %s:3 = affine.delinearize_index %x into (6, 5, 6) : index, index, index
+      %d:2 = affine.delinearize_index %x into (%n) : index, index
+      %l = affine.linearize_index disjoint [%x, %n] by (1, 6) : index
+      %a = arith.cmpi ult, %s#1, %six : index
+      %b = arith.cmpi slt, %s#0, %six : index
+      %c = arith.cmpi slt, %l, %six : index
+      %e = arith.cmpi sge, %d#1, %six : index
+      return %a, %b, %c, %e : i1, i1, i1, i1
+    }"""
+    assert transformed(text, "default").count("arith.cmpi") == 3
+
+
 PARTIAL = {
+    "affine.delinearize_index",
+    "affine.linearize_index",
     *(case.values[0] for case in CASES),
     *TO_INTEGER,
     *SELECTS,
