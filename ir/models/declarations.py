@@ -124,6 +124,9 @@ class Dialect:
     is_settled: bool = False
     """Its ops keep their operands and their syntax from one version to the next. So one with a
     meaning that has too few or too many is a mistake, and not of another version."""
+    is_open: bool = False
+    """Though some of its ops have meanings, validation takes one that it cannot follow for an
+    event that both sides must have, such as a barrier. Otherwise such an op is unsupported."""
     materialize: Callable[[OpFactory, Attribute, Attribute], Operation | None] | None = None
     """Builds a constant op for a value and a type, or refuses with None, and the value stays.
     A dialect with no such function lets any other dialect supply its constants."""

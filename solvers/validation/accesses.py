@@ -9,7 +9,6 @@ from typing import NamedTuple
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...ir.algebra import Term, constant
-from ...ir.interpreter.placement import Alignment, natural_alignment, packing_of
 from ...ir.models import Load, Store
 from ...ir.semantics import Lanes, Unsupported
 from .alike import is_new
@@ -17,6 +16,7 @@ from .attributes import unread_of
 from .behaviour import Behaviour, Claim, Placement
 from .nans import Nans
 from .paths import State
+from .placement import Alignment, natural_alignment, packing_of
 from .program import Program
 from .values import ADDRESS, START, Place, Window
 

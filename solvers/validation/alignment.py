@@ -6,8 +6,8 @@ from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Attribute, Operation
 
 from ...ir.adapter.nodes import get_property
-from ...ir.interpreter.placement import Alignment, natural_alignment
 from ...ir.models import Allocate, Global, Load, Models, Store
+from .placement import Alignment, natural_alignment
 
 ALIGNMENT = "alignment"
 ALIGNED = (Allocate, Global, Load, Store)

@@ -14,10 +14,10 @@ from xdsl.ir import Attribute, Operation
 
 from ...ir.adapter.nodes import NAME_KEY, dialect_of, get_property, op_name
 from ...ir.attributes import attribute_text
-from ...ir.interpreter.placement import Alignment
 from ...ir.models import Allocate, Dialect, Global, Models
 from ...ir.models.strangers import strangers
 from .alignment import ALIGNED, ALIGNMENT, exactly
+from .placement import Alignment
 from .program import Program
 
 OF_VALUES = ("arg_attrs", "res_attrs")

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from xdsl.ir import Operation
 
 from ...ir.algebra import FALSE, TRUE, Term, any_of, constant, select
-from ...ir.interpreter.placement import Alignment
 from ...ir.semantics import Formula, Lane, Lanes
 from .attributes import Unread
 from .memory import Memory, Moment
 from .paths import Path, State
+from .placement import Alignment
 from .values import CLOCK, Block, Pointer, Value
 from .world import World
 

@@ -9,8 +9,6 @@ from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...ir.algebra import FALSE, TRUE, Sort, Term, all_of, any_of, constant, select
-from ...ir.interpreter.actions import initial_lanes, is_fixed, plain_buffer
-from ...ir.interpreter.placement import Alignment, natural_alignment, packing_of
 from ...ir.models import (
     Action,
     AddressOf,
@@ -29,9 +27,11 @@ from .accesses import Access, Accesses
 from .alignment import stated_alignment
 from .attributes import unread_of
 from .behaviour import Behaviour, Placement
+from .cells import initial_lanes, is_fixed, plain_buffer
 from .choices import Choices
 from .limits import check_lanes
 from .paths import Path, State
+from .placement import Alignment, natural_alignment, packing_of
 from .program import Program
 from .taints import UNDEF, Taints
 from .values import (
@@ -66,19 +66,20 @@ def _extents(shape: Sequence[int]) -> tuple[Term, ...]:
 
 def _descend(window: Window, indices: Sequence[Lane]) -> tuple[Window, Term]:
     """The part at `indices`, with its offset from the window's, and whether it is in bounds."""
-    part, valid = window._replace(offset=START), TRUE
-    for index, poison in indices:
-        if not part.shape and part.element.shape:
+    part, rest = window._replace(offset=START), [index for index, _ in indices]
+    valid = ~any_of(poison for _, poison in indices)
+    while rest:
+        if not part.shape:
             element, shape = _flattened(part.element, ())
             part = part._replace(element=element, shape=shape)
         if part.shape:
-            valid &= ~poison & index.ult(part.shape[0])
-            part = part._replace(shape=part.shape[1:])
-            part = part._replace(offset=part.offset + index * part.size)
-        elif index.bits is not None and index.bits < len(members := part.element.members):
-            valid &= ~poison
-            skipped = sum(member.size for member in members[: index.bits])
-            part = part._replace(element=members[index.bits], offset=part.offset + skipped)
+            whole, taken, rest = part.descriptor, rest[: len(part.shape)], rest[len(part.shape) :]
+            valid &= whole.contains(taken)
+            offset = part.offset + whole.address(taken)
+            part = part._replace(offset=offset, shape=whole.part(taken).sizes)
+        elif (bits := rest.pop(0).bits) is not None and bits < len(members := part.element.members):
+            skipped = sum(member.size for member in members[:bits])
+            part = part._replace(element=members[bits], offset=part.offset + skipped)
         else:
             raise Unsupported("an index that is not one of the buffer's")
     return part, valid

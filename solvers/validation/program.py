@@ -29,8 +29,6 @@ from ...ir.adapter.nodes import (
 from ...ir.attributes import attribute_text
 from ...ir.attributes.scanner import word_or_quoted
 from ...ir.dominance import reverse_postorder
-from ...ir.interpreter.placement import Alignment, natural_alignment
-from ...ir.memory.cells import cell_action
 from ...ir.models import (
     Action,
     AddressOf,
@@ -46,6 +44,8 @@ from ...ir.models import (
 from ...ir.symbols import Symbols, is_hidden_function, references_of, symbol_name, visibility_of
 from .alignment import stated_alignment
 from .limits import Budget
+from .placement import Alignment, natural_alignment
+from .provable import ProvableModels
 from .schedule import Schedule
 
 SymbolPath: TypeAlias = tuple[str, ...]
@@ -70,7 +70,7 @@ def header_of(op: Operation, *, without: Collection[str] = ()) -> tuple[Hashable
 
 class Program:
     def __init__(self, root: Operation, models: Models) -> None:
-        models = models.within(root)
+        models = ProvableModels(models.within(root))
         self.root, self.models = root, models
         self.graph = index(root, models)
         self.symbols = Symbols(models)
@@ -219,7 +219,7 @@ class Program:
 
     def action_of(self, op: Operation) -> Action | None:
         if id(op) not in self._actions:
-            self._actions[id(op)] = cell_action(self.models, op)
+            self._actions[id(op)] = self.models.action(op)
         return self._actions[id(op)]
 
     def global_at(self, path: SymbolPath) -> Global | None:
@@ -280,14 +280,15 @@ class Program:
         """Whether the op counts as one that may do anything, since at most its effects are known.
 
         Where others of its dialect have meanings, it is not unknown in this sense. It has one that
-        we lack, and a transform may well remove or replace it.
+        we lack, and a transform may well remove or replace it. A dialect that `is_open` says not.
         """
         dialect, model = self.models.dialects.get(dialect_of(op_name(op))), self.models.of(op)
         if op.regions or successors_of(op) or op.next_op is None:
             return False
         if model and (model.computes or model.steers or model.action or model.freezes):
             return False
-        if dialect and any(x.meaning or x.action or x.steers for x in dialect.ops):
+        others = dialect.ops if dialect and not dialect.is_open else ()
+        if any(x.meaning or x.action or x.steers for x in others):
             return False
         return not self.is_pure_unknown(op)
 

@@ -8,11 +8,10 @@ from typing import Literal, NamedTuple, TypeAlias
 from xdsl.ir import Operation
 
 from ...ir.algebra import FALSE, TRUE, Sort, Term, all_of, any_of, constant, int_sort, select
+from ...ir.memory import ADDRESS, Descriptor
 from ...ir.semantics import Lane, Lanes, Layout, Unsupported, select_lane
 from .limits import check_lanes
 
-ADDRESS = int_sort(64)
-"""The position of a lane in a block."""
 IDENTITY = int_sort(40)
 """How the outside world knows a block. The ranges are below."""
 CLOCK = int_sort(22)
@@ -92,12 +91,14 @@ class Window(NamedTuple):
     shape: tuple[Term, ...]
 
     @property
+    def descriptor(self) -> Descriptor:
+        """From its own first lane. It counts lanes in place of bytes."""
+        return Descriptor.row_major(self.shape, self.element.size)
+
+    @property
     def size(self) -> Term:
         """In lanes."""
-        size = constant(self.element.size, ADDRESS)
-        for extent in self.shape:
-            size *= extent
-        return size
+        return self.descriptor.elements * self.element.size
 
 
 class Pointer(NamedTuple):

@@ -16,10 +16,10 @@ from xdsl.ir import Attribute
 
 from ...ir.algebra import BOOL, FALSE, TRUE, Sort, Term, all_of, any_of, constant, variable
 from ...ir.attributes import attribute_text
-from ...ir.interpreter.actions import plain_buffer
 from ...ir.models import Models
 from ...ir.semantics import Lane, Lanes, Layout, Unsupported, layout_of
 from ..smt.terms import same_bits
+from .cells import plain_buffer
 from .limits import Budget, check_lanes
 from .values import (
     ADDRESS,

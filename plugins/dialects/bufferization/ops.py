@@ -26,4 +26,4 @@ _OPS = [
     )
 ]
 
-DIALECT = Dialect("bufferization", _OPS)
+DIALECT = Dialect("bufferization", _OPS, is_open=True)

@@ -1,0 +1,46 @@
+"""Memory as proofs know it: row-major cells of one type, counted in lanes and not in bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from xdsl.ir import Attribute
+
+from ...ir.attributes import dense_bits
+from ...ir.models import Buffer, Global, Models
+from ...ir.models.literals import literal_of
+from ...ir.semantics import Unsupported
+
+
+def plain_buffer(
+    models: Models, type: Attribute, only_element: Attribute | None = None
+) -> tuple[Buffer, tuple[int, ...]]:
+    """What `type` points at, and its shape. An opaque pointer points at `only_element`."""
+    buffer = models.buffer(type) if only_element is None else Buffer(only_element)
+    if buffer is None or buffer.shape is None or not buffer.is_plain:
+        raise Unsupported("a buffer whose layout is not known to be row-major")
+    return buffer, buffer.shape
+
+
+def is_fixed(buffer: Buffer | None) -> bool:
+    """Whether the buffer's type gives all its extents and strides."""
+    if buffer is None or buffer.shape is None:
+        return False
+    return buffer.is_plain and min(buffer.shape, default=0) >= 0
+
+
+def initial_lanes(models: Models, action: Global, buffer: Buffer) -> Callable[[int], Any]:
+    """From a lane of a global to the bits with which it begins."""
+    if action.initial is None:
+        return (lambda lane: 0) if action.is_unwritten else _unknown_lane
+    if (bits := dense_bits(action.initial)) is not None:
+        return lambda lane: bits[lane if len(bits) > 1 else 0]
+    whole = literal_of(models, action.initial, buffer.element_type)
+    if buffer.shape or isinstance(whole, Attribute):
+        return _unknown_lane
+    return lambda lane: whole[lane % len(whole)] if isinstance(whole, tuple) else whole
+
+
+def _unknown_lane(lane: int) -> Any:
+    raise Unsupported("a global whose initial contents are not known")

@@ -1,0 +1,57 @@
+"""The models without what a proof cannot follow.
+
+The encoding and its replay both use these, so that the interpreter never runs an op by a meaning
+where the encoding took it for an unknown function or an event.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from xdsl.ir import Operation
+
+from ...ir.adapter.nodes import dialect_of, operands_of
+from ...ir.algebra import FALSE
+from ...ir.memory.cells import cell_action
+from ...ir.models import Effect, Models, OpModel
+
+
+class ProvableModels(Models):
+    def __init__(self, full: Models) -> None:
+        vars(self).update(vars(full))
+        self._full = full
+        self._by_op: dict[Operation, OpModel | None] = {}
+
+    def within(self, op: Operation) -> Models:
+        return self
+
+    def of(self, op: Operation) -> OpModel | None:
+        if op not in self._by_op:
+            model = self._full.of(op)
+            self._by_op[op] = model and self._provable(op, model)
+        return self._by_op[op]
+
+    def _provable(self, op: Operation, model: OpModel) -> OpModel:
+        full = self._full
+        if model.action and cell_action(full, op) is None:
+            model = replace(model, action=None)
+        if model.ambient:
+            model = replace(model, ambient=None)
+        if model.meaning is None or op.regions:
+            return model
+        semantics, effects = full.semantics(op, model), full.effects(op, model)
+        if semantics is None and not self._may_be_unknown(op, model, effects):
+            return model
+        is_total = model.speculatable
+        if semantics is not None:
+            if not (semantics.formula and semantics.formula.is_opaque):
+                return model
+            is_total = semantics.formula.outcome.hazard is FALSE
+        return replace(model, meaning=None, part=None, effects=effects, speculatable=is_total)
+
+    def _may_be_unknown(self, op: Operation, model: OpModel, effects: Effect) -> bool:
+        """Otherwise the meaning is kept, to tell the user what it lacks."""
+        dialect = self.dialects.get(dialect_of(model.name))
+        layouts = (self.layout(x.type) for x in (*operands_of(op), *op.results))
+        is_on_data = not effects and all(layout and layout.size >= 0 for layout in layouts)
+        return is_on_data or bool(dialect and dialect.is_open)
