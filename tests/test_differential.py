@@ -5,13 +5,15 @@ import pytest
 from kildall.ir.adapter.nodes import op_name, walk
 from support import needs_llvm
 from support.generator import generate
-from support.generator.differential import PASSES, check, interpret, read
+from support.generator.differential import PASSES, check, interpret, read, shaped_program_of
 from support.generator.native import run_natively
 from support.generator.reducer import reduce
+from support.generator.shaped import KINDS, generate_shaped
 
 
 def test_a_seed_decides_its_program():
     assert generate(1) == generate(1) != generate(2)
+    assert generate_shaped(1) == generate_shaped(1) != generate_shaped(5)
 
 
 @pytest.mark.parametrize("name", PASSES)
@@ -29,6 +31,14 @@ def test_the_interpreter_agrees_with_mlir_runner():
 @needs_llvm
 def test_passes_keep_the_output_under_mlir_runner():
     assert list(check(range(18, 20), PASSES, native=True)) == []
+
+
+@needs_llvm
+def test_passes_keep_the_output_of_views_pointers_tensors_and_vectors():
+    seeds = range(len(KINDS))
+    assert (
+        list(check(seeds, PASSES, native=True, interpreted=False, source=shaped_program_of)) == []
+    )
 
 
 @needs_llvm

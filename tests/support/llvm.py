@@ -19,6 +19,9 @@ needs_tblgen = pytest.mark.skipif(
     reason="needs llvm-22 and libmlir-22-dev",
 )
 
+BUFFERIZED = re.compile(r"(tensor|linalg)\.\w|(?<!> : )tensor<")
+"""Finds what needs bufferizing, which the type of a dense attribute does not."""
+
 _TOSA = "tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor"
 
 # Lowerings also fold a little, so each of these runs only on a module that needs it.
@@ -26,7 +29,7 @@ _EARLY_LOWERINGS = (
     (r"spirv\.\w", "--convert-spirv-to-llvm"),
     (r"tosa\.\w", f"--pass-pipeline=builtin.module(func.func({_TOSA}))"),
     (
-        r"tensor<|linalg\.\w",
+        BUFFERIZED,
         "--convert-elementwise-to-linalg",
         "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops",
         "--convert-bufferization-to-memref",

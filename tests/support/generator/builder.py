@@ -196,7 +196,8 @@ class Builder:
 
     def statements(self, most):
         for _ in range(self.random.randint(min(1, most), most)):
-            allowed = [(function, weight) for function, weight, when in STATEMENTS if when(self)]
+            statements = self.program.statements
+            allowed = [(function, weight) for function, weight, when in statements if when(self)]
             functions = [function for function, _ in allowed]
             weights = [weight * self.program.taste(function) for function, weight in allowed]
             self.fuel -= 1

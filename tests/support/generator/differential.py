@@ -11,9 +11,11 @@ from kildall.ir.interpreter import Interpreter, Stopped, format_event
 from kildall.ir.symbols import Symbols
 from kildall.plugins import Registry, optimize, parse, to_text
 
+from ..llvm import mlir_opt
 from .native import run_natively
 from .outside import linked
 from .program import generate
+from .shaped import generate_shaped
 
 REGISTRY = Registry(installed=False)
 MODELS = REGISTRY.models
@@ -41,6 +43,11 @@ def program_of(seed):
 def hard_program_of(seed):
     """Every other one has a world outside it, so that only `output_of` can run it."""
     return generate(seed, spirv=seed % 4 == 3, outside=seed % 2 == 1)
+
+
+def shaped_program_of(seed):
+    """In generic form, since xDSL lacks the custom syntax of many of its ops."""
+    return mlir_opt(generate_shaped(seed), "--mlir-print-op-generic")
 
 
 def read(text):
@@ -87,7 +94,10 @@ def difference(expected, found):
 
 
 def transform(text, passes, expected):
-    """The text after `passes`, and the stage and message of what is wrong with it, or None."""
+    """The text after `passes`, and the stage and message of what is wrong with it, or None.
+
+    If nothing is `expected`, the result is not interpreted.
+    """
     try:
         module = read(text)
         if not optimize(module, passes, registry=REGISTRY) and passes != "none":
@@ -97,21 +107,24 @@ def transform(text, passes, expected):
         return text, ("transforming", error.message)
     try:
         # Reading the output back verifies it.
+        if expected is None:
+            read(text)
+            return text, None
         message = difference(expected, output_of(text))
     except KildallError as error:
         return text, ("rereading", error.message)
     return text, message and ("interpreter", message)
 
 
-def check(seeds, pipelines, *, native):
+def check(seeds, pipelines, *, native, interpreted=True, source=hard_program_of):
     """Every failure of each of `pipelines`, such as "sccp,dce", on the programs of `seeds`."""
     waiting = {}
     for seed in seeds:
-        text = hard_program_of(seed)
-        expected = output_of(text)
+        text = source(seed)
+        expected = output_of(text) if interpreted else None
         if isinstance(expected, str):
             yield Failure(seed, "none", "interpreter", expected)
-            continue
+            expected = None
         waiting[text] = seed, "none", expected
         for passes in pipelines:
             after, fault = transform(text, passes, expected)
@@ -126,9 +139,13 @@ def check(seeds, pipelines, *, native):
 
 
 def _check_natively(waiting):
-    outputs = run_natively(list(map(linked, waiting)))
+    """Where the interpreter gave no output, a seed's first program, the input, is the reference."""
+    outputs, first = run_natively(list(map(linked, waiting))), {}
     for (seed, passes, expected), found in zip(waiting.values(), outputs, strict=True):
-        if message := difference(expected, found):
+        reference = first.setdefault(seed, found if expected is None else expected)
+        if isinstance(reference, str) and passes != "none":
+            continue
+        if message := difference(reference, found):
             yield Failure(seed, passes, "mlir-runner", message)
 
 

@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from ..llvm import run_mlir
+from ..llvm import BUFFERIZED, run_mlir
 
 _SEPARATOR = "end-of-program"
 _SECONDS = 10
@@ -37,8 +37,7 @@ def _run_together(texts):
     return [output.split() for output in " ".join(words).split(_SEPARATOR)[:-1]]
 
 
-def run_natively(texts):
-    """For each program the words that it prints, or else the reason that it could not be run."""
+def _run_batch(texts):
     if not texts:
         return []
     try:
@@ -47,4 +46,14 @@ def run_natively(texts):
         if len(texts) == 1:
             return [str(error).partition("Stack dump")[0][:400]]
     half = len(texts) // 2
-    return run_natively(texts[:half]) + run_natively(texts[half:])
+    return _run_batch(texts[:half]) + _run_batch(texts[half:])
+
+
+def run_natively(texts):
+    """For each program the words that it prints, or else the reason that it could not be run."""
+    outputs = {}
+    # Bufferization breaks some programs that do not need it.
+    for is_bufferized in (False, True):
+        batch = [text for text in texts if bool(BUFFERIZED.search(text)) == is_bufferized]
+        outputs.update(zip(batch, _run_batch(batch), strict=True))
+    return [outputs[text] for text in texts]

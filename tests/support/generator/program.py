@@ -37,6 +37,8 @@ def generate(seed, *, size=12, spirv=False, outside=False):
 
 
 class _Program:
+    statements = STATEMENTS
+
     def __init__(self, seed, size, has_spirv, has_outside):
         self.random = random = Random(seed)
         self.size = size
