@@ -11,7 +11,7 @@ from .algebra import FALSE, TRUE
 from .algebra.identities import notable_values
 from .models import Models, OpModel
 from .models.literals import Literal, attribute_of, literal_of
-from .semantics import Data, Lanes, Semantics, Unknown, Unsupported
+from .semantics import Data, Lanes, Semantics, Structured, Unknown, Unsupported
 from .semantics.formula import Outcome
 
 VARIES = Unknown(-1)
@@ -26,7 +26,12 @@ def fold_op(
     models: Models,
 ) -> Sequence[Literal] | None:
     """The op's results: by its `semantics` if it has any, and else by its model's folder."""
-    if semantics is not None:
+    if type(model.meaning) is Structured:
+        from .spaces.folding import fold_space
+
+        if (results := fold_space(op, operands, models)) is not None:
+            return results
+    if semantics is not None and (semantics.formula or _is_partly_known(model, operands)):
         return fold(semantics, known_data(op, operands))
     if model.fold is None:
         return None
@@ -41,6 +46,11 @@ def fold_op(
         return [literal_of(models, *x) for x in zip(results, op.result_types, strict=True)]
     except Unsupported:
         return None
+
+
+def _is_partly_known(model: OpModel, operands: Sequence[Literal | Unknown]) -> bool:
+    """Whether lanes may tell more than a space did."""
+    return type(model.meaning) is not Structured or Unknown in map(type, operands)
 
 
 def known_data(op: Operation, operands: Sequence[Literal | Unknown]) -> list[Data | Unknown]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from .operators import NAMESPACE, expression
@@ -43,9 +44,22 @@ class FunctionSource:
     def __init__(self, parameters: Sequence[str], names: Mapping[Term, str]) -> None:
         self._lines = [f"def compiled({', '.join(parameters)}):"]
         self._names = dict(names)
+        self._indent = " "
 
     def add(self, line: str) -> None:
-        self._lines.append(f" {line}")
+        self._lines.append(self._indent + line)
+
+    def name(self, variable: Term, text: str) -> None:
+        self._names[variable] = text
+
+    @contextmanager
+    def block(self, header: str) -> Iterator[None]:
+        """The lines added meanwhile go under `header`. What they compute is unknown afterwards."""
+        self.add(header)
+        outer = self._names, self._indent
+        self._names, self._indent = dict(self._names), f"{self._indent} "
+        yield
+        self._names, self._indent = outer
 
     def compute(self, root: Term) -> str:
         """Add the lines that compute `root`, and return the expression for it."""
@@ -58,7 +72,7 @@ class FunctionSource:
                 raise ValueError(f"the variable {term.name} is not an input")
             operands = [names[argument] for argument in term.arguments]
             sorts = [argument.sort for argument in term.arguments]
-            names[term] = f"t{len(names)}"
+            names[term] = f"t{len(self._lines)}"
             self.add(f"{names[term]} = {expression(term.operator, operands, sorts, term.sort)}")
         return names[root]
 

@@ -1,5 +1,6 @@
 """Runs programs on their op models, with poison and undefined behaviour made visible."""
 
+from ..spaces.values import Tensor
 from .interpreter import Interpreter
 from .machine import Event, Handler, Observer
 from .memory import Pointer, Value
@@ -17,6 +18,7 @@ __all__ = [
     "ReachedUndefined",
     "ReachedUnsupported",
     "Stopped",
+    "Tensor",
     "Value",
     "format_event",
     "format_value",

@@ -12,6 +12,9 @@ from xdsl.ir import Attribute
 from ..algebra import BOOL, Sort, floats
 from ..errors import KildallError
 from ..models import Models
+from ..spaces.lookup import kind_of
+from ..spaces.steps import WHOLE, Kind
+from ..spaces.values import Tensor
 from .interpreter import Interpreter
 from .memory import Contents, Value
 
@@ -21,7 +24,7 @@ _TRUTHS = {"false": 0, "true": 1}
 
 
 def parse_argument(interpreter: Interpreter, models: Models, word: str, type: Attribute) -> Value:
-    """One scalar also fills an aggregate or a buffer. A list gives a buffer its dynamic extents."""
+    """One scalar also fills an aggregate or a buffer. A list also gives the dynamic extents."""
     try:
         return _parse(interpreter, models, word, type)
     except ValueError as error:
@@ -32,16 +35,15 @@ def _parse(interpreter: Interpreter, models: Models, word: str, type: Attribute)
     if word == "poison":
         return None
     buffer = models.buffer(type)
+    kind = kind_of(models, type)
+    if buffer is None and kind.is_shaped and not (kind.layout and kind.layout.size >= 0):
+        return _tensor(word, kind)
     layout = models.layout(type if buffer is None else buffer.element_type)
     if layout is None or layout.size < 0 or layout.members or (buffer and not buffer.is_plain):
         raise ValueError("values of that type cannot be given")
     outer = (buffer and buffer.shape) or ()
     wanted = Contents.of(layout, outer).shape
-    words, shape = _flatten(word)
-    if not shape and min(wanted, default=0) >= 0:
-        shape = wanted
-    if len(shape) != len(wanted) or any(0 <= x != y for x, y in zip(wanted, shape, strict=True)):
-        raise ValueError("the list has another shape" if shape else "it needs a list")
+    words, shape = _shaped(word, wanted)
     lanes = [_scalar(each, layout.sort) for each in words]
 
     def element(position: int) -> Value:
@@ -51,6 +53,23 @@ def _parse(interpreter: Interpreter, models: Models, word: str, type: Attribute)
     if buffer is None:
         return element(0)
     return interpreter.allocate(buffer.element_type, shape[: len(outer)], element)
+
+
+def _tensor(word: str, kind: Kind) -> Tensor:
+    if kind.sort is WHOLE:
+        raise ValueError("values of that type cannot be given")
+    words, shape = _flatten(word) if kind.shape is None else _shaped(word, kind.shape)
+    return Tensor(shape, tuple(_scalar(each, kind.sort) for each in words))
+
+
+def _shaped(word: str, wanted: Sequence[int]) -> tuple[list[str], Sequence[int]]:
+    """`_flatten`, for a value of a shape whose dynamic extents are negative."""
+    words, shape = _flatten(word)
+    if not shape and min(wanted, default=0) >= 0:
+        shape = wanted
+    if len(shape) != len(wanted) or any(0 <= x != y for x, y in zip(wanted, shape, strict=True)):
+        raise ValueError("the list has another shape" if shape else "it needs a list")
+    return words, shape
 
 
 def _flatten(word: str) -> tuple[list[str], Sequence[int]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 from xdsl.dialects.builtin import SymbolRefAttr
@@ -13,12 +13,13 @@ from xdsl.ir import Block, Operation, Region
 from ..adapter.nodes import dialect_of, operands_of, successors_of
 from ..memory.cells import lane_action
 from ..models import AddressOf, Assert, Call, Computed, Control, Effect, Jump, OpModel, symbol_of
-from ..semantics import UndefinedBehaviour, Unsupported
+from ..semantics import Structured, UndefinedBehaviour, Unsupported
 from .actions import decode_action
 from .expressions import cost_of, decode_constant, decode_folder, decode_meaning, reader, traced
 from .machine import Compute, Event, Instruction, Machine, Step, Values
 from .memory import Value
 from .parts import decode_freeze, decode_part, holds_pointer
+from .spaces import decode_ambient, decode_nest, decode_on_tensors, decode_space, decode_yield
 
 Arrival: TypeAlias = Callable[[Values, Sequence[Any]], Instruction]
 """Binds a block's arguments or an op's results, and gives the instruction that follows."""
@@ -36,6 +37,8 @@ def decode(machine: Machine, op: Operation) -> Step:
         raise Unsupported("a dialect whose constants no other may stand in for")
     if model.call is not None:
         return _call(machine, op, model.call(op))
+    if op.regions and _is_structured(model):
+        return decode_nest(machine, op, partial(entering, machine), _finishing(machine, op))
     if model.control is not None and op.regions:
         enter = _control(machine, op, op, model.control(op))
         return _marking_stack(machine, op, enter) if machine.models.frees_stack(op) else enter
@@ -43,6 +46,10 @@ def decode(machine: Machine, op: Operation) -> Step:
         return _announced(machine, op, _terminator(machine, op, model))
     machine.instruction(op).cost = cost_of(machine, op)
     return _straight(machine, op, _computation(machine, op, model))
+
+
+def _is_structured(model: OpModel | None) -> bool:
+    return model is not None and isinstance(model.meaning, Structured)
 
 
 def _is_observable(machine: Machine, op: Operation, model: OpModel) -> bool:
@@ -58,9 +65,14 @@ def _is_distinct(machine: Machine, model: OpModel) -> bool:
 
 
 def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
+    if _is_structured(model) and not (model.freezes and machine.handler):
+        return _choosing(machine, op, decode_space(machine, op))
     part = model.part and model.part(op)
     if part is not None and machine.models.semantics(op, model) is None:
         return decode_part(machine, op, part)
+    if model.ambient is not None:
+        reason = "a value that no op around it gives"
+        return decode_ambient(model.ambient(op), lambda x: _handled(machine, op, reason)(x))
     if model.freezes and machine.handler is None and not machine.folding:
         return decode_freeze(machine, op)
     if model.constant is not None:
@@ -69,8 +81,9 @@ def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
             with suppress(Unsupported):
                 return decode_action(machine, op, address)
         return decode_constant(machine, op, model)
-    if model.meaning is not None:
-        return _choosing(machine, op, decode_meaning(machine, op, model))
+    if model.meaning is not None and not model.freezes:
+        compute = decode_on_tensors(machine, op, model) or decode_meaning(machine, op, model)
+        return _choosing(machine, op, compute)
     if model.action and (action := lane_action(model.action(op))) is not None:
         return decode_action(machine, op, action)
     if model.fold is not None and not machine.models.effects(op, model):
@@ -158,6 +171,9 @@ def _terminator(machine: Machine, op: Operation, model: OpModel) -> Step:
     if model.control is not None:
         return _control(machine, op, owner, model.control(op))
     around = owner and machine.models.of(owner)
+    nest = owner.parent_op() if owner and around and around.yields else owner
+    if nest is not None and _is_structured(machine.models.of(nest)):
+        return decode_yield(machine, op, nest)
     control = around.resume(owner, op) if owner and around and around.resume else None
     if owner is None or control is None:
         raise Unsupported("a terminator that the op around it does not explain")

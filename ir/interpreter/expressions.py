@@ -6,13 +6,15 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from xdsl.dialects.builtin import i1
+from xdsl.dialects.builtin import TensorType, i1
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ..adapter.nodes import operands_of
+from ..attributes import dense_bits
 from ..folding import VARIES, fold, fold_op
 from ..models import Expression, Models, OpModel
-from ..semantics import MAX_LANES, Data, Formula, Semantics, Unsupported
+from ..semantics import MAX_LANES, Data, Formula, Semantics, Structured, Unsupported
+from ..spaces.values import Tensor
 from .machine import Compute, Machine, Values
 
 _LANES_A_STEP = 4
@@ -37,7 +39,9 @@ def traced(models: Models, expression: Expression) -> Formula:
 
 
 def cost_of(machine: Machine, op: Operation) -> int:
-    """An op on aggregates takes as many steps as its work is worth."""
+    """An op on aggregates takes as many steps as its work is worth. A space counts its own."""
+    if (model := machine.models.of(op)) and isinstance(model.meaning, Structured):
+        return 1
     layouts = filter(None, (machine.models.layout(x.type) for x in (*operands_of(op), *op.results)))
     return 1 + min(max((x.size for x in layouts), default=0), MAX_LANES) // _LANES_A_STEP
 
@@ -48,17 +52,22 @@ def decode_constant(machine: Machine, op: Operation, model: OpModel) -> Compute:
 
 
 def _computable(machine: Machine, literal: Any, result: SSAValue) -> Any:
-    if isinstance(literal, Attribute) and machine.models.layout(result.type) is not None:
+    layout = isinstance(literal, Attribute) and machine.models.layout(result.type)
+    if not layout:
+        return literal
+    bits = dense_bits(literal) if isinstance(result.type, TensorType) and layout.size > 0 else None
+    if bits is None:
         raise Unsupported("a constant that is too large, or whose elements are not known")
-    return literal
+    return Tensor(layout.shape, bits)
 
 
 def decode_meaning(machine: Machine, op: Operation, model: OpModel) -> Compute:
     semantics, read = machine.models.semantics(op, model), reader(operands_of(op))
-    if semantics is None:
-        if not is_selection(machine.models, op, model):
-            raise Unsupported("no meaning at these types and properties")
+    is_whole = semantics is None or isinstance(op.results[0].type, TensorType)
+    if is_whole and is_selection(machine.models, op, model):
         return lambda values: _select(*read(values))
+    if semantics is None:
+        raise Unsupported("no meaning at these types and properties")
     if machine.folding:
         return lambda values: _fold(semantics, read(values))
     if semantics.is_scalar and semantics.formula is not None:
@@ -91,7 +100,7 @@ def decode_folder(machine: Machine, op: Operation, model: OpModel, otherwise: Co
     read = reader(operands_of(op))
 
     def compute(values: Values) -> Sequence[Any]:
-        operands = [x if isinstance(x, int | tuple | Attribute) else VARIES for x in read(values)]
+        operands = [x if type(x) is tuple or isinstance(x, int | Attribute) else VARIES for x in read(values)]
         folded = fold_op(op, model, None, operands, machine.models)
         if folded is None:
             return otherwise(values)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 
-from xdsl.dialects.builtin import IndexType, IntegerType, Signedness, TensorType, VectorType
+from xdsl.dialects.builtin import IndexType, IntegerType, Signedness, TensorType, UnrankedTensorType, VectorType
 from xdsl.ir import Attribute
 
 from ..algebra import Sort, floats
 from ..attributes import attribute_text
 from ..models import Models, Print
 from ..semantics import MAX_LANES, Unsupported
+from ..spaces.values import Tensor
 from .machine import Event
 from .memory import Pointer, Value, lane_of
 
@@ -24,6 +25,8 @@ def format_value(models: Models, value: Value, type: Attribute) -> str:
         return attribute_text(value)
     if isinstance(value, Pointer):
         return _contents(models, value, type)
+    if isinstance(value, Tensor):
+        return _tensor(models, value, type)
     layout = models.layout(type)
     if layout is None or layout.size < 0:
         return "poison"
@@ -44,6 +47,14 @@ def format_event(models: Models, event: Event) -> str:
         return ""
     printed = zip(event.values, action.values, strict=True)
     return " ".join(format_value(models, x, operand.type) for x, operand in printed) + event.text
+
+
+def _tensor(models: Models, tensor: Tensor, type: Attribute) -> str:
+    size = math.prod(tensor.shape)
+    if size > MAX_LANES or not isinstance(type, TensorType | UnrankedTensorType | VectorType):
+        return repr(tensor)
+    shown = [format_value(models, x, type.element_type) for x in tensor.elements]
+    return _nested(shown * size if len(shown) == 1 else shown, tensor.shape)
 
 
 def _contents(models: Models, pointer: Pointer, type: Attribute) -> str:

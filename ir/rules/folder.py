@@ -12,6 +12,7 @@ from ..folding import VARIES, fold_op
 from ..materialize import Materializer, origin_of
 from ..models import OpModel
 from ..models.literals import Literal
+from ..semantics import Structured
 
 
 class Folder(Listener):
@@ -60,9 +61,10 @@ class Folder(Listener):
         if model.meaning:
             if 0 < literals.count(None) == len(literals) == len(set(map(id, values))):
                 return None
-            if (semantics := self._models.semantics(op, model)) is None:
+            semantics = self._models.semantics(op, model)
+            if semantics is None and not isinstance(model.meaning, Structured):
                 return None
-            is_select = semantics.formula and semantics.formula.primitive == "select"
+            is_select = semantics and semantics.formula and semantics.formula.primitive == "select"
             if is_select and any(map(self._is_distinct, values[1:])):
                 return None
         operands = [VARIES if literal is None else literal for literal in literals]

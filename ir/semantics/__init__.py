@@ -3,7 +3,7 @@
 from .formula import Formula as Formula
 from .formula import Outcome as Outcome
 from .formula import Unknown as Unknown
-from .meanings import Aggregate, Elementwise, primitive
+from .meanings import Aggregate, Elementwise, Structured, primitive
 from .meanings import Semantics as Semantics
 from .primitives import COMMUTATIVE as COMMUTATIVE
 from .primitives import FLOAT_PREDICATES as FLOAT_PREDICATES
@@ -27,6 +27,7 @@ __all__ = [
     "Lanes",
     "Layout",
     "Scope",
+    "Structured",
     "Unsupported",
     "layout_of",
     "primitive",

@@ -49,6 +49,21 @@ class Aggregate:
         return _Rearranged(signature, self)
 
 
+@dataclass(frozen=True)
+class Structured:
+    """`function(at, *operands)` says what the op does as loops over an index space.
+
+    See `kildall.ir.spaces`. It has `Semantics` too where it is small and only moves elements.
+    """
+
+    function: Callable[..., Any]
+
+    def at(self, signature: Signature) -> Semantics:
+        from ..spaces.unrolling import unrolled
+
+        return unrolled(self.function, signature)
+
+
 def primitive(
     name: str, flags: Callable[[Scope], Iterable[str]] | None = None, *, poison_only: bool = False
 ) -> Elementwise:

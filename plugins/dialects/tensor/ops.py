@@ -2,80 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import partial
+from typing import Any
 
 from ....ir.adapter.nodes import operands_of
-from ....ir.algebra import Term
-from ....ir.models import Dialect, OpModel
-from ....ir.semantics import Aggregate, Lane, Lanes, Scope
-from ..common.composites import concatenate, position_in, replace_lane, same_lanes
-from ..common.families import effects_only, total, total_if_static
+from ....ir.models import Dialect, Effect, OpModel
+from ....ir.semantics import Structured
+from ..common.composites import construct_op
+from ..common.families import has_static_types
 from ..common.indices import rejects_negative
 from ..common.shaped import (
     forgets_extents,
     index_count_error,
     is_static_slice,
     names_a_dimension,
-    sliced_splat,
     stack_for_ranks,
     static_extent,
     static_rank,
 )
-
-_ops = partial(effects_only, "tensor")
-_total_if_static = partial(total_if_static, "tensor")
+from . import spaces
 
 
-def _position(at: Scope, tensor: Lanes, indices: Sequence[Lanes]) -> Term:
-    position, outside = position_in(tensor.layout, indices, signed=True)
-    at.ub_if(outside, "an index is out of bounds")
-    return position
-
-
-def _extract(at: Scope, tensor: Lanes, *indices: Lanes) -> Sequence[Lane]:
-    return [tensor.pick(_position(at, tensor, indices))]
-
-
-def _insert(at: Scope, element: Lanes, tensor: Lanes, *indices: Lanes) -> Sequence[Lane]:
-    return replace_lane(tensor, _position(at, tensor, indices), element)
+def _op(name: str, effects: Any = Effect.NONE, **fields: Any) -> OpModel:
+    meaning = Structured(getattr(spaces, name))
+    return OpModel(f"tensor.{name}", meaning=meaning, effects=effects, **fields)
 
 
 _OPS = [
-    OpModel(
-        "tensor.extract",
-        check=lambda op: index_count_error(operands_of(op)[0], len(operands_of(op)) - 1),
-        meaning=Aggregate(_extract),
+    _op(
+        "extract", check=lambda op: index_count_error(operands_of(op)[0], len(operands_of(op)) - 1)
     ),
-    OpModel(
-        "tensor.insert",
-        check=lambda op: index_count_error(operands_of(op)[1], len(operands_of(op)) - 2),
-        meaning=Aggregate(_insert),
-    ),
-    OpModel("tensor.splat", meaning=Aggregate(same_lanes)),
-    OpModel("tensor.from_elements", meaning=Aggregate(concatenate)),
-    *_ops("dim", speculatable_if=names_a_dimension, fold=static_extent),
-    *_ops(
+    _op("insert", check=lambda op: index_count_error(operands_of(op)[1], len(operands_of(op)) - 2)),
+    _op("splat", speculatable_if=has_static_types),
+    construct_op("tensor.from_elements"),
+    _op("dim", speculatable_if=names_a_dimension, fold=static_extent),
+    _op(
         "cast",
-        effects=stack_for_ranks,
+        stack_for_ranks,
         speculatable_if=lambda op: forgets_extents(*op.operand_types, *op.result_types),
     ),
-    *total("tensor", "rank", fold=static_rank),
-    *total("tensor", "collapse_shape", fold=sliced_splat),
-    *_total_if_static("bitcast"),
-    *_total_if_static("empty", freezes=True),
-    *_total_if_static("concat"),
-    *_total_if_static("expand_shape", fold=sliced_splat),
-    *_ops("reshape", effects=stack_for_ranks),
-    *_ops(
-        "extract_slice",
-        rejects=rejects_negative,
-        speculatable_if=is_static_slice,
-        fold=sliced_splat,
-    ),
-    *_ops("insert_slice", rejects=rejects_negative),
-    *_ops("generate", terminates=True),
-    *_ops("pad", rejects=rejects_negative, terminates=True),
+    _op("rank", speculatable=True, fold=static_rank),
+    _op("collapse_shape", speculatable=True),
+    _op("bitcast", speculatable_if=has_static_types),
+    _op("empty", speculatable_if=has_static_types, freezes=True),
+    _op("concat", speculatable_if=has_static_types),
+    _op("expand_shape", speculatable_if=has_static_types),
+    _op("reshape", stack_for_ranks),
+    _op("extract_slice", rejects=rejects_negative, speculatable_if=is_static_slice),
+    _op("insert_slice", rejects=rejects_negative),
+    _op("generate"),
+    _op("pad", rejects=rejects_negative),
     OpModel("tensor.yield", yields=True),
 ]
 

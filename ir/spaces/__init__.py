@@ -1,0 +1,18 @@
+"""Index spaces: the meaning of an op on tensors, vectors or buffers, as a nest of loops.
+
+    def transpose(at, x):
+        rows, columns = x.extents
+        return at.generate((columns, rows), lambda i, j: x[j, i])
+
+    OpModel("acme.transpose", 1, 1, meaning=Structured(transpose))
+
+The function runs once for each signature, on terms, and leaves a `Space`. The interpreter, the
+folder and the analyses all work from that, and its size does not depend on the tensors'.
+"""
+
+from ..semantics import Structured
+from .lookup import space_of
+from .scope import SpaceScope
+from .steps import Array, Bounds, Space
+
+__all__ = ["Array", "Bounds", "Space", "SpaceScope", "Structured", "space_of"]

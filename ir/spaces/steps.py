@@ -1,0 +1,274 @@
+"""What a structured op is traced to: loops, in which elements are read, computed and written.
+
+A step defines variables, which later steps of its own list, and those inside them, may use.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+from xdsl.ir import Attribute, SSAValue
+
+from ..algebra import Sort, Term
+from ..semantics import Formula, Lane, Layout
+
+if TYPE_CHECKING:
+    from .scope import SpaceScope
+
+WHOLE = Sort("whole", 64)
+"""The sort of a value that is moved but not looked into, such as a tensor or a complex number."""
+
+Index: TypeAlias = "Term | int"
+
+
+class Kind(NamedTuple):
+    """What a space needs to know of a type."""
+
+    type: Attribute
+    layout: Layout | None
+    sort: Sort
+    """Of the value, or if it is shaped of its elements."""
+    shape: tuple[int, ...] | None = None
+    """A dynamic extent is negative. None for what is not shaped, or is of unknown rank."""
+    is_shaped: bool = False
+    is_buffer: bool = False
+
+    @property
+    def own_sort(self) -> Sort:
+        return WHOLE if self.is_shaped else self.sort
+
+
+class Array:
+    """A tensor, a vector or a buffer, as a function from an index to an element.
+
+    To read or write outside its extents is UB.
+    """
+
+    def __init__(
+        self, scope: SpaceScope, extents: Sequence[Term], sort: Sort, *, is_buffer: bool = False
+    ) -> None:
+        self._scope = scope
+        self.extents = tuple(extents)
+        self.sort = sort
+        self.is_buffer = is_buffer
+
+    @property
+    def rank(self) -> int:
+        return len(self.extents)
+
+    def __getitem__(self, indices: Index | Sequence[Index]) -> Lane:
+        return self._scope.read(self, indices)
+
+    def __setitem__(self, indices: Index | Sequence[Index], element: Lane | Term) -> None:
+        self._scope.write(self, indices, element)
+
+    __iter__ = None
+
+
+class Bounds(NamedTuple):
+    """From `lower` up to `upper`, which is excluded. They are signed, and `step` is positive."""
+
+    lower: Index
+    upper: Index
+    step: Index = 1
+
+
+class Dimension(NamedTuple):
+    counter: Term
+    lower: Term
+    upper: Term
+    step: Term
+    is_reduction: bool
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it counts by one from zero."""
+        return (self.lower.bits, self.step.bits) == (0, 1)
+
+    @property
+    def trips(self) -> int | None:
+        """Their number, if the bounds are constants."""
+        bits = [x.bits for x in (self.lower, self.upper, self.step) if x.bits is not None]
+        if len(bits) < 3:
+            return None
+        lower, upper, step = map(self.counter.sort.signed, bits)
+        return max(-((lower - upper) // step), 0) if step > 0 else None
+
+
+class Unpack(NamedTuple):
+    """Defines `array`, and its extents that are variables, as the shaped value `whole`."""
+
+    whole: Lane
+    kind: Kind
+    array: Array
+
+
+class Pack(NamedTuple):
+    """Defines `whole` as a value with the elements that `array` now has."""
+
+    array: Array
+    kind: Kind
+    whole: Lane
+
+
+class New(NamedTuple):
+    """Defines `array`: one element throughout, or those of another array in row-major order.
+
+    With "arbitrary" each is some value. With "pending" later steps write them all.
+    """
+
+    array: Array
+    source: Lane | Array | Literal["arbitrary", "pending"]
+
+
+class Read(NamedTuple):
+    array: Array
+    indices: tuple[Term, ...]
+    element: Lane
+
+
+class Write(NamedTuple):
+    array: Array
+    indices: tuple[Term, ...]
+    element: Lane
+
+
+class Compute(NamedTuple):
+    """Defines `results` by a scalar meaning, with its poison and UB."""
+
+    formula: Formula
+    arguments: Sequence[Lane]
+    results: Sequence[Lane]
+
+
+class Check(NamedTuple):
+    """Where `condition` holds, the op has UB, or its result is unknown, or it is not folded."""
+
+    condition: Term
+    outcome: Literal["undefined", "unsupported", "kept"]
+    reason: str
+
+
+class Arm(NamedTuple):
+    steps: Sequence[Step]
+    lanes: Sequence[Lane] = ()
+
+
+class If(NamedTuple):
+    """Runs the first arm or else the second, and defines `results` as the lanes of that arm."""
+
+    condition: Term
+    arms: tuple[Arm, Arm]
+    results: Sequence[Lane] = ()
+
+
+class Over(NamedTuple):
+    """Runs `steps` at each point of the space, in row-major order."""
+
+    dimensions: Sequence[Dimension]
+    steps: Sequence[Step]
+
+
+class Run(NamedTuple):
+    """Runs a region, and defines `yields` as the operands of its terminator."""
+
+    path: tuple[int, ...]
+    """The position of one of the op's regions, and after it of one in that region's terminator."""
+    arguments: Sequence[Lane | None]
+    """None for one that the region does not use."""
+    yields: Sequence[Lane]
+    ambient: Mapping[Hashable, Lane]
+    """What the ops inside get whose model has `ambient`."""
+
+
+class Fetch(NamedTuple):
+    """Defines `lane` as what `value` holds once the region before this step has run."""
+
+    value: SSAValue
+    lane: Lane
+
+
+Step: TypeAlias = Unpack | Pack | New | Read | Write | Compute | Check | If | Over | Run | Fetch
+
+
+def each_step(steps: Sequence[Step]) -> Iterator[Step]:
+    """The steps, each followed by those inside it."""
+    for step in steps:
+        yield step
+        if type(step) is Over:
+            yield from each_step(step.steps)
+        elif type(step) is If:
+            for arm in step.arms:
+                yield from each_step(arm.steps)
+
+
+def terms_of(step: Step) -> list[Term]:
+    """The terms that a step uses itself."""
+    lanes: Sequence[Lane | None] = ()
+    terms: Sequence[Term] = ()
+    match step:
+        case Unpack():
+            lanes = (step.whole,)
+        case New():
+            terms, lanes = step.array.extents, [step.source] if type(step.source) is Lane else ()
+        case Read():
+            terms = step.indices
+        case Write():
+            terms, lanes = step.indices, (step.element,)
+        case Compute():
+            lanes = step.arguments
+        case Check():
+            terms = (step.condition,)
+        case If():
+            terms, lanes = (step.condition,), [x for arm in step.arms for x in arm.lanes]
+        case Over():
+            terms = [x for each in step.dimensions for x in (each.lower, each.upper, each.step)]
+        case Run():
+            lanes = (*step.arguments, *step.ambient.values())
+        case Pack() | Fetch():
+            pass
+    return [*terms, *(term for lane in lanes if lane for term in lane)]
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """What a structured op does, at one signature."""
+
+    operands: Sequence[Lane]
+    """A variable for each. A shaped one is `WHOLE`, and a step unpacks it."""
+    steps: Sequence[Step]
+    results: Sequence[Lane]
+    operand_kinds: Sequence[Kind]
+    result_kinds: Sequence[Kind]
+    same_extents: Mapping[Term, Term]
+    """For each extent that must equal others, one that stands for them all."""
+
+    @cached_property
+    def all_steps(self) -> Sequence[Step]:
+        return list(each_step(self.steps))
+
+    @cached_property
+    def written(self) -> frozenset[Array]:
+        return frozenset(step.array for step in self.all_steps if type(step) is Write)
+
+    @cached_property
+    def runs(self) -> Sequence[Run]:
+        return [step for step in self.all_steps if type(step) is Run]
+
+    def covers(self, loop: Over, write: Write) -> bool:
+        """Whether `write`, one of the steps of `loop`, surely reaches each element of its array."""
+        unused = {dimension.counter: dimension for dimension in loop.dimensions}
+        same = self.same_extents
+        for index, extent in zip(write.indices, write.array.extents, strict=True):
+            dimension = unused.pop(index, None)
+            if dimension is None:
+                if (index.bits, extent.bits) != (0, 1):
+                    return False
+            elif not dimension.is_plain:
+                return False
+            elif same.get(dimension.upper, dimension.upper) is not same.get(extent, extent):
+                return False
+        return all(dimension.trips for dimension in unused.values())
