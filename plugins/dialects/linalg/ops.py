@@ -1,4 +1,4 @@
-"""The linalg dialect: effects only. Its ops are pure on tensors, and read and write memrefs."""
+"""The linalg dialect. Its ops are pure on tensors, and read and write memrefs."""
 
 from __future__ import annotations
 
@@ -9,11 +9,15 @@ from xdsl.ir import Attribute, Operation
 
 from ....ir.adapter.nodes import op_name, operands_of
 from ....ir.models import Dialect, Effect, OpModel, integer_of, integers_of, required
+from ....ir.semantics import Structured
 from ..common.families import effects_only, unrepeatable
 from ..common.shaped import on_memrefs
+from . import relayout, spaces
+from .maps import MAPS
 from .table import SPECS
 
-_ops = partial(effects_only, "linalg", effects=on_memrefs(Effect.READ | Effect.WRITE))
+_effects = on_memrefs(Effect.READ | Effect.WRITE)
+_ops = partial(effects_only, "linalg", effects=_effects)
 
 
 def _rejects_tile(op: Operation, position: int, value: Attribute) -> bool:
@@ -31,15 +35,30 @@ def _rejects_tile(op: Operation, position: int, value: Attribute) -> bool:
     return dimension not in range(len(shape)) or max(shape[dimension], 0) % size != 0
 
 
-_STRUCTURED = " ".join(spec.name.removeprefix("linalg.") for spec in SPECS if spec.regions)
+def _structured(name: str) -> OpModel:
+    """Any op with a body that no other rule is for works element by element."""
+    function = partial(spaces.named, name) if name in MAPS else _SPACES.get(name, spaces.pointwise)
+    return OpModel(name, meaning=Structured(function), effects=_effects)
+
+
+_SPACES = {
+    "linalg.generic": spaces.generic,
+    "linalg.contract": spaces.contract,
+    "linalg.transpose": spaces.transpose,
+    "linalg.broadcast": spaces.broadcast,
+    "linalg.reduce": spaces.reduce,
+}
 
 _OPS = [
-    *_ops(_STRUCTURED, terminates=True),
-    *_ops("softmax"),
-    *_ops("pack unpack", rejects=_rejects_tile),
+    *(_structured(spec.name) for spec in SPECS if spec.regions),
+    *_ops("softmax", meaning=Structured(spaces.softmax)),
+    *_ops("pack", meaning=Structured(relayout.pack), rejects=_rejects_tile),
+    *_ops("unpack", meaning=Structured(relayout.unpack), rejects=_rejects_tile),
     OpModel("linalg.yield", yields=True),
     # Its value depends on the op around it.
-    *unrepeatable("linalg", "index"),
+    *unrepeatable(
+        "linalg", "index", ambient=lambda op: spaces.index_key(integer_of(required(op, "dim")))
+    ),
 ]
 
 DIALECT = Dialect("linalg", _OPS)
