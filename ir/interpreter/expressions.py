@@ -100,7 +100,10 @@ def decode_folder(machine: Machine, op: Operation, model: OpModel, otherwise: Co
     read = reader(operands_of(op))
 
     def compute(values: Values) -> Sequence[Any]:
-        operands = [x if type(x) is tuple or isinstance(x, int | Attribute) else VARIES for x in read(values)]
+        operands = [
+            x if type(x) is tuple or isinstance(x, int | Attribute) else VARIES
+            for x in read(values)
+        ]
         folded = fold_op(op, model, None, operands, machine.models)
         if folded is None:
             return otherwise(values)

@@ -4,7 +4,14 @@ from __future__ import annotations
 
 import math
 
-from xdsl.dialects.builtin import IndexType, IntegerType, Signedness, TensorType, UnrankedTensorType, VectorType
+from xdsl.dialects.builtin import (
+    IndexType,
+    IntegerType,
+    Signedness,
+    TensorType,
+    UnrankedTensorType,
+    VectorType,
+)
 from xdsl.ir import Attribute
 
 from ..algebra import Sort, floats

@@ -210,7 +210,11 @@ class _Walk:
             if all(arrays[array] == last[array] for array in changing):
                 break
         for write in loop.steps:
-            if type(write) is Write and not write.array.is_buffer and self._space.covers(loop, write):
+            if (
+                type(write) is Write
+                and not write.array.is_buffer
+                and self._space.covers(loop, write)
+            ):
                 stored = (self._stored.get(id(x)) for x in writes if x.array is write.array)
                 arrays[write.array] = reduce(self._join, stored)
 

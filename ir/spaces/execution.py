@@ -278,7 +278,8 @@ class _Compiler:
 
     def _run(self, step: Run) -> None:
         passed = [
-            _listed(list(map(self._lane, lanes))) for lanes in (step.arguments, step.ambient.values())
+            _listed(list(map(self._lane, lanes)))
+            for lanes in (step.arguments, step.ambient.values())
         ]
         yields = _listed(map(self._define, step.yields))
         self._source.add(f"{yields} = yield {self._object(step)}, {', '.join(passed)}")

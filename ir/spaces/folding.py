@@ -39,7 +39,9 @@ def fold_space(
 
 def _run(space: Space, operands: Sequence[Literal | Unknown]) -> Sequence[Literal] | None:
     pairs = zip(operands, space.operand_kinds, strict=True)
-    if any(isinstance(x, Unknown) or (isinstance(x, Attribute) and not y.is_shaped) for x, y in pairs):
+    if any(
+        isinstance(x, Unknown) or (isinstance(x, Attribute) and not y.is_shaped) for x, y in pairs
+    ):
         return None
     try:
         results = finish(compiled(space, folding=True)(_Limits(), *operands))

@@ -92,7 +92,10 @@ def _sort(layout: Layout | None) -> Sort:
 def kind_of(models: Models, type: Attribute) -> Kind:
     layout = models.layout(type)
     if isinstance(type, UnrankedTensorType | UnrankedMemRefType):
-        sort, is_buffer = _sort(models.layout(type.element_type)), isinstance(type, UnrankedMemRefType)
+        sort, is_buffer = (
+            _sort(models.layout(type.element_type)),
+            isinstance(type, UnrankedMemRefType),
+        )
         return Kind(type, None, sort, None, is_shaped=True, is_buffer=is_buffer)
     is_dense = isinstance(type, TensorType) and isinstance(type.encoding, NoneAttr)
     is_fixed = isinstance(type, VectorType) and not any(type.get_scalable_dims())
@@ -111,9 +114,7 @@ def kind_by_layout(type: Attribute, layout: Layout | None) -> Kind:
     return Kind(type, layout, layout.sort, layout.shape, is_shaped=True)
 
 
-def _block_at(
-    op: Operation, path: Sequence[int], models: Models
-) -> tuple[Block, Operation] | None:
+def _block_at(op: Operation, path: Sequence[int], models: Models) -> tuple[Block, Operation] | None:
     """The one block of the region at `path`, and its terminator, if that only yields."""
     found = None
     for position in path:

@@ -267,8 +267,6 @@ class Space:
             if dimension is None:
                 if (index.bits, extent.bits) != (0, 1):
                     return False
-            elif not dimension.is_plain:
-                return False
-            elif same.get(dimension.upper, dimension.upper) is not same.get(extent, extent):
+            elif not dimension.is_plain or same.get(dimension.upper, dimension.upper) is not same.get(extent, extent):
                 return False
         return all(dimension.trips for dimension in unused.values())

@@ -34,7 +34,9 @@ def unrolled(function: Callable[..., Any], signature: Signature) -> Semantics:
     """Raises `Unsupported` for a space that computes, or is large or dynamic."""
     operands = list(map(kind_by_layout, signature.operand_types, signature.operands))
     results = list(map(kind_by_layout, signature.result_types, signature.results))
-    if len(results) != 1 or any(x.members or x.size < 0 for x in (*signature.operands, *signature.results)):
+    if len(results) != 1 or any(
+        x.members or x.size < 0 for x in (*signature.operands, *signature.results)
+    ):
         raise Unsupported("a shape that is not static")
     surroundings = Surroundings(operands, results, signature.properties, signature.index_sort)
     space = SpaceScope(surroundings).trace(function)

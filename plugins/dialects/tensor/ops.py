@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from xdsl.ir import Operation
+
 from ....ir.adapter.nodes import operands_of
 from ....ir.models import Dialect, Effect, OpModel
+from ....ir.models.parts import Extract, Insert
 from ....ir.semantics import Structured
 from ..common.composites import construct_op
 from ..common.families import has_static_types
@@ -27,11 +30,27 @@ def _op(name: str, effects: Any = Effect.NONE, **fields: Any) -> OpModel:
     return OpModel(f"tensor.{name}", meaning=meaning, effects=effects, **fields)
 
 
+def _extracted(op: Operation) -> Extract | None:
+    tensor, *indices = operands_of(op)
+    return Extract(tensor, tuple(indices)) if indices else None
+
+
+def _inserted(op: Operation) -> Insert | None:
+    element, tensor, *indices = operands_of(op)
+    return Insert(element, tensor, tuple(indices)) if indices else None
+
+
 _OPS = [
     _op(
-        "extract", check=lambda op: index_count_error(operands_of(op)[0], len(operands_of(op)) - 1)
+        "extract",
+        check=lambda op: index_count_error(operands_of(op)[0], len(operands_of(op)) - 1),
+        part=_extracted,
     ),
-    _op("insert", check=lambda op: index_count_error(operands_of(op)[1], len(operands_of(op)) - 2)),
+    _op(
+        "insert",
+        check=lambda op: index_count_error(operands_of(op)[1], len(operands_of(op)) - 2),
+        part=_inserted,
+    ),
     _op("splat", speculatable_if=has_static_types),
     construct_op("tensor.from_elements"),
     _op("dim", speculatable_if=names_a_dimension, fold=static_extent),
