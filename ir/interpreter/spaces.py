@@ -1,4 +1,4 @@
-"""Running the ops that have an index space. One with regions waits, as a generator, in its frame."""
+"""Running the ops that have an index space. One with regions waits in its frame."""
 
 from __future__ import annotations
 

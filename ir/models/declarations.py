@@ -14,7 +14,7 @@ from xdsl.ir import Attribute, Operation
 from xdsl.ir import Dialect as XdslDialect
 
 from ..adapter.nodes import OpFactory
-from ..semantics import Aggregate, Data, Elementwise, Layout
+from ..semantics import Aggregate, Data, Elementwise, Layout, Structured
 from .control import Call, Control, Function, Loop
 from .edits import Edits
 from .environment import Environment
@@ -54,7 +54,7 @@ class OpModel:
     """Given the operands' bits, or None for one that is no constant: those to use instead, where
     these leave the result arbitrary and would be lowered to poison."""
 
-    meaning: Elementwise | Aggregate | None = None
+    meaning: Elementwise | Aggregate | Structured | None = None
     constant: Callable[[Operation], Attribute | None] | None = None
     """The value of a constant op, or None for poison. May raise `Unsupported`."""
     fold: Callable[[Operation, Sequence[Attribute | None]], Sequence[Attribute] | None] | None = (

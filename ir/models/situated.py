@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Operation
 
 from ..adapter.nodes import dialect_of, op_name, operands_of, region_owners
+from ..semantics import Structured
 from .declarations import OpModel
 from .environment import (
     DEFAULT,
@@ -125,6 +126,11 @@ class _Situated(Models):
         return width in (self.index_width, self.index_sort.width)
 
     def _computes_with_floats(self, op: Operation, model: OpModel) -> bool:
+        if isinstance(model.meaning, Structured):
+            from ..spaces.lookup import space_by
+
+            space = space_by(op, model, self)
+            return space is None or space.computes_with_floats
         if model.meaning is not None:
             semantics = self.semantics(op, model)
             return semantics is not None and depends_on_float_mode(semantics)

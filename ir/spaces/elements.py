@@ -226,7 +226,8 @@ def _reads_before_writes(loop: Over, writes: Sequence[Write]) -> list[Read]:
     for step in loop.steps:
         if type(step) in (Write, If, Over):
             break
-        if type(step) is Read and counters.issubset(step.indices):
-            if all(x.indices == step.indices for x in writes if x.array is step.array):
-                found.append(step)
+        if type(step) is not Read or not counters.issubset(step.indices):
+            continue
+        if all(x.indices == step.indices for x in writes if x.array is step.array):
+            found.append(step)
     return found

@@ -34,7 +34,13 @@ def space_of(op: Operation, models: Models, ranks: tuple[int, ...] = ()) -> Spac
     An elementwise op on tensors has a space too. `ranks` are those of any unranked operands.
     """
     model = models.of(op)
-    if model is None or not isinstance(model.meaning, Structured | Elementwise):
+    return model and space_by(op, model, models, ranks)
+
+
+def space_by(
+    op: Operation, model: OpModel, models: Models, ranks: tuple[int, ...] = ()
+) -> Space | None:
+    if not isinstance(model.meaning, Structured | Elementwise):
         return None
     stated = [get_property(op, name) for name in model.properties]
     named: list[Any] = [*map(type_of, (*operands_of(op), *op.results)), *stated]

@@ -119,7 +119,7 @@ class SpaceScope:
         self._check(condition, "unsupported", reason)
 
     def keep_if(self, condition: Term) -> None:
-        """Here the results are one choice of several, so the op is not folded, and gives no facts."""
+        """Here the results are one of several, so the op is not folded, and gives no facts."""
         self._check(condition, "kept", "a result that may not be folded")
 
     def agree(self, *extents: Index) -> Term:

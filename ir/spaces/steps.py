@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from xdsl.ir import Attribute, SSAValue
 
-from ..algebra import Sort, Term
+from ..algebra import Sort, Term, subterms
 from ..semantics import Formula, Lane, Layout
 
 if TYPE_CHECKING:
@@ -258,15 +258,29 @@ class Space:
     def runs(self) -> Sequence[Run]:
         return [step for step in self.all_steps if type(step) is Run]
 
+    @cached_property
+    def computes_with_floats(self) -> bool:
+        """False if it only moves floats about, or has none."""
+        terms = [lane.value for lane in self.results]
+        for step in self.all_steps:
+            terms += step.formula.outputs if type(step) is Compute else terms_of(step)
+        return any(
+            x.operator not in ("select", "variable", "constant")
+            and any(y.sort.is_float for y in (x, *x.arguments))
+            for x in subterms(terms)
+        )
+
+    def is_same_extent(self, a: Term, b: Term) -> bool:
+        return self.same_extents.get(a, a) is self.same_extents.get(b, b)
+
     def covers(self, loop: Over, write: Write) -> bool:
         """Whether `write`, one of the steps of `loop`, surely reaches each element of its array."""
         unused = {dimension.counter: dimension for dimension in loop.dimensions}
-        same = self.same_extents
         for index, extent in zip(write.indices, write.array.extents, strict=True):
             dimension = unused.pop(index, None)
             if dimension is None:
                 if (index.bits, extent.bits) != (0, 1):
                     return False
-            elif not dimension.is_plain or same.get(dimension.upper, dimension.upper) is not same.get(extent, extent):
+            elif not dimension.is_plain or not self.is_same_extent(dimension.upper, extent):
                 return False
         return all(dimension.trips for dimension in unused.values())

@@ -9,7 +9,6 @@ from itertools import product
 from typing import Any
 
 from ..algebra import FALSE, TRUE, Term, any_of, constant, int_sort, substitute, subterms
-from ..algebra.operators import FLOAT_OPERATORS
 from ..semantics import (
     MAX_LANES,
     Aggregate,
@@ -24,7 +23,7 @@ from ..semantics import (
 )
 from .lookup import kind_by_layout
 from .scope import SpaceScope, Surroundings
-from .steps import Array, Check, If, New, Over, Pack, Read, Space, Step, Unpack, Write, terms_of
+from .steps import Array, Check, If, New, Over, Pack, Read, Space, Step, Unpack, Write
 
 MAX_UNROLLED = 256
 """The most points at which a space may read or write."""
@@ -40,8 +39,7 @@ def unrolled(function: Callable[..., Any], signature: Signature) -> Semantics:
         raise Unsupported("a shape that is not static")
     surroundings = Surroundings(operands, results, signature.properties, signature.index_sort)
     space = SpaceScope(surroundings).trace(function)
-    terms = subterms([term for step in space.all_steps for term in terms_of(step)])
-    if _points(space.steps) > MAX_UNROLLED or any(x.operator in FLOAT_OPERATORS for x in terms):
+    if _points(space.steps) > MAX_UNROLLED or space.computes_with_floats:
         raise Unsupported(f"an index space that computes, or has more than {MAX_UNROLLED} points")
     return Aggregate(partial(_unroll, space)).at(signature)
 

@@ -17,7 +17,7 @@ UNWRITTEN: Any = object()
 
 
 class Tensor:
-    """A shaped value that a tuple of bits cannot stand for, as when its type has a dynamic extent."""
+    """A shaped value that a tuple of bits cannot stand for, as when an extent is dynamic."""
 
     __slots__ = ("elements", "shape")
 

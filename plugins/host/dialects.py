@@ -17,7 +17,7 @@ from ...ir.errors import KildallError, unknown_name
 from ...ir.models import Dialect, Edits, Effect, LazyDialect, OpModel, OpSpec
 from ...ir.models.catalogue import Layers, ops_claimed, settings_of
 from ...ir.models.specs import TRAITS, names_in
-from ...ir.semantics import Aggregate, Elementwise
+from ...ir.semantics import Aggregate, Elementwise, Structured
 from .discovery import BUILTIN, blaming
 
 
@@ -38,6 +38,7 @@ _KINDS = {
     "Effect": (_instance_of(Effect), "an Effect, such as Effect.NONE"),
     "Elementwise": (_instance_of(Elementwise), "primitive(name), Elementwise(function)"),
     "Iterable": (_instance_of(Iterable), "a list"),
+    "Structured": (_instance_of(Structured), "Structured(function)"),
     "XdslDialect": (_instance_of(XdslDialect), "an xdsl.ir.Dialect"),
     "bool": (_instance_of(int), "True or False"),
     "int": (_instance_of(int), "a number"),

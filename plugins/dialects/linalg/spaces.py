@@ -1,4 +1,4 @@
-"""The index spaces of linalg's ops. Each structured one is the `linalg.generic` that it stands for."""
+"""The index spaces of linalg's ops. A named one is the `linalg.generic` that it stands for."""
 
 from __future__ import annotations
 
