@@ -69,6 +69,18 @@ def _round(significand: int, exponent: int, sort: Sort) -> int:
     return min(((unit - least) << (sort.precision - 1)) + kept, infinity(sort))
 
 
+def fused_multiply_add(x: float, y: float, z: float, sort: Sort) -> int:
+    """The bits of `x * y + z`, rounded once. A double cannot hold the product, so integers do."""
+    if not (x and y and math.isfinite(x) and math.isfinite(y)):
+        return encode(x * y + z, sort)
+    if not math.isfinite(z):
+        return encode(z, sort)
+    (a, b), (c, d), (e, f) = (number.as_integer_ratio() for number in (x, y, z))
+    total = a * c * f + e * b * d
+    sign = sort.sign_bit if total < 0 else 0
+    return sign | _round(abs(total), 1 - (b * d * f).bit_length(), sort)
+
+
 def divide(x: float, y: float) -> float:
     return x / y if y else x * math.copysign(math.inf, y)
 

@@ -49,6 +49,7 @@ _FLOAT = {
     "fmul": "encode({f0} * {f1}, {sort})",
     "fdiv": "encode(divide({f0}, {f1}), {sort})",
     "frem": "encode(remainder({f0}, {f1}), {sort})",
+    "fma": "fused_multiply_add({f0}, {f1}, {f2}, {sort})",
     "fsqrt": "encode(square_root({f0}), {sort})",
     "fneg": "{0} ^ {sign_bit}",
     "fabs": "{0} & ~{sign_bit}",

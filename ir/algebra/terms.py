@@ -116,6 +116,10 @@ class Term:
     def __neg__(self) -> Term:
         return apply("fneg", self.sort, self) if self.sort.is_float else 0 - self
 
+    def fma(self, factor: Operand, addend: Operand) -> Term:
+        """`self * factor + addend`, rounded once."""
+        return apply("fma", self.sort, self, self.like(factor), self.like(addend))
+
     def is_nan(self) -> Term:
         return ~self.feq(self)
 

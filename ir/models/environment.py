@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 MAX_INDEX_WIDTH = 128
 UNKNOWN_WIDTH = -1
 
-_ROUNDING = frozenset(("fadd", "fsub", "fmul", "fdiv", "fsqrt", "fconvert", "sitofp", "uitofp"))
+_ROUNDING = frozenset(
+    ("fadd", "fsub", "fmul", "fdiv", "fma", "fsqrt", "fnearest", "fconvert", "sitofp", "uitofp")
+)
 
 
 class Environment(NamedTuple):

@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeAlias, cast
 
-from xdsl.dialects.builtin import IndexType, IntegerAttr, TensorType, VectorType
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    ComplexType,
+    IndexType,
+    IntegerAttr,
+    TensorType,
+    VectorType,
+)
 from xdsl.ir import Attribute
 
 from ..algebra import BOOL, int_sort
@@ -36,6 +44,8 @@ def literal_of(models: Models, value: Attribute | None, type: Attribute) -> Lite
     layout, written_type = models.layout(type), attribute_type(value)
     if layout is None:
         return value
+    if isinstance(value, ArrayAttr) and layout.members:
+        return _members_of(models, value.data, layout)
     written = layout if written_type is type else written_type and models.layout(written_type)
     if isinstance(value, IntegerAttr) and layout.is_scalar and not layout.sort.is_float:
         # LLVM's constants may be written at another width, and only a boolean is zero-extended.
@@ -54,6 +64,17 @@ def literal_of(models: Models, value: Attribute | None, type: Attribute) -> Lite
     return layout.normalize(tuple(lanes) if layout.size else ())
 
 
+def _members_of(models: Models, values: Sequence[Attribute], layout: Layout) -> Data:
+    """A complex number, or a struct of scalars, which is written as the list of its members."""
+    types = list(map(attribute_type, values))
+    if [type and models.layout(type) for type in types] != list(layout.members):
+        raise Unsupported("a constant whose attribute has another type")
+    lanes = [literal_of(models, *x) for x in zip(values, filter(None, types), strict=True)]
+    if not all(isinstance(bits, int) for bits in lanes):
+        raise Unsupported("a constant whose members are not scalars")
+    return layout.normalize(cast("list[int]", lanes))
+
+
 def attribute_of(literal: Literal, layout: Layout | None, type: Attribute) -> Attribute | None:
     """The attribute for `literal`, or None if it is poison or no builtin attribute can hold it."""
     if literal is None or isinstance(literal, Attribute):
@@ -68,6 +89,10 @@ def attribute_of(literal: Literal, layout: Layout | None, type: Attribute) -> At
     if isinstance(literal, int):
         is_float = layout is not None and layout.sort.is_float
         return float_attr(literal, type) if is_float else integer_attr(literal, type)
+    if isinstance(type, ComplexType) and layout is not None and None not in literal:
+        parts = (attribute_of(x, layout.members[0], type.element_type) for x in literal)
+        real, *imaginary = cast("list[Attribute]", list(parts))
+        return ArrayAttr([real, *(imaginary or [real])])
     if None in literal or not isinstance(type, VectorType | TensorType):
         return None
     return dense_attr(type, cast("tuple[int, ...]", literal))

@@ -9,6 +9,7 @@ from threading import Lock
 from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import (
+    ComplexType,
     IndexType,
     IntegerType,
     MemRefType,
@@ -33,7 +34,16 @@ from ..algebra import SortError, int_sort
 from ..algebra.sorts import FLOAT_SORTS
 from ..attributes import attribute_text
 from ..errors import KildallError, describe_exception
-from ..semantics import Data, Formula, Layout, Semantics, Signature, Unsupported, layout_of
+from ..semantics import (
+    Data,
+    Formula,
+    Layout,
+    Semantics,
+    Signature,
+    Unsupported,
+    layout_of,
+    struct_layout,
+)
 from ..text import Syntax, position_of
 from .catalogue import Dialects, Layers, OpModels
 from .control import Expression
@@ -162,6 +172,9 @@ class Models:
             return layout_of(self.index_sort)
         if type.name in FLOAT_SORTS:
             return layout_of(FLOAT_SORTS[type.name])
+        if isinstance(type, ComplexType):
+            part = self.layout(type.element_type)
+            return part and struct_layout([part, part])
         if isinstance(type, VectorType | TensorType):
             element = self.layout(type.element_type)
             if element is None or not element.is_scalar:

@@ -66,7 +66,7 @@ class Scope:
         self.unprovable: str | None = None
         """Set this to name a flag, such as fast-math, that folding may ignore and a proof not."""
         self.is_opaque = False
-        """Set this if proofs are to take the whole op for an unknown function."""
+        """Whether proofs are to take the whole op for an unknown function."""
         self.applied: tuple[str, frozenset[str], Any] | None = None
         """The primitive applied to exactly the op's operands, its flags and its result."""
         self._poison_only = poison_only
@@ -143,7 +143,7 @@ class Scope:
         """A result that no standard rounds. A run gives `approximation`, but passes and analyses
         know only the `exact` cases, in which no implementation could differ."""
         self.is_opaque = self.makes_nans = True
-        self.unprovable = "a function that no standard rounds"
+        self.unprovable = "a function that the host computes"
         result = self.vague_if(~any_of(condition for condition, _ in exact), approximation)
         for condition, value in reversed(exact):
             result = select(condition, value, result)

@@ -29,6 +29,7 @@ _ON_BITS = {
 }
 _ON_FLOATS = {
     **{f"f{name}": f"(fp.{name} RNE {{0}} {{1}})" for name in ("add", "sub", "mul", "div")},
+    "fma": "(fp.fma RNE {0} {1} {2})",
     "fsqrt": "(fp.sqrt RNE {0})",
     "fneg": "(fp.neg {0})",
     "fabs": "(fp.abs {0})",

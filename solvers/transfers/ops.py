@@ -70,7 +70,9 @@ def op_obligations(
             for variant in lexicon.variants(Op(name, None, (), {}, {}), "", operands, results):
                 formula = variant.formula
                 is_covered = formula.primitive in analysis.transfers
-                if key == EVERY_OP and is_covered and not departs_from_primitive(formula):
+                if formula.is_opaque or (
+                    key == EVERY_OP and is_covered and not departs_from_primitive(formula)
+                ):
                     continue
                 arguments = Block(arg_types=operands).args
                 op = models.factory.create(name, arguments, results, variant.properties)

@@ -76,7 +76,8 @@ class Watch:
             self._marked(taints, node, data, x) if isinstance(x, Lanes) else x for x in results
         ]
         semantics = node.semantics(self._program.models)
-        if not (semantics and semantics.formula and semantics.formula.outcome.ub is FALSE):
+        formula = semantics and semantics.formula
+        if not formula or formula.is_opaque or formula.outcome.ub is not FALSE:
             for kind, where in taints.kinds_in(data).items():
                 if isinstance(kind, Joined):
                     claim = Claim(where, node.op, reason_for(kind), (op_name(node.op), kind))
@@ -91,11 +92,11 @@ class Watch:
             result = taints.mark_all(result, UNDEF, is_origin=not self._is_target)
         elif node.model and node.model.freezes:
             result = taints.frozen(result)
-        elif semantics := node.semantics(program.models):
-            result = taints.joined(op_name(op), operands, result, by_lane=bool(semantics.formula))
         elif program.is_pure_unknown(op):
             for kind, where in taints.kinds_in(operands).items():
                 result = Lanes(result.layout, [taints.mark(x, kind, where) for x in result])
+        elif semantics := node.semantics(program.models):
+            result = taints.joined(op_name(op), operands, result, by_lane=bool(semantics.formula))
         for each in self._followed(op):
             result = taints.mark_all(result, each)
         return result
@@ -104,11 +105,8 @@ class Watch:
         if not self._of_floats:
             return
         semantics = node.semantics(self._program.models)
-        if not (
-            depends_on_float_mode(semantics)
-            if semantics
-            else self._program.is_pure_unknown(node.op)
-        ):
+        computes = semantics is not None and depends_on_float_mode(semantics)
+        if not (computes or self._program.is_pure_unknown(node.op)):
             return
         floats = (Lanes(x.layout, [y]) for x in values if x.layout.sort.is_float for y in x.stored)
         for terms in map(self._nans.plain_terms, floats):

@@ -40,7 +40,6 @@ def test_ops_that_tablegen_calls_pure_merge_and_go():
     [
         ("smt.constant", "true", "!smt.bool"),
         ("smt.bv.constant", "#smt.bv<5> : !smt.bv<4>", "!smt.bv<4>"),
-        ("complex.constant", "[1.0 : f32, 2.0 : f32]", "complex<f32>"),
     ],
 )
 def test_a_constant_that_xdsl_knows_is_one_under_the_generated_facts_too(name, value, type):

@@ -81,7 +81,7 @@ def test_integer_operators_agree(name, encode):
 
 @pytest.mark.parametrize("name", sorted(FLOAT_OPERATORS - CASTS))
 def test_float_operators_agree(name):
-    arity, generator = 1 if name in UNARY else 2, random.Random(name)
+    arity, generator = 1 if name in UNARY else 3 if name == "fma" else 2, random.Random(name)
     for sort in (F16, BF16, F32, F64):
         rows = list(product(boundary_values(sort), repeat=arity))
         rows = generator.sample(rows, min(len(rows), 8 if (name, sort) == ("frem", F64) else 60))

@@ -93,6 +93,7 @@ def math_ops():
         *same_type("math", "absf sqrt ceil floor trunc round roundeven", 1, FLOATS),
         *same_type("math", "isnan isfinite", 1, FLOATS, results="i1"),
         *same_type("math", "copysign", 2, FLOATS),
+        *same_type("math", "fma", 3, FLOATS),
     ]
 
 
@@ -117,6 +118,14 @@ def llvm_ops():
         *same_type("llvm.intr", "fshl fshr", 3, (*INTEGERS, "i13")),
         *same_type("llvm.intr", "fabs sqrt ceil floor trunc round roundeven", 1, FLOATS),
         *same_type("llvm.intr", "minimum maximum minnum maxnum copysign", 2, FLOATS),
+        *same_type("llvm.intr", "rint nearbyint", 1, FLOATS),
+        *same_type("llvm.intr", "fma", 3, FLOATS),
+        *casts("llvm.intr", "lrint llrint lround llround", ("f32", "f64"), ["i64"]),
+        *(
+            Op("llvm.intr.is.fpclass", type, "i1", f"bit = {mask} : i32")
+            for type in ("f32", "f64")
+            for mask in (*(1 << bit for bit in range(10)), 3, 264, 504)
+        ),
     ]
 
 
@@ -218,3 +227,35 @@ CATALOGUE = {
     "spirv": spirv_ops(),
     "tosa": tosa_ops(),
 }
+
+
+_IN_LLVM = "acos asin atan cos cosh exp exp2 log log10 log2 sin sinh tan tanh"
+_WIDE = ("f32", "f64")
+HOSTED = {
+    "llvm": [
+        *same_type("llvm.intr", f"{_IN_LLVM} exp10", 1, IEEE),
+        *same_type("llvm.intr", "atan2 pow", 2, IEEE),
+        *same_type("llvm.intr", "fmuladd", 3, FLOATS),
+        *(Op(f"llvm.intr.{x}", f"{y};i32", y) for x, y in product(("powi", "ldexp"), IEEE)),
+    ],
+    "math": [
+        *same_type("math", f"{_IN_LLVM} expm1 log1p rsqrt", 1, FLOATS),
+        *same_type("math", "acosh asinh atanh cbrt erf erfc", 1, _WIDE),
+        *same_type("math", "atan2 powf", 2, FLOATS),
+        *same_type("math", "sincos", 1, _WIDE, results="{0};{0}"),
+        *same_type("math", "clampf", 3, _WIDE),
+        *same_type("math", "ipowi", 2, BYTES),
+        *(Op("math.fpowi", f"{type};i32", type) for type in FLOATS),
+    ],
+}
+"""Ops that proofs take for unknown functions."""
+
+_Z = ("complex<f32>", "complex<f64>")
+COMPLEX = [
+    *same_type("complex", "neg conj sign exp expm1 log log1p sin cos tan tanh sqrt rsqrt", 1, _Z),
+    *same_type("complex", "add sub mul div pow", 2, _Z),
+    *same_type("complex", "eq neq", 2, _Z, results="i1"),
+    *(Op(f"complex.{x}", f"complex<{y}>", y) for x in ("re", "im", "abs", "angle") for y in _WIDE),
+    *(Op("complex.create", f"{type};{type}", f"complex<{type}>") for type in _WIDE),
+    *(Op("complex.powi", f"{type};i8", type) for type in _Z),
+]

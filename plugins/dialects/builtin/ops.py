@@ -1,5 +1,7 @@
 """The builtin dialect's two ops."""
 
+from xdsl.dialects.builtin import ComplexType
+
 from ....ir.models import Dialect, Effect, OpModel
 from ..common.environments import environment_of
 
@@ -8,4 +10,10 @@ _OPS = [
     OpModel("builtin.unrealized_conversion_cast", effects=Effect.NONE, speculatable=True),
 ]
 
-DIALECT = Dialect("builtin", _OPS, environment=environment_of, is_settled=True)
+DIALECT = Dialect(
+    "builtin",
+    _OPS,
+    environment=environment_of,
+    members=lambda type: [type.element_type] * 2 if isinstance(type, ComplexType) else None,
+    is_settled=True,
+)

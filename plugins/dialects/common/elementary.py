@@ -121,5 +121,9 @@ ELEMENTARY: dict[str, Callable[..., Term]] = {
 """By the names that C gives them."""
 
 
+def sine_and_cosine(at: Scope, x: Term) -> tuple[Term, Term]:
+    return ELEMENTARY["sin"](at, x), ELEMENTARY["cos"](at, x)
+
+
 def elementary(names: str) -> dict[str, Callable[..., Term]]:
     return {name: ELEMENTARY[name] for name in names.split()}

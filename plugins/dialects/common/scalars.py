@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
-from ....ir.algebra import Term, int_sort, select
+from ....ir.algebra import F32, Sort, Term, apply, constant, int_sort, select
 from ....ir.semantics import Scope, Unsupported
 
 _MAX_BIT_BY_BIT = 1024
@@ -62,6 +62,20 @@ def is_finite(x: Term) -> Term:
     return x.fabs().flt(math.inf)
 
 
+def is_normal(x: Term) -> Term:
+    least = constant(1 << (x.sort.precision - 1), x.sort)
+    return is_finite(x) & ~x.fabs().flt(least)
+
+
+def is_same(x: Term, y: Term) -> Term:
+    """Whether two results of arithmetic are one number, with one sign, or are both NaNs."""
+    return (x.is_nan() & y.is_nan()) | (x.feq(y) & is_negative(x).eq(is_negative(y)))
+
+
+def converted(x: Term, sort: Sort) -> Term:
+    return x if x.sort is sort else apply("fconvert", sort, x)
+
+
 def is_negative(x: Term) -> Term:
     """Whether the sign bit of a float is set, as it is in -0.0."""
     return x.bitcast(int_sort(x.width)).slt(0)
@@ -75,6 +89,21 @@ def copy_sign(at: Scope, x: Term, sign: Term) -> Term:
     # This NaN may stand for one that arithmetic made, whose sign depends on the machine.
     at.keep_if(sign.is_nan())
     return with_sign_of(x, sign)
+
+
+def fused_multiply_add(at: Scope, x: Term, y: Term, z: Term) -> Term:
+    result = x.fma(y, z)
+    if x.width < F32.width:
+        # Where a machine lacks the format, LLVM may compute in f32, and so round twice.
+        promoted = Term.fma(*(converted(each, F32) for each in (x, y, z)))
+        at.keep_if(~is_same(result, converted(promoted, x.sort)))
+    return result
+
+
+def multiply_add(at: Scope, x: Term, y: Term, z: Term) -> Term:
+    """Fused or not, as the machine likes."""
+    fused = fused_multiply_add(at, x, y, z)
+    return at.inexact(fused, [(is_same(fused, x * y + z), fused)])
 
 
 def round_half_away(x: Term) -> Term:

@@ -105,7 +105,6 @@ _SATURATING = {
     "uadd.sat": exactly(lambda x, y: select((x + y).ult(x), -1, x + y)),
     "usub.sat": exactly(lambda x, y: x.umax(y) - y),
 }
-_INEXACT = "acos asin atan cos cosh exp exp10 exp2 log log10 log2 sin sinh tan tanh"
 _REDUCTIONS = "add and mul or smax smin umax umin xor"
 
 # These also take pointers, on which they have no meaning but are still safe.
@@ -149,8 +148,6 @@ OPS = [
     *_intrinsics(_fast_math, minimum="fminimum", maximum="fmaximum"),
     *_intrinsics(_fast_math, minnum="fminnum", maxnum="fmaxnum"),
     *_intrinsics(_fast_math, copysign=copy_sign),
-    *total("llvm.intr", f"{_INEXACT} nearbyint rint"),
-    *total("llvm.intr", "atan2 ldexp pow powi fma fmuladd expect"),
     *total("llvm.intr.vector.reduce", _REDUCTIONS),
     *total("llvm.intr.vector.reduce", "fadd fmul fmax fmaximum fmin fminimum"),
     # MLIR calls these pure, but they read the rounding mode and raise exceptions.

@@ -113,9 +113,9 @@ def _ops(
 _logical = partial(_ops, "spirv", "", booleans_only)
 _integers = partial(_ops, "spirv", "relaxed_precision", _no_booleans)
 _wrapping = partial(_ops, "spirv", _WRAPPING, _no_booleans)
-_floats = partial(_ops, "spirv", _FLOATING, _no_booleans)
-_glsl = partial(_ops, "spirv.GL", _FLOATING, _no_booleans)
-_opencl = partial(_ops, "spirv.CL", _FLOATING, _no_booleans)
+float_ops = partial(_ops, "spirv", _FLOATING, _no_booleans)
+glsl_ops = partial(_ops, "spirv.GL", _FLOATING, _no_booleans)
+opencl_ops = partial(_ops, "spirv.CL", _FLOATING, _no_booleans)
 
 
 def _negate(at: Scope, x: Term) -> Term:
@@ -332,23 +332,23 @@ OPS = [
     *_integers(IEqual="eq", INotEqual="ne"),
     *_integers(**{f"S{name}": f"s{suffix}" for name, suffix in _RELATIONS.items()}),
     *_integers(**{f"U{name}": f"u{suffix}" for name, suffix in _RELATIONS.items()}),
-    *_floats(FNegate="fneg"),
-    *_floats(FAdd="fadd", FSub="fsub", FMul="fmul"),
+    *float_ops(FNegate="fneg"),
+    *float_ops(FAdd="fadd", FSub="fsub", FMul="fmul"),
     # This is not the primitive, since its operands cannot trade places.
-    *_floats(VectorTimesScalar=exactly(Term.__mul__)),
-    *_floats(
+    *float_ops(VectorTimesScalar=exactly(Term.__mul__)),
+    *float_ops(
         FDiv=Like("fdiv", _float_divide), FRem=Like("frem", _float_remainder), FMod=_float_modulo
     ),
     _aggregate("Dot", Aggregate(_dot), properties=_FLOATING.split()),
-    *_floats(**{f"FOrd{name}": f"fo{suffix}" for name, suffix in _FLOAT_RELATIONS.items()}),
-    *_floats(**{f"FUnord{name}": f"fu{suffix}" for name, suffix in _FLOAT_RELATIONS.items()}),
-    *_floats(Ordered="ford", Unordered="funo"),
-    *_floats(IsNan=exactly(Term.is_nan), IsInf=exactly(is_infinite)),
-    *_floats(IsFinite=exactly(is_finite)),
+    *float_ops(**{f"FOrd{name}": f"fo{suffix}" for name, suffix in _FLOAT_RELATIONS.items()}),
+    *float_ops(**{f"FUnord{name}": f"fu{suffix}" for name, suffix in _FLOAT_RELATIONS.items()}),
+    *float_ops(Ordered="ford", Unordered="funo"),
+    *float_ops(IsNan=exactly(Term.is_nan), IsInf=exactly(is_infinite)),
+    *float_ops(IsFinite=exactly(is_finite)),
     *_ops("spirv", _FLOATING, _decorations, Select="select"),
-    *_floats(SConvert=_convert("sext"), UConvert=_convert("zext"), FConvert="fconvert"),
-    *_floats(ConvertSToF="sitofp", ConvertUToF="uitofp"),
-    *_floats(ConvertFToS=_to_integer("fptosi"), ConvertFToU=_to_integer("fptoui")),
+    *float_ops(SConvert=_convert("sext"), UConvert=_convert("zext"), FConvert="fconvert"),
+    *float_ops(ConvertSToF="sitofp", ConvertUToF="uitofp"),
+    *float_ops(ConvertFToS=_to_integer("fptosi"), ConvertFToU=_to_integer("fptoui")),
     OpModel("spirv.Bitcast", meaning=_Bitcast(**vars(primitive("bitcast")))),
     construct_op("spirv.CompositeConstruct", operands=at_least(1)),
     extract_op("spirv.CompositeExtract", "indices"),
@@ -357,19 +357,16 @@ OPS = [
     *element_ops(
         "spirv.VectorExtractDynamic", "spirv.VectorInsertDynamic", signed=True, has_poison=False
     ),
-    *_glsl(FAbs=exactly(Term.fabs), Floor=_floor, Ceil=_ceil, RoundEven=_nearest),
-    *_glsl(SMax="smax", SMin="smin", UMax="umax", UMin="umin"),
-    *_glsl(SClamp=_clamp(Term.slt, Term.smin, Term.smax)),
-    *_glsl(UClamp=_clamp(Term.ult, Term.umin, Term.umax)),
-    *_opencl(fabs=exactly(Term.fabs), floor=_floor, ceil=_ceil),
-    *_opencl(rint=_nearest, round=ROUNDINGS["round"]),
-    *_opencl(s_max="smax", s_min="smin", u_max="umax", u_min="umin"),
-    *total("spirv", "Transpose INTEL.ConvertBF16ToF INTEL.ConvertFToBF16 INTEL.RoundFToTF32"),
+    *glsl_ops(FAbs=exactly(Term.fabs), Floor=_floor, Ceil=_ceil, RoundEven=_nearest),
+    *glsl_ops(SMax="smax", SMin="smin", UMax="umax", UMin="umin"),
+    *glsl_ops(SClamp=_clamp(Term.slt, Term.smin, Term.smax)),
+    *glsl_ops(UClamp=_clamp(Term.ult, Term.umin, Term.umax)),
+    *opencl_ops(fabs=exactly(Term.fabs), floor=_floor, ceil=_ceil),
+    *opencl_ops(rint=_nearest, round=ROUNDINGS["round"]),
+    *opencl_ops(s_max="smax", s_min="smin", u_max="umax", u_min="umin"),
+    *total("spirv", "Transpose INTEL.RoundFToTF32"),
     *total("spirv", "MatrixTimesMatrix MatrixTimesScalar MatrixTimesVector VectorTimesMatrix"),
-    *total("spirv.CL", "acos acosh asin asinh atan atanh cos cosh erf exp log rsqrt"),
-    *total("spirv.CL", "sin sinh sqrt tan tanh atan2 fmax fmin pow fma"),
-    *total("spirv.GL", "Atan Asinh Cos Cosh Exp Exp2 Sin Sinh Tan Tanh Round Fract FSign"),
-    *total("spirv.GL", "SSign FindILsb FindSMsb FindUMsb Length Cross Distance Reflect Fma FMix"),
+    *total("spirv.GL", "Length Cross Distance Reflect"),
     *convergent("spirv", "GroupBroadcast GroupFAdd GroupFMax GroupFMin GroupIAdd GroupSMax"),
     *convergent("spirv", "GroupSMin GroupUMax GroupUMin KHR.GroupFMul KHR.GroupIMul"),
     *convergent(

@@ -4,7 +4,7 @@ from xdsl.ir import Attribute, Operation
 
 from ....ir.adapter.nodes import op_name
 from ....ir.models import Buffer, Dialect, Environment, keywords_of
-from . import arithmetic, constants, memory, structure
+from . import arithmetic, constants, memory, numerics, structure
 from .addresses import place, pointee_of
 from .targets import float_modes, storage_only
 from .types import buffer_of, lay_out, members
@@ -32,7 +32,7 @@ def _environment(op: Operation) -> Environment:
 
 DIALECT = Dialect(
     "spirv",
-    [*constants.OPS, *arithmetic.OPS, *memory.OPS, *structure.OPS],
+    [*constants.OPS, *arithmetic.OPS, *numerics.OPS, *memory.OPS, *structure.OPS],
     materialize=constants.materialize,
     layout=lay_out,
     members=members,

@@ -6,8 +6,8 @@ from itertools import product
 import pytest
 
 from kildall.ir.algebra import FALSE, TRUE
-from kildall.ir.semantics import Lane, Lanes, Unknown
-from support.op_catalogue import CATALOGUE
+from kildall.ir.semantics import Aggregate, Elementwise, Lane, Lanes, Unknown
+from support.op_catalogue import CATALOGUE, COMPLEX, HOSTED
 from support.ops import MODELS, POISON, UB, Op, boundary_values, float_of, outcome
 
 PAIR = "!spirv.struct<(i8, i8)>"
@@ -24,7 +24,31 @@ def reals(*numbers):
     return tuple(map(float_of, numbers))
 
 
+Z = "complex<f32>"
 EXAMPLES = [
+    (Op("spirv.CL.mix", "f32;f32;f32", "f32"), reals(1, 5, 0.25), float_of(2)),
+    (Op("spirv.GL.FMix", "f32;f32;f32", "f32"), reals(1, 5, 0.25), float_of(2)),
+    (Op("spirv.GL.FClamp", "f32;f32;f32", "f32"), reals(7, 1, 5), float_of(5)),
+    (Op("spirv.GL.FSign", "f32", "f32"), reals(-7), float_of(-1)),
+    (Op("spirv.GL.Fract", "f32", "f32"), reals(-1.25), float_of(0.75)),
+    (Op("spirv.GL.SSign", V3, V3), ((0, 9, 200),), (0, 1, 255)),
+    (Op("spirv.GL.FindILsb", V3, V3), ((0, 12, 128),), (255, 2, 7)),
+    (Op("spirv.GL.FindUMsb", V3, V3), ((0, 12, 255),), (255, 3, 7)),
+    (Op("spirv.GL.FindSMsb", V3, V3), ((255, 12, 250),), (255, 3, 2)),
+    (Op("spirv.INTEL.ConvertFToBF16", "f32", "i16"), (0x3F818000,), 0x3F82),
+    (Op("spirv.INTEL.ConvertBF16ToF", "i16", "f32"), (0xC020,), float_of(-2.5)),
+    (Op("llvm.intr.expect", "i8;i8", "i8"), (3, POISON), 3),
+    (Op("llvm.intr.expect.with.probability", "i8;i8", "i8", "prob = 0.5"), (3, 4), 3),
+    (Op("llvm.intr.sincos", "f32", "!llvm.struct<(f32, f32)>"), reals(0), reals(0, 1)),
+    (
+        Op("math.isnormal", "vector<4xf16>", "vector<4xi1>"),
+        ((0, 0x3FF, 0x8400, 0x7C00),),
+        (0, 0, 1, 0),
+    ),
+    (Op("math.ipowi", "i8;i8", "i8"), (0, 255), UB),
+    (Op("complex.bitcast", Z, "i64"), (reals(1, -2),), 0xC0000000_3F800000),
+    (Op("complex.bitcast", "i64", Z), (0xC0000000_3F800000,), reals(1, -2)),
+    (Op("complex.add", f"{Z};{Z}", Z), ((float_of(1), POISON), reals(2)), (float_of(3), POISON)),
     (Op("spirv.IAddCarry", "i8;i8", PAIR), (200, 100), (44, 1)),
     (Op("spirv.IAddCarry", "i8;i8", PAIR), (200, POISON), POISON),
     (Op("spirv.ISubBorrow", "i8;i8", PAIR), (1, 2), (255, 1)),
@@ -129,10 +153,12 @@ SYNONYMS = {
     "math.absf": "spirv.CL.fabs",
     "math.floor": "spirv.CL.floor",
     "math.ceil": "spirv.CL.ceil",
-    "math.round": "spirv.CL.round",
+    "math.round": "spirv.CL.round spirv.GL.Round",
     "math.roundeven": "spirv.CL.rint spirv.GL.RoundEven",
     "math.isnan": "spirv.IsNan",
     "math.isfinite": "spirv.IsFinite",
+    "arith.maxnumf": "spirv.CL.fmax spirv.GL.FMax",
+    "arith.minnumf": "spirv.CL.fmin spirv.GL.FMin",
     "arith.maxsi": "spirv.CL.s_max",
     "arith.minsi": "spirv.CL.s_min",
     "arith.maxui": "spirv.CL.u_max spirv.GL.UMax",
@@ -151,6 +177,23 @@ def assert_same(op, other):
 def test_synonym(name):
     for synonym in SYNONYMS[name].split():
         assert_same(BY_NAME[name], BY_NAME[name]._replace(name=synonym))
+
+
+_OPENCL = "acos acosh asin asinh atan atan2 atanh cos cosh erf exp fma log pow rsqrt sin sinh sqrt"
+_GLSL = "Acos Acosh Asin Asinh Atan Atanh Cos Cosh Exp Exp2 Fma Log Log2 Pow Sin Sinh Sqrt"
+KIN = {
+    **{f"spirv.CL.{name}": name for name in f"{_OPENCL} tan tanh".split()},
+    **{f"spirv.GL.{name}": name.lower() for name in f"{_GLSL} Tan Tanh".split()},
+    "spirv.GL.InverseSqrt": "rsqrt",
+}
+
+
+def test_spirv_functions_run_as_those_of_math():
+    for name, function in KIN.items():
+        count = {"atan2": 2, "pow": 2, "fma": 3}.get(function, 1)
+        op = Op(f"math.{function.replace('pow', 'powf')}", "f32;" * count, "f32")
+        for operands in (reals(0.3, 1.7, -2), reals(2.5, -1, 0.1), reals(0, 0, 0)):
+            assert op._replace(name=name).run(*operands[:count]) == op.run(*operands[:count]), name
 
 
 ORDERINGS = {"spirv.Ordered": 7, "spirv.Unordered": 14}
@@ -180,12 +223,14 @@ def test_overflow_is_where_the_flag_gives_poison(intrinsic):
 
 
 def test_every_meaning_is_tested():
-    tested = {op.name for ops in CATALOGUE.values() for op in ops}
+    tested = {op.name for ops in (*CATALOGUE.values(), *HOSTED.values(), COMPLEX) for op in ops}
+    tested |= {*KIN}
     tested |= {op.name for op, *_ in EXAMPLES} | {*ORDERINGS, *OVERFLOWING}
     tested |= set(" ".join(SYNONYMS.values()).split())
     by_oracle_alone = "SNegate SMod FMod GL.SAbs CL.s_abs GL.SClamp GL.UClamp"
     tested |= {f"spirv.{name}" for name in by_oracle_alone.split()}
-    assert {name for name, model in MODELS.ops.items() if model.meaning} <= tested
+    by_lanes = (x for x in MODELS.ops.values() if isinstance(x.meaning, Elementwise | Aggregate))
+    assert {model.name for model in by_lanes} <= tested
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def test_meaning_of_an_xdsl_op(line, operands, expected):
 
 
 def test_a_pure_op_has_no_effects_but_is_never_speculated():
-    op = parsed("%r = complex.div %c, %c : complex<f32>")
+    op = parsed('%r = "varith.add"(%x, %x) : (i8, i8) -> i8')
     model = MODELS.of(op)
     assert MODELS.effects(op, model) == Effect.NONE
     assert not MODELS.speculatable(op, model)
@@ -66,9 +66,9 @@ def test_an_op_with_no_traits_may_do_anything():
     assert MODELS.effects(op, MODELS.of(op)) == Effect.ANY
 
 
-def test_a_constant_is_read_through_its_folder():
+def test_a_complex_constant_is_read_as_its_parts():
     op = parsed("%r = complex.constant [1.0 : f32, 2.0 : f32] : complex<f32>")
-    assert MODELS.constant(op, MODELS.of(op)) == op.value
+    assert MODELS.constant(op, MODELS.of(op)) == (float_of(1), float_of(2))
 
 
 @pytest.mark.parametrize(
