@@ -13,6 +13,6 @@ folder and the analyses all work from that, and its size does not depend on the 
 from ..semantics import Structured
 from .lookup import space_of
 from .scope import SpaceScope
-from .steps import Array, Bounds, Space
+from .steps import BARRIER, WHOLE, Array, Bounds, Space
 
-__all__ = ["Array", "Bounds", "Space", "SpaceScope", "Structured", "space_of"]
+__all__ = ["BARRIER", "WHOLE", "Array", "Bounds", "Space", "SpaceScope", "Structured", "space_of"]

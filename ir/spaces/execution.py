@@ -17,6 +17,7 @@ from .steps import (
     WHOLE,
     Array,
     Check,
+    Choose,
     Compute,
     Fetch,
     If,
@@ -26,6 +27,7 @@ from .steps import (
     Pack,
     Read,
     Run,
+    Scratch,
     Space,
     Step,
     Unpack,
@@ -286,3 +288,9 @@ class _Compiler:
 
     def _fetch(self, step: Fetch) -> None:
         self._source.add(f"{self._define(step.lane)} = host.fetch({self._object(step.value)})")
+
+    def _scratch(self, step: Scratch) -> None:
+        self._source.add(f"{self._define(step.lane)} = host.allocate({self._object(step.kind)})")
+
+    def _choose(self, step: Choose) -> None:
+        self._source.name(step.condition, "1")

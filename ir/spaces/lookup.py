@@ -16,7 +16,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, Operation
 
-from ..adapter.nodes import get_property, operands_of, type_of
+from ..adapter.nodes import blocks_of, get_property, operands_of, successors_of, type_of
 from ..algebra import Sort, SortError, select
 from ..errors import KildallError, describe_exception
 from ..models import Malformed, Models, OpModel
@@ -121,15 +121,17 @@ def kind_by_layout(type: Attribute, layout: Layout | None) -> Kind:
 
 
 def _block_at(op: Operation, path: Sequence[int], models: Models) -> tuple[Block, Operation] | None:
-    """The one block of the region at `path`, and its terminator, if that only yields."""
+    """The entry of the region at `path`, and the yield that ends it."""
     found = None
     for position in path:
-        block = op.regions[position].first_block if position < len(op.regions) else None
-        last = block and block.next_block is None and block.last_op
-        model = last and models.of(last)
-        if not (block and last and model and model.yields):
+        blocks = blocks_of(op.regions[position]) if position < len(op.regions) else ()
+        ends = [x.last_op for x in blocks if not (x.last_op and successors_of(x.last_op))]
+        yields = [end for end in ends if end and (model := models.of(end)) and model.yields]
+        if not ends or len(yields) != len(ends):
             return None
-        found, op = (block, last), last
+        if len(blocks) > 1 and any(operands_of(end) or end.regions for end in yields):
+            return None
+        found, op = (blocks[0], yields[0]), yields[0]
     return found
 
 
@@ -137,7 +139,7 @@ def block_at(op: Operation, path: Sequence[int], models: Models) -> tuple[Block,
     """The block that a step runs, and its terminator."""
     found = _block_at(op, path, models)
     if found is None:
-        raise Unsupported("a region that is not one block that ends in a yield")
+        raise Unsupported("a region that does not end in one yield")
     return found
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from ..algebra import FALSE, TRUE, Sort, SortError, Term, constant, subterms
+from ..algebra import BOOL, FALSE, TRUE, Sort, SortError, Term, constant, subterms
 from ..semantics import Elementwise, Formula, Lane, Signature, Unsupported, layout_of, primitive
 from ..semantics.formula import unknown_lane
 from .steps import (
@@ -18,6 +18,7 @@ from .steps import (
     Array,
     Bounds,
     Check,
+    Choose,
     Compute,
     Dimension,
     Fetch,
@@ -29,6 +30,7 @@ from .steps import (
     Pack,
     Read,
     Run,
+    Scratch,
     Space,
     Step,
     Unpack,
@@ -38,7 +40,7 @@ from .steps import (
 
 
 class Body(NamedTuple):
-    """A region of one block, as the op around it sees it."""
+    """A region, as the op around it sees it. If it yields values, it has one block."""
 
     arguments: Sequence[Kind]
     is_used: Sequence[bool]
@@ -256,6 +258,13 @@ class SpaceScope:
         self._steps.append(Over(made, steps))
 
     @contextmanager
+    def threads(self, extents: Iterable[Index]) -> Iterator[tuple[Term, ...]]:
+        """`over`, for threads that meet at barriers. Its last step must be to run a region."""
+        with self.over(extents) as counters:
+            yield counters
+        self._steps[-1] = cast(Over, self._steps[-1])._replace(are_threads=True)
+
+    @contextmanager
     def when(self, condition: Term) -> Iterator[None]:
         """What is done inside is done only where `condition` holds."""
         if condition is TRUE:
@@ -282,6 +291,11 @@ class SpaceScope:
         result = self._variable(first.lanes[0].value.sort)
         self._steps.append(If(condition, (first, second), [result]))
         return result
+
+    def either(self, usual: Lane, other: Lane) -> Lane:
+        """One of two elements, as an implementation sees fit. The interpreter takes the first."""
+        self._steps.append(step := Choose(self._variable(BOOL).value))
+        return self.choose(step.condition, lambda: usual, lambda: other)
 
     # Scalar meanings and regions
 
@@ -332,6 +346,13 @@ class SpaceScope:
         step = Run(path, lanes, [self._variable(kind.own_sort) for kind in body.yields], given)
         self._steps.append(step)
         return list(step.yields)
+
+    def allocate(self, kind: Kind) -> Lane:
+        """A new buffer of a static shape, to pass to a region."""
+        if not kind.is_buffer or kind.shape is None or min(kind.shape, default=0) < 0:
+            raise Unsupported("a buffer whose shape is not static")
+        self._steps.append(step := Scratch(kind, self._variable(WHOLE)))
+        return step.lane
 
     def terminator(self, *path: int) -> Operation:
         """The last op of a region, for an op whose terminator does more than yield."""

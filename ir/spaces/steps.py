@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 WHOLE = Sort("whole", 64)
 """The sort of a value that is moved but not looked into, such as a tensor or a complex number."""
 
+BARRIER = "barrier"
+"""The `ambient` key of an op at which the threads of a space wait for each other."""
+
 Index: TypeAlias = "Term | int"
 
 
@@ -170,6 +173,8 @@ class Over(NamedTuple):
 
     dimensions: Sequence[Dimension]
     steps: Sequence[Step]
+    are_threads: bool = False
+    """The points are threads, which wait for each other at an op whose `ambient` is `BARRIER`."""
 
 
 class Run(NamedTuple):
@@ -191,7 +196,34 @@ class Fetch(NamedTuple):
     lane: Lane
 
 
-Step: TypeAlias = Unpack | Pack | New | Read | Write | Compute | Check | If | Over | Run | Fetch
+class Scratch(NamedTuple):
+    """Defines `lane` as a new buffer, which lasts until the op ends."""
+
+    kind: Kind
+    lane: Lane
+
+
+class Choose(NamedTuple):
+    """Defines `condition`. An implementation may make it false, though the interpreter does not."""
+
+    condition: Term
+
+
+Step: TypeAlias = (
+    Unpack
+    | Pack
+    | New
+    | Read
+    | Write
+    | Compute
+    | Check
+    | If
+    | Over
+    | Run
+    | Fetch
+    | Scratch
+    | Choose
+)
 
 
 def each_step(steps: Sequence[Step]) -> Iterator[Step]:
@@ -228,7 +260,7 @@ def terms_of(step: Step) -> list[Term]:
             terms = [x for each in step.dimensions for x in (each.lower, each.upper, each.step)]
         case Run():
             lanes = (*step.arguments, *step.ambient.values())
-        case Pack() | Fetch():
+        case Pack() | Fetch() | Scratch() | Choose():
             pass
     return [*terms, *(term for lane in lanes if lane for term in lane)]
 

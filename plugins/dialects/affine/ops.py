@@ -28,7 +28,7 @@ from ....ir.models import (
     operand_groups,
     required,
 )
-from ....ir.semantics import Elementwise, Scope
+from ....ir.semantics import Elementwise, Scope, Structured
 from ..common.control_flow import counted_step, if_jumps, leave_by, loop_counter, single_blocks
 from ..common.families import effects_only
 from ..common.indices import rejects_in_division
@@ -36,6 +36,7 @@ from ..common.shaped import index_count_error
 from ..common.value_edits import DROPS_VALUES
 from . import edits, linearization
 from .maps import dispute_overflow, evaluate
+from .parallel import parallel
 
 _ops = partial(effects_only, "affine")
 
@@ -202,7 +203,7 @@ _OPS = [
             op.operands[0], op.operands[1], _subscripts(op, operands_of(op)[2:])
         ),
     ),
-    *_ops("parallel", terminates=True, edits=edits.PARALLEL),
+    *_ops("parallel", meaning=Structured(parallel), edits=edits.PARALLEL),
     *_ops("vector_load", effects=Effect.READ),
     *_ops("vector_store", effects=Effect.WRITE),
 ]

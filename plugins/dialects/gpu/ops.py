@@ -1,11 +1,13 @@
-"""The ops of gpu whose effects TableGen understates."""
+"""The gpu dialect: launches, and the ops whose effects TableGen understates."""
 
 from ....ir.models import Dialect
 from ..common.families import convergent
+from . import launch
 
 _OPS = [
+    *launch.OPS,
     *convergent("gpu", "rotate shuffle subgroup_broadcast"),
     *convergent("gpu", "subgroup_mma_compute subgroup_mma_load_matrix"),
 ]
 
-DIALECT = Dialect("gpu", _OPS)
+DIALECT = Dialect("gpu", _OPS, is_open=True)

@@ -24,7 +24,7 @@ from ....ir.models import (
     integers_of,
     required,
 )
-from ....ir.semantics import Scope
+from ....ir.semantics import Scope, Structured
 from ..common.control_flow import (
     counted_step,
     enter_first_region,
@@ -34,7 +34,7 @@ from ..common.control_flow import (
     single_blocks,
 )
 from ..common.value_edits import DROPS_VALUES
-from . import edits
+from . import edits, parallel
 
 _structured = partial(OpModel, check=single_blocks)
 _yield_results = leave_by("scf.yield")
@@ -118,12 +118,14 @@ _OPS = [
     _structured("scf.while", control=enter_first_region, resume=_resume_while, edits=edits.WHILE),
     OpModel(
         "scf.parallel",
+        meaning=Structured(parallel.parallel),
         rejects=edits.rejects_step,
         effects=Effect.NONE,
-        terminates=True,
         edits=edits.PARALLEL,
     ),
-    OpModel("scf.forall", effects=Effect.NONE, terminates=True, edits=edits.PARALLEL),
+    OpModel(
+        "scf.forall", meaning=Structured(parallel.forall), effects=Effect.NONE, edits=edits.PARALLEL
+    ),
     OpModel("scf.forall.in_parallel", yields=True, terminates=True),
     OpModel("scf.reduce", yields=True, terminates=True),
     OpModel("scf.reduce.return", yields=True),

@@ -68,6 +68,12 @@ _OPS = [
     _op("reshape", stack_for_ranks),
     _op("extract_slice", rejects=rejects_negative, speculatable_if=is_static_slice),
     _op("insert_slice", rejects=rejects_negative),
+    # The `scf.forall` around it does what it says, to an argument that no constant may replace.
+    OpModel(
+        "tensor.parallel_insert_slice",
+        effects=Effect.ANY,
+        rejects=lambda op, position, value: position == 1 or rejects_negative(op, position, value),
+    ),
     _op("generate"),
     _op("pad", rejects=rejects_negative),
     OpModel("tensor.yield", yields=True),
