@@ -6,6 +6,7 @@ pass may rely only on an answer that is the same in all of them. The first is th
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -19,12 +20,13 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation
 
-from ..attributes import bit_width
+from ..attributes import attribute_text, bit_width
 
 if TYPE_CHECKING:
     from ..models import Models
 
 _Answer = TypeVar("_Answer")
+_float_name = re.compile(r"t?f(\d+)(E\w+)?").fullmatch
 
 _HOST = {"big": 0, "p0": 8, "align p0": 8, "i64": 8, "i128": 16, "f64": 8, "f80": 16, "f128": 16}
 _NARROW = _HOST | {"p0": 4, "align p0": 4, "index": 4}
@@ -143,7 +145,8 @@ class DataLayout:
 
     def _bits(self, type: Attribute) -> int | None:
         if not isinstance(type, IndexType):
-            return bit_width(type)
+            named = _float_name(attribute_text(type))
+            return int(named[1]) if named else bit_width(type)
         return self.models.index_width or 8 * self._entries.get("index", 8)
 
     def _scalar(self, bits: int, kind: str) -> Placement:

@@ -1,8 +1,8 @@
 """A `View` after tracing: terms from one descriptor to another, ready to run, to fold or to prove.
 
-def skip(at, viewing, count):
-    at.poison_if(count.ugt(viewing.source.sizes[0]))
-    return viewing.source._replace(offset=viewing.source.position([count]), ...)
+def first(at, viewing, count):
+    at.ub_if(count.ugt(viewing.source.sizes[0]), "there are not so many elements")
+    return viewing.source._replace(sizes=(count,))
 """
 
 from __future__ import annotations
@@ -134,16 +134,15 @@ def _part(at: Scope, viewing: Viewing, known: Sequence[Any], *indices: Term) -> 
     if rest := indices[source.rank :]:
         offset, type = descend(at, layout, type, known[source.rank :], rest)
         part = Descriptor(part.address() + offset)
-    claimed = strided_of(layout.models, result_type)
-    if result and not result.pointee and type not in (None, result.element_type):
-        raise Unsupported("a view that changes the type of the memory")
-    if claimed is None:
-        return part
-    if not claimed.sizes and (indices or not part.rank) and claimed.offset == 0:
-        if part.rank and result and not result.pointee:
-            raise Unsupported("a view that changes the shape of the memory")
+    if result is None or result.pointee:
         return Descriptor(part.address())
+    if type not in (None, result.element_type):
+        raise Unsupported("a view that changes the type of the memory")
+    if (claimed := strided_of(layout.models, result_type)) is None:
+        return part
     if len(claimed.sizes) != part.rank:
+        if whole is None or whole.shape is not None:
+            raise Unsupported("a view that changes the shape of the memory")
         at.ub_if(inside, f"a buffer of rank {part.rank} does not fit the cast")
         return Descriptor.row_major([as_address(0)] * len(claimed.sizes))
     if indices and claimed.offset == 0:

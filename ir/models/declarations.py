@@ -77,7 +77,8 @@ class OpModel:
 
     effects: Effect | Callable[[Operation], Effect] | None = None
     """The op's own effects, without those of the ops inside it. The default is none for an op
-    with a meaning, a constant or control flow, and anything for the rest."""
+    with a meaning, a constant or control flow, and anything for the rest. A `Structured` op by
+    default reads and writes the buffers that it is given."""
     speculatable: bool = False
     """For an op with no meaning: it has no UB, whatever its operands."""
     speculatable_if: Callable[[Operation], bool] | None = None

@@ -40,6 +40,7 @@ from ..semantics import (
     Layout,
     Semantics,
     Signature,
+    Structured,
     Unsupported,
     layout_of,
     struct_layout,
@@ -217,6 +218,8 @@ class Models:
             return Effect.ANY
         if model.effects is not None:
             return model.effects if isinstance(model.effects, Effect) else model.effects(op)
+        if isinstance(model.meaning, Structured) and any(map(self.buffer, op.operand_types)):
+            return Effect.READ | Effect.WRITE
         return Effect.NONE if model.meaning or model.constant or model.steers else Effect.ANY
 
     def action(self, op: Operation) -> Action | None:
@@ -300,7 +303,10 @@ class Models:
         return self._remember(key, found)
 
     def obstacle(self, op: Operation, model: OpModel) -> str | None:
-        """Why an op that has a meaning has no semantics at its types and properties."""
+        """Why an op that has a meaning has no semantics at its types and properties. A structured
+        one needs none."""
+        if isinstance(model.meaning, Structured):
+            return None
         types = (op.operand_types, op.result_types)
         for type in (*types[0], *types[1]):
             if model.meaning and self.layout(type) is None:

@@ -37,16 +37,15 @@ class ProvableModels(Models):
             model = replace(model, action=None)
         if model.ambient:
             model = replace(model, ambient=None)
-        if model.meaning is None or op.regions:
+        if model.meaning is None:
             return model
-        semantics, effects = full.semantics(op, model), full.effects(op, model)
-        if semantics is None and not self._may_be_unknown(op, model, effects):
-            return model
-        is_total = model.speculatable
-        if semantics is not None:
-            if not (semantics.formula and semantics.formula.is_opaque):
+        is_total, effects = model.speculatable, full.effects(op, model)
+        if not (op.regions or model.freezes):
+            semantics = full.semantics(op, model)
+            if semantics and semantics.formula and semantics.formula.is_opaque:
+                is_total = semantics.formula.outcome.hazard is FALSE
+            elif semantics or not self._may_be_unknown(op, model, effects):
                 return model
-            is_total = semantics.formula.outcome.hazard is FALSE
         return replace(model, meaning=None, part=None, effects=effects, speculatable=is_total)
 
     def _may_be_unknown(self, op: Operation, model: OpModel, effects: Effect) -> bool:

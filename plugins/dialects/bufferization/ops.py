@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
+from functools import partial
+from typing import Any
+
 from xdsl.ir import Operation
 
 from ....ir.adapter.nodes import get_property, operands_of
-from ....ir.models import Dialect, Effect, OpModel, StoreTensor, ToBuffer, ToTensor
+from ....ir.algebra import TRUE
+from ....ir.models import Dialect, Effect, StoreTensor, ToBuffer, ToTensor
+from ....ir.spaces import Array, SpaceScope, Structured
+from ..common.families import effects_only
+from ..common.slices import result_extents
+
+_ops = partial(effects_only, "bufferization", varies=True)
 
 
 def _to_buffer(op: Operation) -> ToBuffer:
@@ -13,17 +22,25 @@ def _to_buffer(op: Operation) -> ToBuffer:
 
 
 def _materialize(op: Operation) -> StoreTensor | None:
+    """Into a tensor, it writes to whichever buffer that will be, which no action can say."""
     return None if op.results else StoreTensor(*operands_of(op))
 
 
+def _alloc_tensor(at: SpaceScope, *operands: Any) -> Array:
+    # It is there to get a buffer of its own, which may be freed, so no constant may replace it.
+    at.keep_if(TRUE)
+    if operands and isinstance(operands[0], Array):
+        return at.destination(operands[0])
+    sizes = operands[: sum(extent < 0 for extent in at.results[0].shape or ())]
+    return at.empty(result_extents(at, sizes), at.results[0].sort)
+
+
 _OPS = [
-    OpModel(f"bufferization.{name}", effects=effects, action=action, varies=True, **fields)
-    for name, effects, action, fields in (
-        ("to_tensor", Effect.READ, lambda op: ToTensor(operands_of(op)[0]), {}),
-        ("to_buffer", Effect.NONE, _to_buffer, {"speculatable": True}),
-        ("clone", Effect.ANY, lambda op: ToBuffer(operands_of(op)[0]), {}),
-        ("materialize_in_destination", Effect.ANY, _materialize, {}),
-    )
+    *_ops("alloc_tensor", effects=Effect.ALLOCATE, meaning=Structured(_alloc_tensor)),
+    *_ops("to_tensor", effects=Effect.READ, action=lambda op: ToTensor(operands_of(op)[0])),
+    *_ops("to_buffer", action=_to_buffer),
+    *_ops("clone", effects=Effect.ANY, action=lambda op: ToBuffer(operands_of(op)[0])),
+    *_ops("materialize_in_destination", effects=Effect.ANY, action=_materialize),
 ]
 
 DIALECT = Dialect("bufferization", _OPS, is_open=True)

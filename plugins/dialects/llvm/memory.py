@@ -137,9 +137,9 @@ OPS += [
         *total("llvm", "getelementptr", action=element_pointer),
         *total("llvm", "addrspacecast", action=same_place),
         *total("llvm", "ptrtoint", action=_of_pointer(ToInteger)),
-        *total("llvm", "inttoptr", action=_of_pointer(FromInteger)),
+        *_ops("inttoptr", action=_of_pointer(FromInteger)),
         *_ops("intr.memcpy intr.memcpy.inline intr.memmove", effects=_MOVES, action=_copy),
-        *_ops("intr.memset intr.memset.inline", effects=_MOVES, action=_fill),
+        *_ops("intr.memset intr.memset.inline", effects=_if_ordinary(Effect.WRITE), action=_fill),
         *_ops(
             "intr.lifetime.start intr.lifetime.end",
             effects=Effect.WRITE,

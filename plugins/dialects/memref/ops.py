@@ -146,14 +146,14 @@ _VIEWS = [
         action=view(views.subview, *_SLICE),
     ),
     *_total("reinterpret_cast", rejects=rejects_negative, action=view(views.reinterpret, *_SLICE)),
-    *_total("view", action=view(views.typed_bytes)),
+    *_ops("view", action=view(views.typed_bytes)),
     *_total("transpose", action=view(views.transpose, views.permutation_of)),
     *_total_if_static(
         "expand_shape", action=view(views.expand, views.groups_of, numbers("static_output_shape"))
     ),
-    *_total("collapse_shape", action=view(views.collapse, views.groups_of)),
+    *_ops("collapse_shape", action=view(views.collapse, views.groups_of)),
     *_total("extract_strided_metadata", action=view(views.metadata)),
-    *_total("assume_alignment", action=view(unchanged)),
+    *_ops("assume_alignment", action=view(unchanged)),
     *_ops("memory_space_cast", effects=stack_for_ranks, action=view(unchanged)),
     *_total("extract_aligned_pointer_as_index", action=lambda op: ToInteger(*operands_of(op))),
     *_ops(
