@@ -108,7 +108,8 @@ def _trace(
         source = given.refine(source) if given else source
         viewing = Viewing(source, object_size, layout, source_type, result_type)
         found = function(at, viewing, *arguments, *map(as_address, terms[fields:]))
-        result, *further = [found] if isinstance(found, Descriptor) else found
+        given_back: Any = [found] if isinstance(found, Descriptor) else found
+        result, *further = given_back
         is_of_rank = not claimed or len(claimed.sizes) == result.rank == len(result.strides)
         if not is_of_rank or len(further) != len(scalars) - count:
             raise Unsupported("a view that does not fit its results' types")

@@ -22,7 +22,7 @@ class Expression(NamedTuple):
     It is traced once for each `function`, `arguments` and types, so pass a module-level function.
     """
 
-    function: Callable[..., Sequence[Term]]
+    function: Callable[..., Sequence[Any]]
     inputs: Sequence[SSAValue]
     arguments: tuple[Hashable, ...] = ()
 

@@ -35,7 +35,7 @@ class Allocate(NamedTuple):
     element_type: Attribute | None = None
     """What the one cell holds, if the pointer's type does not say. Such a pointer may be loaded
     or stored at another type, and then the access is not to that cell alone or whole."""
-    count: SSAValue | None = None
+    count: SSAValue | None = None  # pyright: ignore[reportIncompatibleMethodOverride]
     """How many cells of `element_type` there are, as an unsigned number, if not surely one."""
 
 
