@@ -8,7 +8,7 @@ A conditional branch is two jumps and the expression that picks between them:
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from xdsl.ir import Attribute, Block, Region, SSAValue
 
