@@ -79,6 +79,8 @@ def attribute_of(literal: Literal, layout: Layout | None, type: Attribute) -> At
     """The attribute for `literal`, or None if it is poison or no builtin attribute can hold it."""
     if literal is None or isinstance(literal, Attribute):
         return literal
+    if layout is not None and layout.size < 0:
+        return None
     if layout is not None and layout.sort.width > 64 and isinstance(element_of(type), IndexType):
         # An attribute holds 64 bits of an index, which are then extended by their sign.
         lanes = literal if isinstance(literal, tuple) else (literal,)

@@ -38,8 +38,8 @@ def _may_compute(program: Program, call: Operation, other: Program, op: Operatio
     if ours.sort is not theirs.sort and not (ours.sort.is_float and theirs.sort.is_float):
         return False
     model, callee = other.models.of(op), program.callee_of(call)
-    if (is_unknown := other.is_pure_unknown(op)) or model is None or model.meaning is None:
-        return is_unknown
+    if model is None or model.meaning is None:
+        return other.is_pure_unknown(op)
     # A library names a function for its op, as `floorf` and `fabs` are, but for `fmod`.
     stem = op_name(op).rpartition(".")[2].lower().strip("f")
     name = program.path_of(callee)[-1].lower() if callee else ""

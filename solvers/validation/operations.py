@@ -13,7 +13,6 @@ from ...ir.adapter.nodes import dialect_of, op_name, operands_of, uses_of
 from ...ir.algebra import FALSE, TRUE, Term, any_of
 from ...ir.interpreter.expressions import is_selection
 from ...ir.models import Assert, Call, Effect, OpModel, Print, symbol_of
-from ...ir.purity import own_purity
 from ...ir.semantics import Formula, Lane, Lanes, Semantics, Unsupported
 from ...ir.symbols import references_of
 from .attributes import Unread, copied_arguments, copy_alignment, unread_of
@@ -97,8 +96,6 @@ class Operations:
             if self._unknowns.doubting:
                 return self._doubt(op, operands, state), state.clock
             return self._outside(op, operands, state), state.clock + 1
-        if self.program.is_pure_unknown(op):
-            return self._apply_unknown(op, model, operands, state), state.clock
         if model.meaning is not None:
             return self._compute(node, operands, state), state.clock
         if model.constant is not None:
@@ -108,6 +105,8 @@ class Operations:
             return [self._freeze(op, operands, state)], state.clock
         if model.call is not None:
             return self._external_call(op, model.call(op), state), state.clock + 1
+        if self.program.is_pure_unknown(op):
+            return self._apply_unknown(op, model, operands, state), state.clock
         action = self.program.action_of(op)
         assert action is not None
         if isinstance(action, Print):
@@ -141,7 +140,7 @@ class Operations:
         self._check_unknown(op, state)
         self._pin(op, operands, state)
         models = self.program.models
-        is_total = not own_purity(op, model, models).may_ub
+        is_total = models.speculatable(op, model)
         if not is_total:
             self._unknowns.conditions += (state.path.guard, *terms_of(operands))
         layouts = [static_layout(models, result.type) for result in op.results]

@@ -293,16 +293,12 @@ class Program:
         return not self.is_pure_unknown(op)
 
     def is_pure_unknown(self, op: Operation) -> bool:
-        """Whether all that a proof knows of the op is that it computes data from data."""
+        """Whether all that we know of the op is that it computes data from data."""
         models = self.models
         model = models.of(op)
         if model is None or op.regions or not op.results or models.effects(op, model):
             return False
-        if model.meaning:
-            semantics = models.semantics(op, model)
-            if not (semantics and semantics.formula and semantics.formula.is_opaque):
-                return False
-        if model.constant or model.freezes or model.call or model.control:
+        if model.meaning or model.constant or model.freezes or model.call or model.control:
             return False
         layouts = (models.layout(value.type) for value in (*operands_of(op), *op.results))
         return all(layout is not None and layout.size >= 0 for layout in layouts)

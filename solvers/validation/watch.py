@@ -76,8 +76,7 @@ class Watch:
             self._marked(taints, node, data, x) if isinstance(x, Lanes) else x for x in results
         ]
         semantics = node.semantics(self._program.models)
-        formula = semantics and semantics.formula
-        if not formula or formula.is_opaque or formula.outcome.ub is not FALSE:
+        if not (semantics and semantics.formula and semantics.formula.outcome.ub is FALSE):
             for kind, where in taints.kinds_in(data).items():
                 if isinstance(kind, Joined):
                     claim = Claim(where, node.op, reason_for(kind), (op_name(node.op), kind))
@@ -92,11 +91,11 @@ class Watch:
             result = taints.mark_all(result, UNDEF, is_origin=not self._is_target)
         elif node.model and node.model.freezes:
             result = taints.frozen(result)
+        elif semantics := node.semantics(program.models):
+            result = taints.joined(op_name(op), operands, result, by_lane=bool(semantics.formula))
         elif program.is_pure_unknown(op):
             for kind, where in taints.kinds_in(operands).items():
                 result = Lanes(result.layout, [taints.mark(x, kind, where) for x in result])
-        elif semantics := node.semantics(program.models):
-            result = taints.joined(op_name(op), operands, result, by_lane=bool(semantics.formula))
         for each in self._followed(op):
             result = taints.mark_all(result, each)
         return result
@@ -105,8 +104,11 @@ class Watch:
         if not self._of_floats:
             return
         semantics = node.semantics(self._program.models)
-        computes = semantics is not None and depends_on_float_mode(semantics)
-        if not (computes or self._program.is_pure_unknown(node.op)):
+        if not (
+            depends_on_float_mode(semantics)
+            if semantics
+            else self._program.is_pure_unknown(node.op)
+        ):
             return
         floats = (Lanes(x.layout, [y]) for x in values if x.layout.sort.is_float for y in x.stored)
         for terms in map(self._nans.plain_terms, floats):

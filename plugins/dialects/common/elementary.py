@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from math import inf, nan
+from typing import Any
 
 from ....ir.algebra import F64, Term, int_sort, select
 from ....ir.algebra.host import HostFunction, c_function
@@ -125,5 +126,5 @@ def sine_and_cosine(at: Scope, x: Term) -> tuple[Term, Term]:
     return ELEMENTARY["sin"](at, x), ELEMENTARY["cos"](at, x)
 
 
-def elementary(names: str) -> dict[str, Callable[..., Term]]:
+def elementary(names: str) -> dict[str, Any]:
     return {name: ELEMENTARY[name] for name in names.split()}

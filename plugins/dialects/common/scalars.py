@@ -63,8 +63,7 @@ def is_finite(x: Term) -> Term:
 
 
 def is_normal(x: Term) -> Term:
-    least = constant(1 << (x.sort.precision - 1), x.sort)
-    return is_finite(x) & ~x.fabs().flt(least)
+    return is_finite(x) & ~x.fabs().flt(constant(1 << (x.sort.precision - 1), x.sort))
 
 
 def is_same(x: Term, y: Term) -> Term:

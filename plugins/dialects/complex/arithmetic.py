@@ -68,7 +68,7 @@ def known_where(at: Scope, condition: Term, result: Sequence[Term]) -> list[Term
 def multiply(at: Scope, z: Complex, w: Complex) -> Sequence[Term]:
     product = z.times(w)
     # Here C, and MLIR until lately, try to recover an infinity.
-    at.unspecified_if(product.re.is_nan() & product.im.is_nan())
+    at.keep_if(product.re.is_nan() & product.im.is_nan())
     return product
 
 

@@ -99,8 +99,8 @@ def _bitcast(at: Scope, x: Complex | Term) -> Sequence[Term]:
     (layout,), given = at.signature.results, list(x) if isinstance(x, Complex) else [x]
     bits = join_fields([part.bitcast(int_sort(part.width)) for part in given])
     width, half = layout.sort.width, bits.width // 2
-    if bits.width != width * layout.size:
-        raise Unsupported("a bitcast to another width")
+    if bits.width != width * layout.size or not (given[1:] or layout.members):
+        raise Unsupported("a bitcast to another width, or of no complex number")
     result = [bits.lshr(i * width).trunc(width).bitcast(layout.sort) for i in range(layout.size)]
     reorders = TRUE if len(given) != len(result) else FALSE
     at.unspecified_if(reorders & bits.trunc(half).ne(bits.lshr(half).trunc(half)))

@@ -8,7 +8,7 @@ from functools import partial
 
 from ....ir.algebra import Term, any_of, host_call, int_sort, select
 from ....ir.models import OpModel, integer_of
-from ....ir.semantics import Aggregate, Lane, Lanes, Scope
+from ....ir.semantics import Aggregate, Elementwise, Lane, Lanes, Scope
 from ..common.composites import in_pairs
 from ..common.elementary import elementary, sine_and_cosine
 from ..common.families import LaneMeaning, elementwise, fast_math
@@ -84,7 +84,7 @@ OPS = [
     *_floats(powi=float_power, ldexp=_load_exponent, rint=_nearest, nearbyint=_nearest),
     *_intrinsics(**dict.fromkeys(("lrint", "llrint"), _to_integer(Term.fnearest))),
     *_intrinsics(**dict.fromkeys(("lround", "llround"), _to_integer(round_half_away))),
-    *_intrinsics(**{"is.fpclass": _is_of_class}),
+    OpModel("llvm.intr.is.fpclass", meaning=Elementwise(_is_of_class)),
     *_intrinsics(**dict.fromkeys(("expect", "expect.with.probability"), _expected)),
     OpModel("llvm.intr.sincos", meaning=Aggregate(_both_of_angle)),
 ]
