@@ -1,8 +1,11 @@
 """Shrinks a failing program by delta debugging (Zeller and Hildebrandt, 2002).
 
 A step erases a run of ops, and puts in place of each result the value that it last had, as a
-constant. Another step makes a branch go one way. Whatever stops the program failing is undone.
+constant, or an operand of its type, as for a pointer. Another step makes a branch go one way.
+Whatever stops the program failing is undone.
 """
+
+from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerType, TensorType, VectorType
 
 from kildall.ir.adapter.nodes import blocks_of, walk
 from kildall.ir.dominance import block_successors, reverse_postorder
@@ -12,6 +15,8 @@ from kildall.ir.symbols import references_of, symbol_name
 from kildall.plugins import to_text
 
 from .differential import MODELS, REGISTRY, interpret, read
+
+_CONSTANT_TYPES = IntegerType | IndexType | AnyFloat | VectorType | TensorType
 
 
 def reduce(text, still_fails):
@@ -48,20 +53,31 @@ def _without(text, part):
 
 def _erase(editor, op, values):
     used = [result for result in op.results if result.first_use is not None]
-    if used and (MODELS.of(op).constant or not all(MODELS.layout(x.type) for x in used)):
+    if used and MODELS.of(op).constant:
         return
-    for result in used:
-        layout = MODELS.layout(result.type)
-        data = values[result.index] if values else None
-        data = layout.normalize([0]) if data is None or None in _lanes(data) else data
-        properties = {"value": attribute_of(data, layout, result.type)}
-        constant = editor.create("arith.constant", (), [result.type], properties, before=op)
-        editor.replace_uses([(result, constant.results[0])])
+    constants = {x: _constant(x.type, values[x.index] if values else None) for x in used}
+    operands = {operand.type: operand for operand in reversed(op.operands)}
+    if any(constants[x] is None and x.type not in operands for x in used):
+        return
+    for result, constant in constants.items():
+        if constant is None:
+            other = operands[result.type]
+        else:
+            properties = {"value": constant}
+            (other,) = editor.create(
+                "arith.constant", (), [result.type], properties, before=op
+            ).results
+        editor.replace_uses([(result, other)])
     editor.erase(op)
 
 
-def _lanes(data):
-    return data if isinstance(data, tuple) else ()
+def _constant(value_type, data):
+    """An attribute for `data`, or for zero if that is unknown. None if arith has no constant."""
+    layout = MODELS.layout(value_type)
+    if layout is None or not isinstance(value_type, _CONSTANT_TYPES):
+        return None
+    is_known = isinstance(data, int) or (type(data) is tuple and None not in data)
+    return attribute_of(data if is_known else layout.normalize([0]), layout, value_type)
 
 
 def _decide(editor, op, seen):
