@@ -5,6 +5,7 @@ The generator knows every extent, so accesses stay in bounds. The program often 
 """
 
 from collections import defaultdict
+from functools import reduce
 
 from ..builder import Builder, is_integer
 from ..calls import show
@@ -13,6 +14,8 @@ from ..kinds import I64, INDEX, Scalar
 
 STATEMENTS = defaultdict(list)
 """For each kind of program, entries as in the first family's list."""
+
+_LINES_A_STATEMENT = 12
 
 COMMUTATIVE = ("addi", "addi", "xori", "muli", "maxsi", "minui", "andi", "ori")
 
@@ -56,6 +59,8 @@ class ShapedBuilder(Builder):
         super().__init__(program, fuel=fuel, is_pure=is_pure)
         # Bufferization goes wrong across blocks.
         self.can_branch = program.kind != "tensors"
+        self._most_lines = fuel * _LINES_A_STATEMENT
+        self._observed = []
         self._zero = None
         if not is_pure:
             # A public global, which anyone may have written.
@@ -66,6 +71,14 @@ class ShapedBuilder(Builder):
             )
             self._zero = self.resize(zero, INDEX)
             self.resize(noise, program.integer_type())
+
+    def emit(self, line):
+        super().emit(line)
+        if len(self.lines) > self._most_lines:
+            self.fuel = 0
+
+    def statements(self, most):
+        super().statements(min(most, max(self.fuel, int(self.depth < 2))))
 
     def once(self, type, text, *, keep=True):
         return self.define(type, text, keep=keep, repeatable=False)
@@ -134,12 +147,22 @@ class ShapedBuilder(Builder):
         return x
 
     def observe(self, x):
-        """In a pure function a scalar shows only through the results."""
+        """In a pure function a scalar shows only in the `summary`."""
         if not isinstance(x.type, Scalar):
             x.type.look(self, x)
-        elif not self.is_pure and self.chance(0.85):
+        elif self.is_pure:
+            self._observed.append(x)
+        else:
             show(self, x)
         return x
+
+    def _mix(self, total, x):
+        x = self.resize(self.bits_of(x) if x.type.is_float else x, I64)
+        return self.binary("addi", self.binary("muli", total, self.number(31, I64)), x)
+
+    def summary(self):
+        """A hash of what was observed but not printed, as far as it is in scope."""
+        return reduce(self._mix, [x for x in self._observed if x in self.scope], self.pick(I64))
 
     def digest(self, sizes, read, indices=()):
         """A hash of what `read` gives at every position below `sizes`, which are values."""
@@ -147,8 +170,7 @@ class ShapedBuilder(Builder):
         def step(counter, carried):
             inner = (*indices, counter)
             x = self.digest(sizes[1:], read, inner) if sizes[1:] else read(listed(inner))
-            x = self.resize(self.bits_of(x) if x.type.is_float else x, I64)
-            return [self.binary("addi", self.binary("muli", carried[0], 31), x)]
+            return [self._mix(carried[0], x)]
 
         return index_loop(self, sizes[0], [self.number(1, I64)], step)[0]
 

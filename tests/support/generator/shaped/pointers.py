@@ -6,7 +6,8 @@ Types are laid out as on the 64-bit little-endian hosts that run the programs.
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..builder import names
+from ..builder import can_loop, names
+from ..control import conditional, index_loop
 from ..kinds import (
     F32,
     F64,
@@ -282,6 +283,28 @@ def local_slot(b):
         exercise(b, initialize(b, x))
         if is_marked:
             b.emit(f"llvm.intr.lifetime.end {x} : {PTR}")
+
+
+@statement("pointers", 4, can_loop)
+def sparse_slot(b):
+    """As a C local: only some members are written, and a branch or a loop then changes them."""
+    x = slot(b)
+    members = [_member(b, x)[:2] for _ in range(b.choose(2, 3))]
+    for address, type in members:
+        store(b, address(), type)
+
+    def change(*_):
+        (source, old), (target, new) = b.random.choices(members, k=2)
+        load(b, source(), old)
+        store(b, target(), new)
+        return []
+
+    if b.chance(0.5):
+        conditional(b, b.condition(), [], change, b.choose(change, None))
+    else:
+        index_loop(b, b.below(3), [], change)
+    for address, type in members:
+        b.observe(load(b, address(), type))
 
 
 @statement("pointers", 3)

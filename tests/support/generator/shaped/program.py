@@ -9,7 +9,7 @@ from ..calls import Function, arguments_for, emit_call
 from ..kinds import F32, I32, I64, INDEX, MACHINE_INTEGERS, some_literal
 
 # Importing a module registers its statements.
-from . import linalg, numbers, parallel, pointers, structs, tensors, tosa, vectors, views  # noqa: F401
+from . import linalg, numbers, parallel, pointers, spirv, structs, tensors, tosa, vectors, views  # noqa: F401
 from .builder import STATEMENTS, Composite, ShapedBuilder
 
 _MODULES = {"views": views, "pointers": structs, "tensors": tensors, "vectors": vectors}
@@ -103,15 +103,14 @@ class _Program:
         return self.random.choices([*self.composites, self.element], k=count)
 
     def text(self):
-        for index in range(self.random.choice((1, 1, 2))):
+        for index in range(self.random.choice((1, 1, 1, 2))):
             self._function(f"@f{index}")
         b = ShapedBuilder(self, fuel=self.size // 2, is_pure=False)
         _MODULES[self.kind].begin_function(b, may_allocate=True)
-        for function in [*self.functions, self.functions[-1]]:
+        for function in [self.functions[0], self.functions[-1]]:
             _call(b, function)
             if b.fuel > 0:
                 b.statements(1)
-        b.finish((), 0, printing=1)
         return "\n".join([*self.lines, "func.func @main() {", *b.lines, "  return", "}\n"])
 
     def _function(self, name):
@@ -127,7 +126,7 @@ class _Program:
         _MODULES[self.kind].begin_function(b, may_allocate=not escapes)
         while b.fuel > 0:
             b.statements(1)
-        b.emit(f"return {typed(b.finish(results, 0, printing=0))}")
+        b.emit(f"return {typed([b.summary(), *b.picks(results[1:])])}")
         visibility = random.choice(("", "private ", "private "))
         header = f"func.func {visibility}{name}({declared(arguments)}) -> ({names(results)}) {{"
         self.lines += [header, *b.lines, "}"]
