@@ -1,12 +1,12 @@
-"""The ops other than constants that `default` leaves, beside a like pipeline of mlir-opt's.
+"""The ops that `default` leaves, beside a like pipeline of mlir-opt's.
 
-python benchmarks/op_counts.py [FOLDER]
-
-It counts on the programs under FOLDER, or else on 100 generated ones. It fails if mlir-opt rejects
-what `default` gives, or if a second `default` changes that. A program on which mlir-opt's own
-passes fail is left out of the sums.
+It counts on the programs under the paths, or else on 100 generated ones. Each count is given
+without the constants, and then in brackets with them. It fails if mlir-opt rejects what `default`
+gives, or if a second `default` changes that. A program on which mlir-opt's own passes fail is left
+out of the sums.
 """
 
+import argparse
 import sys
 from pathlib import Path
 
@@ -17,6 +17,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from support import mlir_opt
 from support.generator.differential import program_of
+from support.llvm import lowered
 
 PEER = ("-sroa", "-mem2reg", "-sccp", "-canonicalize", "-cse", "-sccp", "-canonicalize", "-cse")
 GENERIC = "--mlir-print-op-generic"
@@ -24,8 +25,9 @@ REGISTRY = Registry(installed=False)
 
 
 def count(module):
-    models = map(REGISTRY.models.of, walk(module))
-    return sum(model is None or model.constant is None for model in models)
+    """The ops other than constants, and all of them."""
+    models = list(map(REGISTRY.models.of, walk(module)))
+    return sum(model is None or model.constant is None for model in models), len(models)
 
 
 def measure(text):
@@ -45,29 +47,50 @@ def measure(text):
     return counts, not optimize(ours, "default", registry=REGISTRY)
 
 
-def main(folder=None):
-    if folder is None:
-        programs = {f"seed {seed}": program_of(seed) for seed in range(100)}
-    else:
-        paths = sorted(Path(folder).rglob("*.mlir"))
-        programs = {path.relative_to(folder): path.read_text() for path in paths}
+def programs_under(paths):
+    if not paths:
+        yield from ((f"seed {seed}", program_of(seed)) for seed in range(100))
+    for root in paths:
+        for path in sorted(root.rglob("*.mlir")) if root.is_dir() else [root]:
+            yield str(path.relative_to(root if root.is_dir() else root.parent)), path.read_text()
+
+
+def show(name, counts):
+    print(f"| {name} |", *("{} ({}) |".format(*each) for each in counts), flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="*", type=Path, help="files and folders")
+    parser.add_argument("--lower", action="store_true", help="lower each program to llvm first")
+    arguments = parser.parse_args()
     rows, unsettled = [], []
     print("| Program | Before | `default` | mlir-opt |\n| --- | ---: | ---: | ---: |")
-    for name, text in programs.items():
-        counts, is_settled = measure(text)
-        unsettled += [] if is_settled else [str(name)]
+    for name, text in programs_under(arguments.paths):
+        try:
+            given = lowered(text) if arguments.lower else text
+        except AssertionError:
+            print(f"| {name} | does not lower | | |", flush=True)
+            continue
+        counts, is_settled = measure(given)
+        unsettled += [] if is_settled else [name]
         if counts is None:
             print(f"| {name} | | | fails |", flush=True)
             continue
         rows.append(counts)
-        print("| {} | {} | {} | {} |".format(name, *counts), flush=True)
-    before, ours, theirs = map(sum, zip(*rows, strict=True))
-    worse = sum(row[1] > row[2] for row in rows)
-    print(f"| All | {before} | {ours} | {theirs} |")
-    print(f"\nRatio to mlir-opt: {ours / theirs:.3f}. More ops in {worse} of {len(rows)} programs.")
+        show(name, counts)
+    if rows:
+        _, ours, theirs = totals = [
+            [*map(sum, zip(*x, strict=True))] for x in zip(*rows, strict=True)
+        ]
+        show("All", totals)
+        for kind, words in enumerate(("\nWithout constants", "With them")):
+            worse = sum(row[1][kind] > row[2][kind] for row in rows)
+            ratio = f"the ratio to mlir-opt is {ours[kind] / theirs[kind]:.3f}"
+            print(f"{words}, {ratio}, with more ops in {worse} of {len(rows)} programs.")
     if unsettled:
         sys.exit(f"a second `default` changes {', '.join(unsettled)}")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -11,6 +11,7 @@ from ..adapter.nodes import operands_of
 from ..models import Models
 from ..models.parts import (
     Construct,
+    Convert,
     Extract,
     Insert,
     Part,
@@ -24,6 +25,7 @@ from ..models.parts import (
     resolve,
 )
 from ..semantics import MAX_LANES, Unsupported
+from .conversions import decode_conversion
 from .machine import Compute, Machine, Values
 from .memory import Pointer
 
@@ -147,11 +149,9 @@ def decode_part(machine: Machine, op: Operation, part: Part) -> Compute:
             raise Unsupported("a position outside the composite, or of another type")
         return path
 
-    def paths(whole: Attribute, depth: int, members: Sequence[Attribute]) -> list[Path]:
-        found = paths_in(models, whole, depth, len(members))
-        if found is None or [member_at(models, whole, path) for path in found] != list(members):
+    def check(whole: Attribute, depth: int, members: Sequence[Attribute]) -> None:
+        if not paths_in(models, whole, depth, members):
             raise Unsupported("members that do not fit the composite")
-        return found
 
     match part:
         case Extract(whole, position):
@@ -169,12 +169,14 @@ def decode_part(machine: Machine, op: Operation, part: Part) -> Compute:
 
             return insert
         case Construct(members, depth):
-            paths(types[0], depth, [member.type for member in members])
+            check(types[0], depth, [member.type for member in members])
             keys = list(map(id, members))
             return lambda values: (_constructed(models, [values[x] for x in keys], *types, depth),)
         case Split(whole, depth):
-            paths(whole.type, depth, types)
+            check(whole.type, depth, types)
             return lambda values: _split(models, values[id(whole)], whole.type, depth)
+        case Convert():
+            return decode_conversion(machine, op)
         case _:
             results = (zero_of(models, types[0]),)
             return lambda values: results

@@ -6,8 +6,9 @@ dimensions is a vector of the others.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
+from math import prod
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import TensorType, VectorType
@@ -26,6 +27,8 @@ class Extract(NamedTuple):
 
     whole: SSAValue
     path: Position
+    properties_at: Callable[[Path], Mapping[str, Attribute]] | None = None
+    """The properties with which such an op, given only a whole, takes the member at a path."""
 
 
 class Insert(NamedTuple):
@@ -54,7 +57,13 @@ class Zero(NamedTuple):
     """Every number in the result is zero, and every pointer is null."""
 
 
-Part: TypeAlias = Extract | Insert | Construct | Split | Zero
+class Convert(NamedTuple):
+    """The results stand for `sources` in other types, so converting them back gives `sources`."""
+
+    sources: Sequence[SSAValue]
+
+
+Part: TypeAlias = Extract | Insert | Construct | Split | Zero | Convert
 
 
 class Repeated(Sequence[Attribute]):
@@ -116,14 +125,22 @@ def resolve(
     return None if member_at(models, type, tuple(path)) is None else tuple(path)
 
 
-def paths_in(models: Models, type: Attribute, depth: int, count: int) -> list[Path] | None:
-    """The paths of the members that lie `depth` levels down, if there are `count` of them."""
-    extents: list[range] = []
-    total = 1
+def extents_in(models: Models, type: Attribute, depth: int, count: int) -> list[int] | None:
+    """The members at each of `depth` levels, if that makes `count` of them in all."""
+    extents: list[int] = []
     for _ in range(depth):
         members = members_of(models, type)
         if not members:
             return None
-        extents.append(range(len(members)))
-        type, total = members[0], total * len(members)
-    return list(product(*extents)) if total == count else None
+        extents.append(len(members))
+        type = members[0]
+    return extents if prod(extents) == count else None
+
+
+def paths_in(
+    models: Models, type: Attribute, depth: int, members: Sequence[Attribute]
+) -> list[Path]:
+    """The paths of the members that lie `depth` levels down, if they have these types."""
+    extents = extents_in(models, type, depth, len(members))
+    paths = list(product(*map(range, extents))) if extents else []
+    return paths if [member_at(models, type, path) for path in paths] == list(members) else []

@@ -4,22 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute
 
-from ...dataflow import TOP, SparseForward
+from ...dataflow import TOP, SparseForward, ValueFacts
 from ...dataflow.graph.flow import Node, Segment
 from ...dataflow.sparse.forward import ForwardPropagation
 from ...ir.algebra import TRUE, Term, any_of, constant, int_sort
 from ...ir.algebra.identities import notable_values
-from ...ir.folding import fold_op
+from ...ir.folding import VARIES, fold_op
 from ...ir.materialize import origin_of
 from ...ir.models import OpModel
 from ...ir.models.literals import Literal, literal_of
+from ...ir.models.parts import Convert
 from ...ir.semantics import Elementwise, Layout, Unknown, Unsupported, layout_of
 from ..domains.constants import POISON, Constant, ConstantLattice
-from .definitions import Definitions, as_operand
+from ..domains.members import PARTIAL, Converted, is_small, join, of_lanes, whole
+from .conversions import Conversions
+from .members import MemberFacts
+
+if TYPE_CHECKING:
+    from ...dataflow.manager import AnalysisManager
 
 
 class Constants(SparseForward[Any]):
@@ -45,10 +52,40 @@ class Constants(SparseForward[Any]):
         return {"bits": bits, "dialects": sorted(fact.dialects)}
 
     def as_constant(self, fact: Any) -> int | None:
-        return fact.value if fact is not TOP and isinstance(fact.value, int) else None
+        return fact.value if type(fact) is Constant and isinstance(fact.value, int) else None
 
     def evaluator(self, run: ForwardPropagation) -> ConstantFolder:
         return ConstantFolder(run)
+
+    def propagation(self, manager: AnalysisManager) -> ForwardPropagation:
+        graph = manager.refined_graph(self.overrides("assume"), self.overrides("counter"))
+        return _ByMember(self, manager, graph)
+
+
+class _ByMember(ForwardPropagation):
+    """Keeps a fact for each member of a composite, until the fixpoint."""
+
+    def start(self) -> None:
+        self.join = join
+        super().start()
+
+    def results(self) -> ValueFacts[Any]:
+        if not PARTIAL.isdisjoint(map(type, self.facts)):
+            self.facts[:] = map(whole, self.facts)
+        return super().results()
+
+
+def as_operand(fact: Any) -> Literal | Unknown:
+    """A constant's fact, as folding takes it."""
+    return fact.value if type(fact) is Constant else VARIES
+
+
+def _is_selection(node: Node, model: OpModel) -> bool:
+    """Whether the op picks one of two values whole, which needs no layout for them."""
+    if not isinstance(model.meaning, Elementwise) or "select" not in model.meaning.primitives:
+        return False
+    type = node.op.results[0].type
+    return node.op.operand_types == (i1, type, type)
 
 
 class ConstantFolder:
@@ -56,8 +93,8 @@ class ConstantFolder:
 
     def __init__(self, run: ForwardPropagation) -> None:
         self._models = run.graph.models
-        self._join = run.join
-        self._definitions = Definitions(run)
+        self._members = MemberFacts(self._models)
+        self._conversions = Conversions(run, self._members)
         self._origin = cache(partial(origin_of, models=self._models))
         self._constants: dict[tuple[OpModel, int, int], tuple[Any, object]] = {}
 
@@ -65,13 +102,50 @@ class ConstantFolder:
         if value is None:
             return POISON
         if isinstance(value, tuple) and None in value:
-            return TOP
+            return of_lanes(value, layout) if layout and is_small(layout) else TOP
         return tuple.__new__(Constant, (value, layout, *self._origin(model)))
+
+    def _made_by(self, model: OpModel, fact: Any) -> Any:
+        """`fact`, in the dialect of the op that gives it."""
+        if type(fact) is not Constant or fact.is_distinct or fact.layout is None:
+            return fact
+        return self._fact(fact.value, fact.layout, model)
 
     def evaluate(self, node: Node, operands: list[Any]) -> Any:
         model = node.model
         if model is None:
             return TOP
+        if model.part is None and PARTIAL.isdisjoint(map(type, operands)):
+            return self._of_wholes(node, model, operands)
+        facts = self._of_members(node, model, operands)
+        if facts is not None:
+            return facts[0] if len(facts) == 1 else list(facts)
+        return self._of_wholes(node, model, list(map(whole, operands)))
+
+    def _of_members(self, node: Node, model: OpModel, operands: list[Any]) -> Sequence[Any] | None:
+        """The results' facts, where members or a cast's origin say more than folding does."""
+        part = model.part and model.part(node.op)
+        if isinstance(part, Convert):
+            if facts := self._conversions.cast(node, operands):
+                return facts
+        elif operands and operands.count(TOP) == len(operands):
+            return [TOP]
+        elif part is not None and (facts := self._members.evaluate(node, part, operands)):
+            return [self._made_by(model, fact) for fact in facts]
+        if PARTIAL.isdisjoint(map(type, operands)):
+            return None
+        if _is_selection(node, model):
+            return [self._chosen(node, model, operands)]
+        return self._by_lanes(node, model, operands)
+
+    def _by_lanes(self, node: Node, model: OpModel, operands: list[Any]) -> Sequence[Any] | None:
+        semantics = node.semantics(self._models)
+        facts = semantics and self._members.by_lanes(semantics, operands)
+        if not facts or all(fact is TOP for fact in facts):
+            return None
+        return [self._made_by(model, fact) for fact in facts]
+
+    def _of_wholes(self, node: Node, model: OpModel, operands: list[Any]) -> Any:
         if model.meaning is None:
             if model.constant:
                 return self._constant_op(node, model)
@@ -107,6 +181,8 @@ class ConstantFolder:
         op, models = node.op, self._models
         semantics = node.semantics(models) if model.meaning else None
         if semantics is None:
+            if _is_selection(node, model):
+                return self._chosen(node, model, operands)
             is_distinct = model.meaning and any(x is not TOP and x.is_distinct for x in operands)
             if is_distinct or not model.fold:
                 return TOP
@@ -119,30 +195,33 @@ class ConstantFolder:
                 return POISON
         results = fold_op(op, model, semantics, list(map(as_operand, operands)), models)
         if results is None and semantics is None:
-            return self._definitions.extent(node)
-        if results is None and semantics and semantics.formula is None:
-            results = self._definitions.extracted(node, semantics)
+            return self._made_by(model, self._conversions.extent(node))
+        if results is None and semantics and not semantics.is_scalar:
+            is_mixed = 0 < operands.count(TOP) < len(operands)
+            if is_mixed and (facts := self._by_lanes(node, model, operands)):
+                return facts[0] if len(facts) == 1 else facts
         if results is None:
             return TOP
         layouts = semantics.signature.results if semantics else map(models.layout, op.result_types)
         facts = [self._fact(*result, model) for result in zip(results, layouts, strict=True)]
         return facts[0] if len(facts) == 1 else facts
 
+    def _chosen(self, node: Node, model: OpModel, operands: list[Any]) -> Any:
+        return self._selected(model, self._models.layout(node.op.results[0].type), *operands) or TOP
+
     def _selected(
-        self, model: OpModel, layout: Layout, condition: Any, if_true: Any, if_false: Any
+        self, model: OpModel, layout: Layout | None, condition: Any, if_true: Any, if_false: Any
     ) -> Any:
         """The arm that `select` passes on, unless that differs from lane to lane."""
         if condition is TOP or condition is POISON:
-            arm = self._join(if_true, if_false) if condition is TOP else POISON
+            arm = join(if_true, if_false) if condition is TOP else POISON
         elif condition.value in (0, 1, (0,), (1,)):
             arm = if_true if condition.value in (1, (1,)) else if_false
         else:
             return None
-        if arm is TOP or arm is POISON:
+        if arm is TOP or arm is POISON or type(arm) is Converted:
             return arm
-        if arm.layout is not layout:
-            return None
-        return arm if arm.is_distinct else self._fact(arm.value, layout, model)
+        return self._made_by(model, arm) if arm.layout is layout else None
 
     def _constant_op(self, node: Node, model: OpModel) -> Any:
         assert model.constant is not None

@@ -1,19 +1,24 @@
 """The builtin dialect's two ops."""
 
-from xdsl.dialects.builtin import ComplexType
+from collections.abc import Sequence
 
-from ....ir.models import Dialect, Effect, OpModel
+from xdsl.dialects.builtin import ComplexType
+from xdsl.ir import Attribute
+
+from ....ir.models import Dialect, OpModel
 from ..common.environments import environment_of
+from .casts import CAST
 
 _OPS = [
     OpModel("builtin.module", symbol_table=True),
-    OpModel("builtin.unrealized_conversion_cast", effects=Effect.NONE, speculatable=True),
+    CAST,
 ]
 
+
+def _members(type: Attribute) -> Sequence[Attribute] | None:
+    return [type.element_type] * 2 if isinstance(type, ComplexType) else None
+
+
 DIALECT = Dialect(
-    "builtin",
-    _OPS,
-    environment=environment_of,
-    members=lambda type: [type.element_type] * 2 if isinstance(type, ComplexType) else None,
-    is_settled=True,
+    "builtin", _OPS, members=_members, environment=environment_of, is_settled=True, is_open=True
 )

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from xdsl.dialects.builtin import ArrayAttr, TensorType, VectorType
+from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, TensorType, VectorType, i32, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....ir.adapter.nodes import get_property, operands_of
 from ....ir.algebra import FALSE, TRUE, Term, all_of, constant, int_sort
+from ....ir.attributes import integer_attr
 from ....ir.models import Malformed, Models, OpModel, integer_of, integers_of
-from ....ir.models.parts import Construct, Extract, Insert, Part, Position, Repeated, Split
+from ....ir.models.parts import Construct, Extract, Insert, Part, Path, Position, Repeated, Split
 from ....ir.semantics import (
     MAX_LANES,
     Aggregate,
@@ -137,9 +139,15 @@ def extract_op(name: str, key: str, **fields: Any) -> OpModel:
         part = _locate(whole.layout, _path(at, key, dynamic))
         return whole if whole.is_splat else whole[part]
 
+    def properties_at(like: Attribute | None, path: Path) -> dict[str, Attribute]:
+        if isinstance(like, ArrayAttr):
+            return {key: ArrayAttr([integer_attr(index, i32) for index in path])}
+        return {key: DenseArrayBase.from_list(i64, path)}
+
     def part(op: Operation) -> Part | None:
         whole, *dynamic = operands_of(op)
-        return Extract(whole, path) if (path := _position(op, key, dynamic)) else None
+        path = _position(op, key, dynamic)
+        return Extract(whole, path, partial(properties_at, get_property(op, key))) if path else None
 
     return OpModel(name, meaning=Aggregate(meaning), part=part, **fields)
 

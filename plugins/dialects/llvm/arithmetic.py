@@ -33,6 +33,7 @@ from ..common.scalars import (
     reverse_bytes,
     saturate,
 )
+from .memory import same_place
 
 _Binary = Callable[[Term, Term], Term]
 
@@ -153,5 +154,5 @@ OPS = [
     # MLIR calls these pure, but they read the rounding mode and raise exceptions.
     *opaque("llvm.intr.experimental.constrained", "fpext fptrunc sitofp uitofp"),
     # A coroutine may resume on another thread.
-    *unrepeatable("llvm.intr", "threadlocal.address"),
+    *unrepeatable("llvm.intr", "threadlocal.address", action=same_place, varies=True),
 ]

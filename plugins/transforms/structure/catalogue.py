@@ -1,6 +1,6 @@
 """The structural patterns, in the order in which they are tried."""
 
-from . import actions, branches, parameters, regions, selects
+from . import actions, branches, casts, extracts, inserts, parameters, regions, selects
 
 PATTERNS = [
     regions.inline_region,
@@ -20,4 +20,7 @@ PATTERNS = [
     selects.branch_to_select,
     selects.if_to_select,
     selects.selection_to_select,
+    casts.cancel_casts,
+    extracts.forward_member,
+    inserts.simplify_composite,
 ]

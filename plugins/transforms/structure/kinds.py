@@ -40,3 +40,4 @@ on_forks = on(lambda model: model.edits and model.control and model.successors n
 on_choices = on(lambda model: model.edits and model.control and model.successors != 1)
 on_region_ops = on(lambda model: model.edits and model.control and model.resume)
 on_block_owners = on(lambda model: model.function or (model.edits and model.resume))
+on_parts = on(lambda model: model.part and not model.constant)
