@@ -19,7 +19,7 @@ from ...ir.materialize import origin_of
 from ...ir.models import OpModel
 from ...ir.models.literals import Literal, literal_of
 from ...ir.models.parts import Convert
-from ...ir.semantics import Elementwise, Layout, Unknown, Unsupported, layout_of
+from ...ir.semantics import Elementwise, Layout, Structured, Unknown, Unsupported, layout_of
 from ..domains.constants import POISON, Constant, ConstantLattice
 from ..domains.members import PARTIAL, Converted, is_small, join, of_lanes, whole
 from .conversions import Conversions
@@ -184,7 +184,9 @@ class ConstantFolder:
             if _is_selection(node, model):
                 return self._chosen(node, model, operands)
             is_distinct = model.meaning and any(x is not TOP and x.is_distinct for x in operands)
-            if is_distinct or not model.fold:
+            has_space = type(model.meaning) is Structured and not op.regions
+            is_open = bool(operands) and operands.count(TOP) == len(operands)
+            if is_distinct or not (model.fold or (has_space and not is_open)):
                 return TOP
         elif formula := semantics.formula:
             if formula.primitive == "select":

@@ -64,7 +64,9 @@ FOLDS = [
     ("%r = func.call @second(%s7) : ($S) -> i64", "7"),
     ("%r = func.call @second(%s7) : ($S) -> i64\n%q = func.call @second(%s) : ($S) -> i64", "?"),
     (
-        "%a = put %eight, %s7[2, 1] : $S\n%b = get %a[2] : $S\n%r = get %b[1] : !llvm.array<2 x i64>",
+        """%a = put %eight, %s7[2, 1] : $S
+        %b = get %a[2] : $S
+        %r = get %b[1] : !llvm.array<2 x i64>""",
         "8",
     ),
     ("%a = put %x, %s7[1] : $S\n%r = get %a[1] : $S", "?"),
@@ -130,7 +132,8 @@ FOLDS = [
         "$V",
     ),
     (
-        "%a = cast %v7 : $V to vector<2xindex>\n%r = vector.extract %a[1] : index from vector<2xindex>",
+        """%a = cast %v7 : $V to vector<2xindex>
+        %r = vector.extract %a[1] : index from vector<2xindex>""",
         "7",
         "index",
     ),
