@@ -15,9 +15,8 @@ from kildall.plugins import Registry, optimize, parse, to_text
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
-from support import mlir_opt
+from support import llvm, mlir_opt
 from support.generator.differential import program_of
-from support.llvm import lowered
 
 PEER = ("-sroa", "-mem2reg", "-sccp", "-canonicalize", "-cse", "-sccp", "-canonicalize", "-cse")
 GENERIC = "--mlir-print-op-generic"
@@ -68,7 +67,7 @@ def main():
     print("| Program | Before | `default` | mlir-opt |\n| --- | ---: | ---: | ---: |")
     for name, text in programs_under(arguments.paths):
         try:
-            given = lowered(text) if arguments.lower else text
+            given = llvm.lowered(text) if arguments.lower else text
         except AssertionError:
             print(f"| {name} | does not lower | | |", flush=True)
             continue
