@@ -14,6 +14,12 @@ from ...ir.adapter.nodes import dialect_of, operands_of
 from ...ir.algebra import FALSE
 from ...ir.memory.cells import cell_action
 from ...ir.models import Effect, Models, OpModel
+from ...ir.semantics import Formula
+
+
+def _is_unknown_function(formula: Formula) -> bool:
+    """A primitive with a flag that has no meaning is not one: rules rewrite it by that flag."""
+    return formula.is_opaque or (formula.unprovable is not None and formula.primitive is None)
 
 
 class ProvableModels(Models):
@@ -42,7 +48,7 @@ class ProvableModels(Models):
         is_total, effects = model.speculatable, full.effects(op, model)
         if not (op.regions or model.freezes):
             semantics = full.semantics(op, model)
-            if semantics and semantics.formula and semantics.formula.is_opaque:
+            if semantics and semantics.formula and _is_unknown_function(semantics.formula):
                 is_total = semantics.formula.outcome.hazard is FALSE
             elif semantics or not self._may_be_unknown(op, model, effects):
                 return model

@@ -9,6 +9,7 @@ X, Y = "return %x : i8", "return %y : i8"
 CAST = "builtin.unrealized_conversion_cast"
 PURE = {
     "exp": "%a = math.exp %f : f32;",
+    "fast-math": "%a = math.fma %f, %f, %f fastmath<fast> : f32;",
     "thread id": "%a = gpu.thread_id x;",
     "reduction": "%v = vector.broadcast %x : i8 to vector<4xi8>;"
     "%a = vector.reduction <add>, %v : vector<4xi8> into i8;",
