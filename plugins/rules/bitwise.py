@@ -38,6 +38,12 @@ def combine_masks(x: Value, a: Const, b: Const):
         yield Rewrite(op[name](op[name](x, a), b), op[name](x, mask))
 
 
+@rule(types=machine_integers)
+def subtract_own_bits(x: Value, c: Const):
+    """`x - (x & c)` is `x & ~c`, as where an address is aligned."""
+    return Rewrite(op.sub(x, op.and_(x, c)), op.and_(x, ~c))
+
+
 @rule(types=widths(8, 16, 32))
 def combine_shifts(x: Value, a: Const, b: Const):
     """Two shifts of one kind by constants are one, if together they stay within the width."""

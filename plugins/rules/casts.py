@@ -1,6 +1,7 @@
 """Chains of casts."""
 
 from . import (
+    Const,
     Rewrite,
     Type,
     Types,
@@ -36,6 +37,14 @@ def truncate_cast(x: Value, middle: Type, last: Type):
         yield Rewrite(source, op.trunc(x, to=last), when=shrinks & (last.width <= x.width))
         if name != "trunc":
             yield Rewrite(source, op[name](x, to=last), when=shrinks & (last.width > x.width))
+
+
+@rule(types=common_integers, narrow=common_integers)
+def truncate_mask(x: Value, c: Const, narrow: Type):
+    """A mask goes, if every bit that it clears is then cut off."""
+    source = op.trunc(op.and_(x, c), to=narrow)
+    keeps_low_bits = (narrow.width < x.width) & (~c).ctz().uge(narrow.width)
+    return Rewrite(source, op.trunc(x, to=narrow), when=keeps_low_bits)
 
 
 @rule(types=common_integers, wide=common_integers)
