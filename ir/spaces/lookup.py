@@ -47,7 +47,8 @@ def space_by(
     outline: list[Any] = [len(op.results), ranks]
     for position in range(len(op.regions)):
         if (found := _block_at(op, (position,), models)) is None:
-            return None
+            outline.append(None)
+            continue
         block, terminator = found
         named += map(type_of, (*block.args, *operands_of(terminator)))
         outline += (tuple(x.first_use is None for x in block.args), len(operands_of(terminator)))
@@ -76,7 +77,7 @@ def _trace(
     properties = {name: value for name, value in named if value is not None}
     results, body_at = list(map(kind, op.result_types)), partial(_body, op, models)
     scope = SpaceScope(
-        Surroundings(operands, results, properties, models.index_sort, body_at, kind)
+        Surroundings(operands, results, properties, models.index_sort, op, body_at, kind)
     )
     meaning: Any = model.meaning
     function = meaning.function if isinstance(meaning, Structured) else partial(_lifted, meaning)
@@ -149,7 +150,7 @@ def _body(op: Operation, models: Models, path: tuple[int, ...]) -> Body:
         [kind_of(models, value.type) for value in values]
         for values in (block.args, operands_of(terminator))
     )
-    return Body(arguments, [x.first_use is not None for x in block.args], yields, terminator)
+    return Body(arguments, [x.first_use is not None for x in block.args], yields)
 
 
 def _lifted(meaning: Elementwise, at: SpaceScope, *operands: Array | Lane) -> list[Array]:

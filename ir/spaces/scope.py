@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, cast
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from ..adapter.nodes import blocks_of, operands_of, ops_of
 from ..algebra import BOOL, FALSE, TRUE, Sort, SortError, Term, constant, subterms
 from ..semantics import Elementwise, Formula, Lane, Signature, Unsupported, layout_of, primitive
 from ..semantics.formula import unknown_lane
@@ -46,7 +47,6 @@ class Body(NamedTuple):
     is_used: Sequence[bool]
     """For each argument."""
     yields: Sequence[Kind]
-    terminator: Operation
 
 
 class Surroundings(NamedTuple):
@@ -56,6 +56,7 @@ class Surroundings(NamedTuple):
     results: Sequence[Kind]
     properties: Mapping[str, Attribute]
     index_sort: Sort
+    op: Operation | None = None
     body_at: Callable[[tuple[int, ...]], Body] | None = None
     kind_of: Callable[[Attribute], Kind] | None = None
 
@@ -354,13 +355,32 @@ class SpaceScope:
         self._steps.append(step := Scratch(kind, self._variable(WHOLE)))
         return step.lane
 
-    def terminator(self, *path: int) -> Operation:
-        """The last op of a region, for an op whose terminator does more than yield."""
+    def ops(self, *path: int) -> list[Operation]:
+        """The ops in a region, for an op that reads them rather than runs them."""
+        owner = self._surroundings.op
+        if owner is None:
+            raise Unsupported("a region")
         self.is_particular = True
-        return self.body(*path).terminator
+        ops = [owner]
+        for position in path:
+            ops = [x for block in blocks_of(ops[-1].regions[position]) for x in ops_of(block)]
+        return ops
+
+    def inline(self, op: Operation, function: Callable[..., Any], **keywords: Any) -> Any:
+        """What `function` gives as the meaning of `op`, one of `ops`."""
+        kind_of = self._surroundings.kind_of
+        assert kind_of is not None
+        outer = self.operands, self.results, self.properties
+        self.operands, self.results = (
+            list(map(kind_of, x)) for x in (op.operand_types, op.result_types)
+        )
+        self.properties = {**op.attributes, **op.properties}
+        returned = function(self, *map(self.fetch, operands_of(op)), **keywords)
+        self.operands, self.results, self.properties = outer
+        return returned
 
     def fetch(self, value: SSAValue) -> Array | Lane:
-        """A value that an op inside `terminator` uses, once the region has run."""
+        """A value that one of `ops` uses. If it is defined in a region, that must have run."""
         assert self._surroundings.kind_of is not None
         kind = self._surroundings.kind_of(value.type)
         self._steps.append(step := Fetch(value, self._variable(kind.own_sort)))

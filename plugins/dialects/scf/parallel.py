@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xdsl.ir import BlockArgument
 
-from ....ir.adapter.nodes import blocks_of, op_name, operands_of, ops_of
+from ....ir.adapter.nodes import op_name, operands_of
 from ....ir.models import integers_of, required
 from ....ir.semantics import Lane, Unsupported
 from ....ir.spaces import Array, Bounds, SpaceScope
@@ -28,16 +28,15 @@ def forall(at: SpaceScope, *operands: Array | Lane) -> list[Array]:
     keys = ("staticLowerBound", "staticUpperBound", "staticStep")
     limits = [index_list(at, key, iter(each)) for key, each in zip(keys, dynamic, strict=True)]
     shared = [at.destination(output) for output in outputs if isinstance(output, Array)]
-    regions = at.terminator(0).regions
+    entry = at.ops(0)[0].parent
     with at.over(map(Bounds._make, zip(*limits, strict=True))) as index:
-        body = at.body()
-        given = zip(shared, body.arguments[len(index) :], strict=True)
+        given = zip(shared, at.body().arguments[len(index) :], strict=True)
         at.run([*index, *(at.whole(array, kind) for array, kind in given)])
-        for op in (op for region in regions for block in blocks_of(region) for op in ops_of(block)):
+        for op in at.ops(0, 0):
             if op_name(op) != "tensor.parallel_insert_slice":
                 raise Unsupported(f"'{op_name(op)}' among the updates of its outputs")
             source, target, *others = operands_of(op)
-            if not isinstance(target, BlockArgument) or target.block is not body.terminator.parent:
+            if not isinstance(target, BlockArgument) or target.block is not entry:
                 raise Unsupported("an update of something that is not one of its outputs")
             part, indices = at.fetch(source), iter(list(map(at.fetch, others)))
             lists = [mixed(at, integers_of(required(op, x)), indices) for x in SLICE_PROPERTIES]

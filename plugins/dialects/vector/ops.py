@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from types import ModuleType
+from typing import Any
 
 from xdsl.ir import Operation
 
-from ....ir.adapter.nodes import get_property, op_name, operands_of
+from ....ir.adapter.nodes import get_property, operands_of
 from ....ir.models import Dialect, Effect, OpModel, Print, keywords_of, string_of
-from ....ir.semantics import Aggregate, Lane, Lanes, Scope, Unsupported
-from ..common.composites import construct_op, extract_op, insert_op, same_lanes, split_op
+from ....ir.semantics import Elementwise, Structured
+from ..common.composites import construct_op, extract_op, insert_op, split_op
 from ..common.families import effects_only, total
+from ..common.scalars import multiply_add
 from ..common.shaped import on_memrefs
+from . import lanes, reductions, transfers
+from .masking import environment_of, masked
 
 _ops = partial(effects_only, "vector")
 _total = partial(total, "vector")
@@ -28,45 +33,49 @@ def _print(op: Operation) -> Print | None:
     return None if ending is None else Print(operands_of(op), ending)
 
 
-def _broadcast(at: Scope, source: Lanes) -> Sequence[Lane]:
-    if not source.is_splat:
-        raise Unsupported("a broadcast of several values")
-    return source
+def _structured(module: ModuleType, names: str, **fields: Any) -> list[OpModel]:
+    meanings = {name: Structured(getattr(module, name)) for name in names.split()}
+    return [OpModel(f"vector.{name}", meaning=x, **fields) for name, x in meanings.items()]
 
 
-def _is_unmasked(op: Operation) -> bool:
-    parent = op.parent_op()
-    return parent is None or op_name(parent) != "vector.mask"
-
-
-def _maskable(names: str, effects: Callable[[Operation], Effect] | None = None) -> list[OpModel]:
-    """Under `vector.mask` these compute something else, so they must stay where they are."""
-
-    def effects_of(op: Operation) -> Effect:
-        if not _is_unmasked(op):
-            return Effect.ANY
-        return effects(op) if effects else Effect.NONE
-
-    safe = None if effects else _is_unmasked
-    return _ops(names, effects=effects_of, speculatable_if=safe)
-
+_MASKABLE = {
+    "vector.reduction": reductions.reduction,
+    "vector.multi_reduction": reductions.multi_reduction,
+    "vector.contract": reductions.contract,
+    "vector.outerproduct": reductions.outerproduct,
+    "vector.transfer_read": transfers.transfer_read,
+    "vector.transfer_write": transfers.transfer_write,
+}
+_total_lanes = partial(_structured, lanes, speculatable=True, varies=True)
+_transfers = partial(_structured, transfers, varies=True)
 
 _OPS = [
     *_ops("print", effects=Effect.OBSERVABLE, action=_print),
-    OpModel("vector.broadcast", meaning=Aggregate(_broadcast), speculatable=True),
-    OpModel("vector.shape_cast", meaning=Aggregate(same_lanes), speculatable=True),
     construct_op("vector.from_elements", speculatable=True),
     split_op("vector.to_elements", speculatable=True),
-    *_total("vscale step bitcast type_cast interleave deinterleave fma create_mask"),
-    *_total("constant_mask"),
-    extract_op("vector.extract", "static_position", speculatable=True),
-    insert_op("vector.insert", "static_position", member_first=True, speculatable=True),
-    *_total("extract_strided_slice insert_strided_slice shuffle transpose scan"),
-    *_maskable("reduction multi_reduction contract outerproduct"),
-    *_maskable("gather", on_memrefs(Effect.READ)),
-    *_maskable("transfer_read", on_memrefs(Effect.READ)),
-    *_maskable("transfer_write", on_memrefs(Effect.WRITE)),
-    *_maskable("scatter", on_memrefs(Effect.WRITE)),
+    replace(
+        extract_op("vector.extract", "static_position", speculatable=True),
+        meaning=Structured(lanes.extract),
+    ),
+    replace(
+        insert_op("vector.insert", "static_position", member_first=True, speculatable=True),
+        meaning=Structured(lanes.insert),
+    ),
+    *_total_lanes("broadcast shape_cast transpose shuffle interleave deinterleave bitcast"),
+    *_total_lanes("extract_strided_slice insert_strided_slice step constant_mask create_mask"),
+    OpModel("vector.fma", meaning=Elementwise(multiply_add), speculatable=True),
+    *_structured(
+        reductions,
+        "reduction multi_reduction contract outerproduct",
+        speculatable=True,
+        varies=True,
+    ),
+    *_transfers("transfer_read load maskedload expandload gather", effects=on_memrefs(Effect.READ)),
+    *_transfers(
+        "transfer_write store maskedstore compressstore scatter", effects=on_memrefs(Effect.WRITE)
+    ),
+    OpModel("vector.mask", meaning=Structured(partial(masked, _MASKABLE)), effects=Effect.ANY),
+    *_total("vscale type_cast scan"),
 ]
 
-DIALECT = Dialect("vector", _OPS)
+DIALECT = Dialect("vector", _OPS, environment=environment_of)
