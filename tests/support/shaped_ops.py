@@ -9,6 +9,7 @@ its type and `$r` the result types.
 import math
 import random
 import re
+from itertools import product
 from typing import NamedTuple
 
 from kildall.ir.interpreter import Interpreter, format_event
@@ -52,18 +53,20 @@ def _input(chance, name, written, *, rounds):
     (kind, extents, element), type = _parts(written), re.sub(r"\?\d+", "?", written)
     shape = [int(extent.lstrip("?")) for extent in extents]
     literal = fixed or _literal(chance, element, shape, rounds=rounds)
+    static, suffix = written.replace("?", ""), "" if element == "i1" else f" : {element}"
     if kind is None:
-        return [f"{name} = arith.constant {literal}{'' if type == 'i1' else f' : {type}'}"], type
-    static = written.replace("?", "")
-    value = static.replace("memref", "tensor")
-    lines = [f"{name}_0 = arith.constant dense<{literal if math.prod(shape) else ''}> : {value}"]
+        return [f"{name} = arith.constant {literal}{suffix}"], type
+    lines = [f"{name}_0 = arith.constant dense<{literal if math.prod(shape) else ''}> : {static}"]
     if kind == "vector":
         return [lines[0].replace("_0 =", " =")], type
     if kind == "memref":
-        lines[0] = lines[0].replace("_0 =", "_t =")
-        lines.append(f"{name}_0 = memref.alloc() : {static}")
-        store = f"{name}_t in writable {name}_0 : ({value}, {static}) -> ()"
-        lines.append(f"bufferization.materialize_in_destination {store}")
+        lines, elements = (
+            [f"{name}_0 = memref.alloc() : {static}"],
+            re.findall(r"[^][, ]+", literal),
+        )
+        for row, places in enumerate(product(*map(range, shape))):
+            lines.append(f"{name}_e{row} = arith.constant {elements[row]}{suffix}")
+            lines.append(f"affine.store {name}_e{row}, {name}_0{list(places)} : {static}")
     return [*lines, f"{name} = {kind}.cast {name}_0 : {static} to {type}"], type
 
 

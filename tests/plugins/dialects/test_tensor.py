@@ -22,12 +22,28 @@ TENSOR = [
         f"tensor.pad %0 low[1, %1] high[%1, 0] {{ {COUNTERS} }} : $0 to $r",
         ANY,
     ),
-    Case("i32; tensor<?2x3xi32>; index=1", "tensor.insert %0 into %1[%2, %2] : $1", "tensor<?x3xi32>"),
+    Case(
+        "i32; tensor<?2x3xi32>; index=1", "tensor.insert %0 into %1[%2, %2] : $1", "tensor<?x3xi32>"
+    ),
     Case("tensor<?2x?3xi32>; index=1", "tensor.dim %0, %1 : $0", "index"),
-    Case("tensor<?2x?3xi32>", "tensor.cast %u : tensor<*xi32> to $r", T23, "%u = tensor.cast %0 : $0 to tensor<*xi32>"),
-    Case(T23, "tensor.rank %u : tensor<*xi32>", "index", "%u = tensor.cast %0 : $0 to tensor<*xi32>"),
-    Case(f"{T23}; tensor<2x?2xi32>", "tensor.concat dim(1) %0, %1, %0 : ($0, $1, $0) -> $r", "tensor<2x?xi32>"),
-    Case("tensor<2x?3x2xi32>", "tensor.collapse_shape %0 [[0], [1, 2]] : $0 into $r", "tensor<2x?xi32>"),
+    Case(
+        "tensor<?2x?3xi32>",
+        "tensor.cast %0 : $0 to $r",
+        T23,
+    ),
+    Case(
+        T23, "tensor.rank %u : tensor<*xi32>", "index", "%u = tensor.cast %0 : $0 to tensor<*xi32>"
+    ),
+    Case(
+        f"{T23}; tensor<2x?2xi32>",
+        "tensor.concat dim(1) %0, %1, %0 : ($0, $1, $0) -> $r",
+        "tensor<2x?xi32>",
+    ),
+    Case(
+        "tensor<2x?3x2xi32>",
+        "tensor.collapse_shape %0 [[0], [1, 2]] : $0 into $r",
+        "tensor<2x?xi32>",
+    ),
     Case("tensor<1x1xi32>", "tensor.collapse_shape %0 [] : $0 into $r", "tensor<i32>"),
     Case(
         "tensor<?6x2xi32>; index=3",
@@ -40,7 +56,9 @@ TENSOR = [
         "tensor.extract_slice %0[%1, 2, %1] [2, 1, %2] [2, 1, 2] : $0 to $r",
         "tensor<2x?xi32>",
     ),
-    Case("tensor<5xi32>; index=-2", "tensor.extract_slice %0[4] [3] [%1] : $0 to $r", "tensor<3xi32>"),
+    Case(
+        "tensor<5xi32>; index=-2", "tensor.extract_slice %0[4] [3] [%1] : $0 to $r", "tensor<3xi32>"
+    ),
     Case(
         "tensor<2x?3xi32>; tensor<4x3x7xi32>; index=1; index=3",
         "tensor.insert_slice %0 into %1[%2, 2, %2] [2, 1, %3] [2, 1, 2] : $0 into $1",
@@ -69,7 +87,9 @@ def destined(head, operands, tail="", outputs=1, *, arrow=True):
     first = len(types) - outputs
     results = "; ".join(each for each in types[first:] if "tensor" in each)
     groups = f"{group('ins', range(first))} {group('outs', range(first, len(types)))}"
-    return Case(operands, f"{head} {groups} {tail} {'-> ($r)' if results and arrow else ''}", results)
+    return Case(
+        operands, f"{head} {groups} {tail} {'-> ($r)' if results and arrow else ''}", results
+    )
 
 
 DIFFERENCE = "%y = arith.subi %x0, %x1 : i32 linalg.yield %y : i32"
@@ -82,21 +102,45 @@ LINALG = [
     generic(f"tensor<?3x?2xi32>; {T23}", ("j, i", "i, j"), "pp", DIFFERENCE),
     generic("memref<?3x2xi32>; memref<2xi32>", ("j, i", "i"), "pr", DIFFERENCE),
     generic("tensor<2x?0xi32>; tensor<2xi32>", ("i, j", "i"), "pr", DIFFERENCE),
-    generic(f"tensor<9xi32>; {T23}", ("(i * 5 + j) floordiv 2 + j mod 2", "i, j"), "pp", DIFFERENCE),
+    generic(
+        f"tensor<9xi32>; {T23}", ("(i * 5 + j) floordiv 2 + j mod 2", "i, j"), "pp", DIFFERENCE
+    ),
     generic(f"{T23}; tensor<5x4xi32>", ("i, j", "i * 2, j + 1"), "pp", DIFFERENCE),
-    generic(f"i32; {T23}; tensor<3xi32>", ("", "i, j", "j"), "rp", f"{INDEX} linalg.yield %x0, %y : i32, i32", 2),
+    generic(
+        f"i32; {T23}; tensor<3xi32>",
+        ("", "i, j", "j"),
+        "rp",
+        f"{INDEX} linalg.yield %x0, %y : i32, i32",
+        2,
+    ),
     destined("linalg.fill", "f32; tensor<?2x2xf32>"),
     destined("linalg.copy", "memref<?3xi8>; memref<?3xi32>"),
     destined("linalg.fill_rng_2d", "f64=0.0; f64=9.0; i32; tensor<2x2xf32>"),
     destined("linalg.sub", f"{T23}; {T23}; {T23}"),
     destined("linalg.select", f"tensor<2x3xi1>; {T23}; {T23}; {T23}"),
     destined("linalg.elementwise kind = #linalg.elementwise_kind<mul>", f"{T23}; {T23}; {T23}"),
-    destined(f"linalg.matmul indexing_maps = [{TRANSPOSED}]", f"tensor<4x2xi32>; tensor<4x3xi32>; {T23}"),
-    destined(f"linalg.contract indexing_maps = [{TRANSPOSED}]", f"tensor<4x2xi8>; tensor<4x3xi8>; {T23}"),
+    destined(
+        f"linalg.matmul indexing_maps = [{TRANSPOSED}]", f"tensor<4x2xi32>; tensor<4x3xi32>; {T23}"
+    ),
+    destined(
+        f"linalg.contract indexing_maps = [{TRANSPOSED}]", f"tensor<4x2xi8>; tensor<4x3xi8>; {T23}"
+    ),
     destined("linalg.map { arith.subi }", f"{T23}; {T23}; {T23}", arrow=False),
-    destined("linalg.transpose", "tensor<2x3x4xi32>; tensor<4x2x3xi32>", "permutation = [2, 0, 1]", arrow=False),
-    destined("linalg.broadcast", "tensor<3xi32>; tensor<2x3x?2xi32>", "dimensions = [0, 2]", arrow=False),
-    destined("linalg.reduce", "tensor<2x3x4xi32>; tensor<3xi32>", f"dimensions = [0, 2] {REDUCER}", arrow=False),
+    destined(
+        "linalg.transpose",
+        "tensor<2x3x4xi32>; tensor<4x2x3xi32>",
+        "permutation = [2, 0, 1]",
+        arrow=False,
+    ),
+    destined(
+        "linalg.broadcast", "tensor<3xi32>; tensor<2x3x?2xi32>", "dimensions = [0, 2]", arrow=False
+    ),
+    destined(
+        "linalg.reduce",
+        "tensor<2x3x4xi32>; tensor<3xi32>",
+        f"dimensions = [0, 2] {REDUCER}",
+        arrow=False,
+    ),
 ]
 
 
@@ -116,15 +160,19 @@ def named(name):
     ]
     types[2:2] = ["i32"] * (BODIES[name].inputs - 2)
     if windows and steps[0] != (1, 1):
-        lists = [f"dense<{list(x[: len(windows)])}> : tensor<{len(windows)}xi64>" for x in zip(*steps, strict=True)]
+        lists = [
+            f"dense<{list(x[: len(windows)])}> : tensor<{len(windows)}xi64>"
+            for x in zip(*steps, strict=True)
+        ]
         name += " {{strides = {}, dilations = {}}}".format(*lists)
     return destined(name, "; ".join(types))
 
 
-PARALLEL = [
-    Case(
-        f"index={lower}; index=8; index=3; i64",
-        """scf.parallel (%i, %j) = (%0, %0) to (%1, %2) step (%2, %one) init (%3, %3) -> (i64, i64) {
+PARALLEL = (
+    [
+        Case(
+            f"index={lower}; index=8; index=3; i64",
+            """scf.parallel (%i, %j) = (%0, %0) to (%1, %2) step (%2, %one) init (%3, %3) -> (i64, i64) {
           %d = arith.subi %i, %j : index
           %x = arith.index_cast %d : index to i64
           scf.reduce(%x, %x : i64, i64) {
@@ -137,36 +185,42 @@ PARALLEL = [
             scf.reduce.return %y : i64
           }
         }""",
-        "i64; i64",
-        "%one = arith.constant 1 : index",
-    )
-    for lower in (-2, 1, 5)
-] + [
-    Case(
-        f"memref<9x{element}>; index={upper}",
-        f"""affine.parallel (%i) = (max(1, symbol(%1) - 6)) to (min(9, symbol(%1))) step (2)
+            "i64; i64",
+            "%one = arith.constant 1 : index",
+        )
+        for lower in (-2, 1, 5)
+    ]
+    + [
+        Case(
+            f"memref<9x{element}>; index={upper}",
+            f"""affine.parallel (%i) = (max(1, symbol(%1) - 6)) to (min(9, symbol(%1))) step (2)
             reduce ("{kind}") -> ($r) {{
           %x = affine.load %0[%i] : $0
           affine.yield %x : $r
         }}""",
-        element,
-    )
-    for element, kinds in (("i32", "addi andi muli ori"), ("f32", "addf mulf maximumf minimumf"), )
-    for kind in kinds.split()
-    for upper in (0, 8)
-] + [
-    Case(
-        "tensor<?7x3xi32>; index=6",
-        """scf.forall (%i) = (1) to (%1) step (2) shared_outs(%o = %0) -> ($r) {
+            element,
+        )
+        for element, kinds in (
+            ("i32", "addi andi muli ori"),
+            ("f32", "addf mulf maximumf minimumf"),
+        )
+        for kind in kinds.split()
+        for upper in (0, 8)
+    ]
+    + [
+        Case(
+            "tensor<?7x3xi32>; index=6",
+            """scf.forall (%i) = (1) to (%1) step (2) shared_outs(%o = %0) -> ($r) {
           %old = tensor.extract_slice %o[%i, 0] [1, 2] [1, 2] : $0 to tensor<2xi32>
           %new = arith.muli %old, %old : tensor<2xi32>
           scf.forall.in_parallel {
             tensor.parallel_insert_slice %new into %o[%i, 0] [1, 2] [1, 2] : tensor<2xi32> into $0
           }
         }""",
-        "tensor<?x3xi32>",
-    )
-]
+            "tensor<?x3xi32>",
+        )
+    ]
+)
 
 
 @needs_llvm

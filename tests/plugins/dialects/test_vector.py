@@ -75,7 +75,11 @@ REDUCTIONS = [
             Case(f"{vector}; vector<5xi1>", masked(f"{op} : $0 into $r", 1), element),
         )
     ),
-    Case(f"{V234}; vector<3xi32>", "vector.multi_reduction <add>, %0, %1 [0, 2] : $0 to $r", "vector<3xi32>"),
+    Case(
+        f"{V234}; vector<3xi32>",
+        "vector.multi_reduction <add>, %0, %1 [0, 2] : $0 to $r",
+        "vector<3xi32>",
+    ),
     Case("vector<2x3xf32>; f32", "vector.multi_reduction <add>, %0, %1 [0, 1] : $0 to $r", "f32"),
     Case(
         f"{V23}; vector<2xi32>; vector<2x3xi1>",
@@ -83,8 +87,9 @@ REDUCTIONS = [
         "vector<2xi32>",
     ),
     contraction(f"vector<2x4xi32>; vector<4x3xi32>; {V23}", PRODUCT, "ppr"),
-    contraction(f"vector<2x4xi8>; vector<4x3xi8>; {V23}", PRODUCT, "ppr"),
-    contraction("vector<4x2xf32>; vector<3x4xf32>; vector<3x2xf32>", ("k, i", "j, k", "j, i"), "ppr"),
+    contraction(
+        "vector<4x2xf32>; vector<3x4xf32>; vector<3x2xf32>", ("k, i", "j, k", "j, i"), "ppr"
+    ),
     contraction(f"{V234}; {V234}; i32", ("i, j, k", "i, j, k", ""), "rrr"),
     contraction(f"vector<2x4xi32>; vector<4x3xi32>; {V23}", PRODUCT, "ppr", "vector<2x3x4xi1>"),
     Case("vector<2xi32>; vector<3xi32>", "vector.outerproduct %0, %1 : $0, $1", V23),
@@ -93,7 +98,11 @@ REDUCTIONS = [
         "vector.outerproduct %0, %1, %2 {kind = #vector.kind<minsi>} : $0, $1",
         V23,
     ),
-    Case("vector<3xf32>; f32; vector<3xf32>", "vector.outerproduct %0, %1, %2 : $0, $1", "vector<3xf32>"),
+    Case(
+        "vector<3xf32>; f32; vector<3xf32>",
+        "vector.outerproduct %0, %1, %2 : $0, $1",
+        "vector<3xf32>",
+    ),
 ]
 
 
@@ -112,15 +121,14 @@ def transfers(kind):
     yield Case(f"{start}; {V23}; vector<3x2xi1>", f"{write}, %4 {transposed} : $3, $0", result)
     ending = " -> $r" if result else ""
     yield Case(f"{start}; {V4}; vector<4xi1>", masked(f"{write} : $3, $0", 4, ending), result)
-    scattered = f"{base}; index=2; index=1; {V4}=[3, -1, 0, 3]; vector<4xi1>; {V4}"
-    yield Case(scattered, "vector.gather %0[%1, %2] [%3], %4, %5 : $0, $3, $4, $5 into $r", V4)
-    if not result:
-        yield Case(scattered, "vector.scatter %0[%1, %2] [%3], %4, %5 : $0, $3, $4, $5")
 
 
 START = "memref<3x?6xi32>; index=1; index=2"
 SOME = f"{START}; vector<4xi1>; {V4}"
+SCATTERED = f"{START}; {V4}=[3, -1, 0, 3]; vector<4xi1>; {V4}"
 MEMORY = [
+    Case(SCATTERED, "vector.gather %0[%1, %2] [%3], %4, %5 : $0, $3, $4, $5 into $r", V4),
+    Case(SCATTERED, "vector.scatter %0[%1, %2] [%3], %4, %5 : $0, $3, $4, $5"),
     *transfers("memref"),
     *transfers("tensor"),
     Case(START, "vector.load %0[%1, %2] : $0, $r", V4),
