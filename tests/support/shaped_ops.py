@@ -2,8 +2,8 @@
 
     Case("tensor<?4x2xi32>; index=1", "tensor.dim %0, %1 : $0", "index")
 
-`?4` is a dynamic extent that is 4, and `=` fixes a value. In the op, `%0` is the first operand, `$0`
-its type and `$r` the result types.
+`?4` is a dynamic extent that is 4, and `=` fixes a value. In the op, `%0` is the first operand,
+`$0` its type and `$r` the result types.
 """
 
 import math
@@ -18,6 +18,7 @@ from kildall.plugins import Registry, optimize, parse, to_text
 from .llvm import mlir_opt, run_mlir
 
 REGISTRY = Registry(installed=False)
+ITERATORS = {"p": '"parallel"', "r": '"reduction"'}
 _SHAPED = re.compile(r"(tensor|vector|memref)<((?:\??\d*x)*)(\w+)>")
 _END = 987654321
 

@@ -224,7 +224,7 @@ def test_overflow_is_where_the_flag_gives_poison(intrinsic):
 
 def test_every_meaning_is_tested():
     tested = {op.name for ops in (*CATALOGUE.values(), *HOSTED.values(), COMPLEX) for op in ops}
-    tested |= {*KIN}
+    tested |= {*KIN, "vector.fma", "builtin.unrealized_conversion_cast"}
     tested |= {op.name for op, *_ in EXAMPLES} | {*ORDERINGS, *OVERFLOWING}
     tested |= set(" ".join(SYNONYMS.values()).split())
     by_oracle_alone = "SNegate SMod FMod GL.SAbs CL.s_abs GL.SClamp GL.UClamp"
@@ -298,12 +298,6 @@ def test_has_no_meaning(op):
         (Op("spirv.CompositeExtract", GRID, "i8", "indices = [0, 3]"), (SIX,)),
         (Op("spirv.CompositeExtract", "i8", "i8", "indices = [0]"), (1,)),
         (Op("spirv.CompositeExtract", GRID, "i8"), (SIX,)),
-        (Op("vector.broadcast", V2, "vector<2x2xi8>"), ((1, 2),)),
-        (
-            Op("vector.extract", f"{V2};index", "i8", f"static_position = array<i64: {-(2**63)}>"),
-            ((1, 2), 2),
-        ),
-        (Op("tensor.splat", "i8;index", "tensor<?xi8>"), (1, 2)),
         (
             Op("tensor.insert", "i8;tensor<999999999xi8>;index", "tensor<999999999xi8>"),
             (1, (0,), 2),

@@ -80,7 +80,8 @@ def test_a_masked_op_stays_under_its_mask():
       }) : (vector<4xi1>) -> f32
       return
     }"""
-    assert [purity(op) for op, _ in ops_named(text, "vector.reduction")] == [ANYTHING]
+    ((op, _),) = ops_named(text, "vector.reduction")
+    assert MODELS.within(op).of(op) is None
 
 
 def test_a_variable_or_member_can_make_its_accesses_volatile():

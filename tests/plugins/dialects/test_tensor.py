@@ -5,7 +5,7 @@ import re
 from kildall.plugins.dialects.linalg.bodies import BODIES
 from kildall.plugins.dialects.linalg.maps import MAPS
 from support import needs_llvm
-from support.shaped_ops import Case, differences
+from support.shaped_ops import ITERATORS, Case, differences
 
 T23, ANY = "tensor<2x3xi32>", "tensor<?x?xi32>"
 COUNTERS = """^bb0(%i: index, %j: index):
@@ -71,7 +71,7 @@ TENSOR = [
 def generic(operands, maps, iterators, body, outputs=1):
     types = [re.sub(r"\?\d+", "?", each) for each in operands.split("; ")]
     listed = ", ".join(f"affine_map<(i, j) -> ({each})>" for each in maps)
-    kinds = ", ".join(f'"{dict(p="parallel", r="reduction")[each]}"' for each in iterators)
+    kinds = ", ".join(ITERATORS[each] for each in iterators)
     arguments = ", ".join(f"%x{each}: i32" for each in range(len(types)))
     head = f"linalg.generic {{indexing_maps = [{listed}], iterator_types = [{kinds}]}}"
     return destined(head, operands, f"{{ ^bb0({arguments}): {body} }}", outputs)
@@ -172,7 +172,8 @@ PARALLEL = (
     [
         Case(
             f"index={lower}; index=8; index=3; i64",
-            """scf.parallel (%i, %j) = (%0, %0) to (%1, %2) step (%2, %one) init (%3, %3) -> (i64, i64) {
+            """scf.parallel (%i, %j) = (%0, %0) to (%1, %2) step (%2, %one)
+            init (%3, %3) -> (i64, i64) {
           %d = arith.subi %i, %j : index
           %x = arith.index_cast %d : index to i64
           scf.reduce(%x, %x : i64, i64) {

@@ -1,7 +1,7 @@
 """The vector dialect's index spaces, against compiled code."""
 
 from support import needs_llvm
-from support.shaped_ops import Case, differences
+from support.shaped_ops import ITERATORS, Case, differences
 
 V4, V23, V234 = "vector<4xi32>", "vector<2x3xi32>", "vector<2x3x4xi32>"
 INTEGER_KINDS = ("add", "mul", "minui", "minsi", "maxui", "maxsi", "and", "or", "xor")
@@ -51,7 +51,7 @@ LANES = [
 
 def contraction(operands, maps, iterators, mask=""):
     listed = ", ".join(f"affine_map<(i, j, k) -> ({each})>" for each in maps)
-    kinds = ", ".join(f'"{dict(p="parallel", r="reduction")[each]}"' for each in iterators)
+    kinds = ", ".join(ITERATORS[each] for each in iterators)
     op = f"vector.contract {{indexing_maps = [{listed}], iterator_types = [{kinds}]}}"
     op, result = f"{op} %0, %1, %2 : $0, $1 into $2", operands.split("; ")[2]
     return Case(f"{operands}; {mask}" if mask else operands, masked(op, 3) if mask else op, result)
