@@ -23,6 +23,7 @@ from xdsl.ir import (
 
 from .adapter.links import drop_uses, link_before, move_uses, set_arguments, swap_operands, unlink
 from .adapter.nodes import ancestors, op_name, operands_of, ops_of, walk
+from .debug import DebugRecords
 from .models import Edits, Models
 from .operands import mend_operands
 from .text.positions import inherit_position, was_read
@@ -76,6 +77,7 @@ class Editor:
         self._models = models
         self.listeners: list[Listener] = []
         self.revision = revision_of(root)
+        self.debug = DebugRecords()
         # New ops are made like the others, so that equal ops have equal properties.
         is_ours = any(map(was_read, (root, *ancestors(root))))
         self._complete = models.syntax.as_read if is_ours else models.syntax.for_class
@@ -127,6 +129,18 @@ class Editor:
         """Put a new op ahead of `before`, or move an op there."""
         if op is before:
             return
+        if self.debug.is_holding:
+            self.debug.moving(op, before)
+        self._link(op, before)
+
+    def splice(self, block: Block, *, before: Operation, but_last: bool = False) -> None:
+        """Move the ops of `block` ahead of `before`, where they run just as they did."""
+        if self.debug.is_holding:
+            self.debug.splicing(block, before, but_last)
+        for op in ops_of(block)[: -1 if but_last else None]:
+            self._link(op, before)
+
+    def _link(self, op: Operation, before: Operation) -> None:
         pinned = vars(self).get("pinned")
         if pinned is not None and (op in pinned or self._pins(op)):
             del self.pinned
@@ -167,6 +181,9 @@ class Editor:
 
     def replace_uses(self, replacements: Iterable[tuple[SSAValue, SSAValue]]) -> None:
         """For each pair, give the users of the first value the second. They are modified."""
+        if self.debug.is_holding:
+            replacements = list(replacements)
+            self.debug.replacing(replacements)
         users = move_uses(replacements)
         for op, operands in users:
             mend_operands(self, op, swap_operands(op, operands))
@@ -194,6 +211,8 @@ class Editor:
         for op in ops:
             if op.parent is None:
                 continue
+            if self.debug.is_holding:
+                self.debug.erasing(op)
             doomed = list(walk(op)) if op.regions else (op,)
             for listener in self.listeners:
                 for inner in doomed:
@@ -206,6 +225,7 @@ class Editor:
 
     def erase_blocks(self, blocks: Sequence[Block]) -> None:
         """Erase blocks that only each other branch to and use."""
+        self.debug.discard(blocks)
         self.erase_all([op for block in blocks for op in ops_of(block)])
         for block in blocks:
             assert block.parent is not None, "the block has been erased"
@@ -263,6 +283,5 @@ class Editor:
     def inline(self, block: Block, arguments: Sequence[SSAValue], *, before: Operation) -> None:
         """Move all of a block's ops ahead of `before`, and erase the block."""
         self.replace_uses(zip(block.args, arguments, strict=True))
-        for op in ops_of(block):
-            self.insert(op, before=before)
+        self.splice(block, before=before)
         self.erase_blocks([block])

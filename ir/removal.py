@@ -41,6 +41,8 @@ class DeadOps:
         model = self._models.of(op)
         if is_terminator_or_symbol(op, model) or not self._is_harmless(op, model):
             return False
+        if not op.results and self._models.edits(op).debug:
+            return False
         return not op.regions or self._has_harmless_regions(op)
 
     def _has_harmless_regions(self, op: Operation) -> bool:

@@ -65,6 +65,8 @@ def _is_distinct(machine: Machine, model: OpModel) -> bool:
 
 
 def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
+    if not op.results and machine.models.edits(op).debug:
+        return lambda values: ()
     if _is_structured(model) and not (model.freezes and machine.handler):
         return _choosing(machine, op, decode_space(machine, op))
     part = model.part and model.part(op)

@@ -2,7 +2,7 @@
 
 from .control import Call, Computed, Control, Expression, Function, Jump, Loop, by_case, either_way
 from .declarations import Dialect, LazyDialect, OpModel, at_least
-from .edits import Edits, Slot
+from .edits import Debug, Edits, Pieces, Slot
 from .environment import Environment
 from .memory import (
     Action,
@@ -56,6 +56,7 @@ __all__ = [
     "Control",
     "Copy",
     "CopyBytes",
+    "Debug",
     "Dialect",
     "Edits",
     "Effect",
@@ -77,6 +78,7 @@ __all__ = [
     "Models",
     "OpModel",
     "OpSpec",
+    "Pieces",
     "Print",
     "Rank",
     "Reallocate",

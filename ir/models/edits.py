@@ -7,9 +7,9 @@ A conditional branch that `canonicalize` may fold and `dce` may thin out:
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
@@ -24,6 +24,72 @@ class Slot(NamedTuple):
     """The block arguments and results that receive it."""
     feeds: Sequence[tuple[Operation, int]]
     """Each op that supplies it, with the position of the operand."""
+
+
+class Debug(NamedTuple):
+    """An op that only informs a debugger: of a variable, by its one operand, or of a place.
+
+    Built-in passes work as if it were not there, and keep what it says true.
+    """
+
+    variable: Hashable = None
+    """Equal for the ops that speak of one variable. None for a label."""
+    nothing: tuple[str, Attribute] | None = None
+    """The op, and its result's type, whose value says that a variable has none to show."""
+    reads_memory: bool = False
+    """The debugger finds the variable in the memory that the operand points at."""
+    assignment: Callable[[range | None], tuple[str, Mapping[str, Attribute]] | None] | None = None
+    """For a declaration, which holds wherever it stands: the name and the properties of the op
+    that gives a value to these bytes of the variable, or to all. None refuses."""
+
+
+Build: TypeAlias = Callable[..., SSAValue]
+"""`build(name, operands, result_type, **properties)` inserts an op, and gives its result."""
+
+
+class IntegerOps(NamedTuple):
+    """The names of the ops that cut integers up and join them."""
+
+    trunc: str
+    zext: str
+    shl: str
+    lshr: str
+    or_: str
+    mul: str
+
+
+class Copied(NamedTuple):
+    """A part of what a `CopyBytes` reads or writes."""
+
+    copy: Operation
+    buffer: SSAValue
+    whole: Attribute | None
+    """The type of which it is a member, if `path` does not count bytes from `buffer`."""
+    path: tuple[int, ...]
+    offsets: frozenset[int]
+    """How many bytes after `buffer` it may lie."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Pieces:
+    """The ops with which values stand in for the parts of an allocation. Without some of them,
+    an allocation that needs those stays in memory."""
+
+    splits: Callable[[Attribute], bool] = lambda type: False
+    """Whether `extract` and `insert` serve this type."""
+    extract: Callable[[Build, SSAValue, int, Attribute], SSAValue] | None = None
+    """Given a composite, and the index and the type of a member."""
+    insert: Callable[[Build, SSAValue, int, SSAValue], SSAValue] | None = None
+    """Given a composite, an index and the new member."""
+    blank: str | None = None
+    """The op that gives a composite whose members will all be replaced. Otherwise it is zero."""
+    zero: Callable[[Attribute], str | None] = lambda type: None
+    """The op that gives the zero of a type that no constant has."""
+    cast: Callable[[Attribute, Attribute], str | None] = lambda source, target: None
+    """The op that reads the bytes of one type at another of the same size."""
+    integers: IntegerOps | None = None
+    load: Callable[[Build, Copied, Attribute], SSAValue] | None = None
+    store: Callable[[Build, Copied, SSAValue], object] | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -60,6 +126,10 @@ class Edits:
     """Its blocks may be merged, bypassed and erased, as those of any function may."""
     pins_blocks: bool = False
     """Its block is named from elsewhere, so the function that it is directly in keeps them all."""
+
+    pieces: Pieces | None = None
+    """For an allocation: how to promote one that is split by member or read at another type."""
+    debug: Debug | None = None
 
 
 NO_EDITS = Edits()

@@ -144,13 +144,33 @@ class Workspace:
             if self._analyses is not None:
                 self._analyses.restore_names()
 
+    @contextmanager
+    def _without_debug_ops(self, transform: Transform) -> Iterator[None]:
+        """A plugin's pass, and whoever watches the passes of a pipeline, sees the whole IR."""
+        debug, is_watched = (
+            self.editor.debug,
+            transform.is_pipeline and self.watch is not nullcontext,
+        )
+        if debug.is_holding or is_watched or not self.registry.is_built_in(transform):
+            yield
+            return
+        count = self.editor.revision.count
+        if debug.take_out(self.module, self.models):
+            self._drop_facts()
+        try:
+            yield
+        finally:
+            if debug.is_holding:
+                debug.put_back(is_edited=self.editor.revision.count != count)
+                self._drop_facts()
+
     def run(self, wanted: Transform | str) -> bool:
         """Run a transform, and say whether it changed anything."""
         transform = self.registry.transform(wanted) if isinstance(wanted, str) else wanted
         with self._called():
             before = self.editor.revision.count
             watching = nullcontext() if transform.is_pipeline else self.watch(transform.name)
-            with watching, self._calling(transform):
+            with watching, self._calling(transform), self._without_debug_ops(transform):
                 self._run_blamed(transform)
             return self.editor.revision.count != before
 

@@ -20,7 +20,6 @@ from ...lattices.analyses.memory.writes import Writes
 from ...lattices.memory import Content, Memory
 from ..host.workspace import Workspace, transform
 from .equivalence import Merges
-from .promotion import Promotion
 
 
 @transform("forward-stores", requires=[Memory, Aliasing, Overwritten, LoadedConstants])
@@ -30,6 +29,10 @@ def forward_stores(work: Workspace) -> None:
 
 
 def _sweep(work: Workspace) -> None:
+    # Most other passes do without it.
+    from .slots import promote_slots
+
+    promote_slots(work.editor)
     aliases: Aliases = work.facts(Aliasing)
     if aliases.accesses:
         _Sweep(work, aliases).run()
@@ -70,7 +73,6 @@ class _Sweep:
             value = self.value_of(content, op)
             if value is not None:
                 self.merges.replace(op, (value,))
-        Promotion(self.editor, self.aliases, self.merges).run(self.materializer)
         self.merges.apply()
         self.editor.erase_all(each.op for each in dead)
         for underlying in reversed(self.aliases.objects):

@@ -34,6 +34,7 @@ from ....ir.symbols import visibility_of
 from ..common.families import effects_only, is_set, total
 from ..common.linkage import has_final_linkage, has_local_linkage
 from .addresses import address_space, element_pointer
+from .pieces import ALLOCA
 
 _ops = partial(effects_only, "llvm")
 
@@ -116,7 +117,7 @@ def _global(op: Operation) -> Global:
 
 
 OPS = [
-    *_ops("alloca", effects=Effect.ALLOCATE, action=_alloca),
+    *_ops("alloca", effects=Effect.ALLOCATE, action=_alloca, edits=ALLOCA),
     *_ops(
         "load",
         effects=_if_ordinary(Effect.READ),

@@ -1,14 +1,14 @@
 """The llvm dialect, after the LLVM language reference."""
 
 from ....ir.models import Dialect
-from . import arithmetic, constants, memory, numerics, structure
+from . import arithmetic, constants, debug, memory, numerics, structure
 from .addresses import place
 from .promises import CONVENTIONS, HINTS, is_default, is_promise
 from .types import lay_out, members
 
 DIALECT = Dialect(
     "llvm",
-    [*constants.OPS, *arithmetic.OPS, *numerics.OPS, *memory.OPS, *structure.OPS],
+    [*constants.OPS, *arithmetic.OPS, *numerics.OPS, *memory.OPS, *structure.OPS, *debug.OPS],
     materialize=constants.materialize,
     layout=lay_out,
     placement=place,

@@ -45,6 +45,7 @@ from ..common.shaped import (
     static_rank,
 )
 from . import views
+from .pieces import ALLOCATION
 from .views import numbers, view
 
 _ops = partial(effects_only, "memref")
@@ -64,7 +65,7 @@ def _allocation(name: str, *, on_stack: bool) -> OpModel:
         dynamic = sum(extent < 0 for extent in type.get_shape())
         return None if dynamic == given else f"needs {dynamic} dynamic sizes, not {given}"
 
-    return OpModel(name, check=check, effects=Effect.ALLOCATE, action=action)
+    return OpModel(name, check=check, effects=Effect.ALLOCATE, action=action, edits=ALLOCATION)
 
 
 def _global(op: Operation) -> Global:

@@ -25,6 +25,7 @@ from ....ir.models import (
 from ....ir.symbols import symbol_name
 from ..common.families import effects_only, total
 from .addresses import pointer_chain
+from .pieces import VARIABLE
 
 _ops = partial(effects_only, "spirv")
 _CHAINS = ("spirv.AccessChain", "spirv.PtrAccessChain", "spirv.InBoundsPtrAccessChain")
@@ -95,6 +96,7 @@ OPS = [
     *_ops(
         "Variable",
         effects=Effect.ALLOCATE,
+        edits=VARIABLE,
         action=lambda op: Allocate((), True, next(iter(operands_of(op)), None)),
     ),
     *_ops(

@@ -123,6 +123,7 @@ def erase_unneeded(work: Workspace) -> None:
                 type = operands[position].type
                 operands[position] = materializer.value(0, type, frozenset(), near=call)
                 editor.modify(call, operands=operands)
+                editor.debug.forget(slot.parameters)
     editor.erase_all([node.op for node in nodes if node.op not in needs])
     drop_slots([slot for slot in slots if slot not in needs], editor)
     for function, *groups, _ in loose:

@@ -61,10 +61,11 @@ def _cut_short(editor: Editor, materializer: Materializer, search: Search) -> No
 
     doomed: list[Operation] = []
     regions: dict[Region | None, None] = {}
-    for header, branch, exit, live_out, arguments in search.shortcuts:
+    for blocks, header, branch, exit, live_out, arguments in search.shortcuts:
         ops = ops_of(header)
         editor.replace_uses([(x, constant(search.known[id(x)], x, ops[0])) for x in live_out])
         passed = [constant(*pair, ops[0]) for pair in zip(arguments, exit.args, strict=True)]
+        editor.debug.collapse(blocks, ops[0])
         editor.create(branch, passed, before=ops[0], successors=[exit])
         doomed += ops
         regions[header.parent] = None
@@ -73,6 +74,7 @@ def _cut_short(editor: Editor, materializer: Materializer, search: Search) -> No
         assert region is not None
         ops = ops_of(blocks_of(region)[0])
         values = [constant(*pair, last) for pair in zip(results, operands_of(last), strict=True)]
+        editor.debug.collapse(blocks_of(region), ops[-1])
         editor.insert(last, before=ops[-1])
         editor.modify(last, operands=values)
         doomed += [op for op in ops if op is not last]

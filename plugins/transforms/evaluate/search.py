@@ -46,6 +46,7 @@ _Outcome = TypeVar("_Outcome")
 class _Shortcut(NamedTuple):
     """A loop of blocks, and the branch that can stand for it."""
 
+    blocks: Sequence[Block]
     header: Block
     branch: str
     exit: Block
@@ -209,7 +210,7 @@ class Search:
         if not all(_has_constant(self.models, data, value.type) for value, data in needed):
             return False
         self.known.update((id(x), data) for x, data in final.items() if _is_constant(data))
-        self.shortcuts.append(_Shortcut(header, branch, exit, live_out, list(passed.values())))
+        self.shortcuts.append(_Shortcut(blocks, header, branch, exit, live_out, [*passed.values()]))
         return True
 
 

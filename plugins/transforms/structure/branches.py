@@ -113,9 +113,10 @@ def _passes_on(block: Block, branch: str | None) -> Operation | None:
     return op
 
 
-def _through(passer: Operation, values: Sequence[Any]) -> Jump:
+def _through(passer: Operation, values: Sequence[Any], editor: Editor) -> Jump:
     """Where a jump with these values to the block of `passer` goes next."""
     assert passer.parent is not None
+    editor.debug.bypass(passer.parent, successors_of(passer)[0])
     given = dict(zip(map(id, passer.parent.args), values, strict=True))
     return Jump(successors_of(passer)[0], [given.get(id(x), x) for x in operands_of(passer)])
 
@@ -133,9 +134,9 @@ def _shortened(jump: Jump, branch: str | None, rewriter: Rewriter) -> Jump:
         return jump
     following, *earlier = reversed(chain)
     for passer in earlier:
-        retarget(passer, [_through(following, operands_of(passer))], rewriter)
+        retarget(passer, [_through(following, operands_of(passer), rewriter.editor)], rewriter)
         following = passer
-    return _through(following, jump.values)
+    return _through(following, jump.values, rewriter.editor)
 
 
 def _bypass(op: Operation, rewriter: Rewriter) -> None:

@@ -105,8 +105,8 @@ def inline_known_path(op: Operation, rewriter: Rewriter, known: Knowledge) -> No
     results = [values.pop(result) for result in op.results]
     editor.replace_uses(values.items())
     for block in path.blocks:
-        for inner in ops_of(block)[:-1]:
-            editor.insert(inner, before=op)
+        editor.splice(block, before=op, but_last=True)
+    editor.debug.account_for(op, is_lost=False)
     editor.replace(op, results)
 
 
