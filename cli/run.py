@@ -79,7 +79,9 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
         wanted = f"the arguments ({', '.join(map(str, types))})" if types else "no arguments"
         message = f"@{symbol_name(entry)} takes {wanted}, but got {len(words)}"
         raise KildallError(message, position_of(entry))
-    values = [parse_argument(interpreter, models, *pair) for pair in zip(words, types, strict=True)]
+    values = [
+        parse_argument(interpreter, models, entry, *pair) for pair in zip(words, types, strict=True)
+    ]
     try:
         results = interpreter.call(entry, values)
     except Stopped as stop:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Operation
 
 from ..algebra import BOOL, Sort, floats
 from ..errors import KildallError
@@ -16,22 +16,27 @@ from ..spaces.lookup import kind_of
 from ..spaces.steps import WHOLE, Kind
 from ..spaces.values import Tensor
 from .interpreter import Interpreter
-from .memory import Contents, Value
+from .memory import Value
+from .stops import Stopped
 
 _TOKEN = re.compile(r"[][,]|[^][,\s]+")
 _DECIMAL = re.compile(r"[-+]?[0-9]+")
 _TRUTHS = {"false": 0, "true": 1}
 
 
-def parse_argument(interpreter: Interpreter, models: Models, word: str, type: Attribute) -> Value:
+def parse_argument(
+    interpreter: Interpreter, models: Models, function: Operation, word: str, type: Attribute
+) -> Value:
     """One scalar also fills an aggregate or a buffer. A list also gives the dynamic extents."""
     try:
-        return _parse(interpreter, models, word, type)
-    except ValueError as error:
+        return _parse(interpreter, models, function, word, type)
+    except (ValueError, Stopped) as error:
         raise KildallError(f"'{word}' is not an argument of type {type}: {error}") from None
 
 
-def _parse(interpreter: Interpreter, models: Models, word: str, type: Attribute) -> Value:
+def _parse(
+    interpreter: Interpreter, models: Models, function: Operation, word: str, type: Attribute
+) -> Value:
     if word == "poison":
         return None
     buffer = models.buffer(type)
@@ -39,11 +44,12 @@ def _parse(interpreter: Interpreter, models: Models, word: str, type: Attribute)
     if buffer is None and kind.is_shaped and not (kind.layout and kind.layout.size >= 0):
         return _tensor(word, kind)
     layout = models.layout(type if buffer is None else buffer.element_type)
-    if layout is None or layout.size < 0 or layout.members or (buffer and not buffer.is_plain):
+    if layout is None or layout.size < 0 or layout.members:
         raise ValueError("values of that type cannot be given")
-    outer = (buffer and buffer.shape) or ()
-    wanted = Contents.of(layout, outer).shape
-    words, shape = _shaped(word, wanted)
+    outer = buffer.shape if buffer else ()
+    if outer is None:
+        outer = _flatten(word)[1][: -len(layout.shape) or None]
+    words, shape = _shaped(word, (*outer, *layout.shape))
     lanes = [_scalar(each, layout.sort) for each in words]
 
     def element(position: int) -> Value:
@@ -52,7 +58,12 @@ def _parse(interpreter: Interpreter, models: Models, word: str, type: Attribute)
 
     if buffer is None:
         return element(0)
-    return interpreter.allocate(buffer.element_type, shape[: len(outer)], element)
+    if buffer.pointee is None:
+        return interpreter.argument(function, type, shape[: len(outer)], element)
+    whole = models.layout(buffer.pointee)
+    if whole is None or whole.size < 0:
+        raise ValueError("values of that type cannot be given")
+    return interpreter.argument(function, type, (), [whole.normalize(lanes)])
 
 
 def _tensor(word: str, kind: Kind) -> Tensor:

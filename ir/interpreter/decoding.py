@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Block, Operation, Region
 
 from ..adapter.nodes import dialect_of, operands_of, successors_of
-from ..memory.cells import lane_action
+from ..memory import pointer_comparison
 from ..models import AddressOf, Assert, Call, Computed, Control, Effect, Jump, OpModel, symbol_of
 from ..semantics import Structured, UndefinedBehaviour, Unsupported
 from .actions import decode_action
@@ -20,6 +20,7 @@ from .machine import Compute, Event, Instruction, Machine, Step, Values
 from .memory import Value
 from .parts import decode_freeze, decode_part, holds_pointer
 from .spaces import decode_ambient, decode_nest, decode_on_tensors, decode_space, decode_yield
+from .views import decode_comparison
 
 Arrival: TypeAlias = Callable[[Values, Sequence[Any]], Instruction]
 """Binds a block's arguments or an op's results, and gives the instruction that follows."""
@@ -84,9 +85,11 @@ def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
                 return decode_action(machine, op, address)
         return decode_constant(machine, op, model)
     if model.meaning is not None and not model.freezes:
+        if (formula := pointer_comparison(machine.models, op, model)) is not None:
+            return decode_comparison(machine, op, formula)
         compute = decode_on_tensors(machine, op, model) or decode_meaning(machine, op, model)
         return _choosing(machine, op, compute)
-    if model.action and (action := lane_action(model.action(op))) is not None:
+    if model.action and (action := model.action(op)) is not None:
         return decode_action(machine, op, action)
     if model.fold is not None and not machine.models.effects(op, model):
         reason = "no meaning, and its folder gives no result"

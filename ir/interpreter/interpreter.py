@@ -14,33 +14,35 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
 
+from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from ..memory import DataLayout
 from ..models import Models
-from ..semantics import Layout, Unsupported
-from .actions import global_buffer
+from ..semantics import Unsupported
+from .allocating import allocator, fill, global_buffer
 from .decoding import body_of, decode, entering
 from .machine import Chooser, Event, Handler, Instruction, Machine, Observer, Values
-from .memory import Allocation, Element, Pointer, Value, lane_of
-from .placement import packing_of
+from .memory import Pointer, Value, filled_with
 from .stops import ReachedUnsupported
 
 MAX_STEPS = 10_000_000
 
 Inputs = Callable[[SSAValue], Value]
 """Gives a value that is defined outside the code being run, or raises `Unsupported`."""
-Elements = Sequence[Value] | Callable[[int], Value]
+Contents = Sequence[Value] | Callable[[int], Value]
 """A buffer's elements in row-major order, or a function from a position to its element."""
 
 
 class Interpreter:
     """Runs functions one after another in one memory. The IR must not change while it is in use.
 
-    `max_steps` counts ops over all runs, and `max_cells` the lanes written and the values that
+    `max_steps` counts ops over all runs, and `max_cells` the scalars written and the values that
     waiting calls hold. Events go to `on_event`, by default into `events`. With `folding`, a run
     is unsupported unless a constant could stand for it: it may not be observable, touch a global
-    that can change, use memory that is shared or unwritten, or compute a result that the folder
-    would refuse; calls are then memoised.
+    that can change, use memory that is shared or unwritten, depend on an address or on what the
+    data layout leaves open, or compute a result that the folder would refuse; calls are then
+    memoised. `data_layout` replaces the module's.
     """
 
     def __init__(
@@ -54,6 +56,7 @@ class Interpreter:
         chooser: Chooser | None = None,
         on_event: Callable[[Event], None] | None = None,
         folding: bool = False,
+        data_layout: DataLayout | None = None,
     ) -> None:
         self.events: list[Event] = []
         self._within = cache(lambda op: models if op is None else models.within(op))
@@ -67,6 +70,7 @@ class Interpreter:
             chooser=chooser,
             emit=on_event or self._record,
             folding=folding,
+            data_layout=data_layout,
         )
 
     def _record(self, event: Event) -> None:
@@ -88,22 +92,34 @@ class Interpreter:
         self._machine.max_steps = self._machine.steps + steps
 
     def allocate(
-        self, element_type: Attribute, shape: Sequence[int], contents: Elements = ()
+        self, element_type: Attribute, shape: Sequence[int], contents: Contents = ()
     ) -> Pointer:
         """A heap buffer to pass as an argument. What `contents` leaves out is poison."""
-        element = self._machine.element(element_type)
-        allocation = Allocation(self._machine.meter, "heap", _lanes_of(element, contents))
-        allocation.packing = packing_of(self._machine.models, element_type)
-        return Pointer(allocation, element, tuple(shape))
+        return self.argument(None, MemRefType(element_type, shape), shape, contents)
 
-    def global_buffer(self, definition: Operation, contents: Elements | None = None) -> Pointer:
+    def argument(
+        self, function: Operation | None, type: Attribute, shape: Sequence[int], contents: Contents
+    ) -> Pointer:
+        """Like `allocate`, with the strides of the buffer `type` and the data layout at `function`.
+
+        A stride that the type leaves open is the least that keeps the elements apart.
+        """
+        machine = self._machine_at(function) if function else self._machine
+        try:
+            pointer = allocator(machine, function, type)("heap", shape)
+            fill(machine, pointer, _element_at(contents))
+        except Unsupported as error:
+            raise ReachedUnsupported(str(error), function) from None
+        return pointer
+
+    def global_buffer(self, definition: Operation, contents: Contents | None = None) -> Pointer:
         """The buffer of a global's op. `contents` replaces its initial value."""
         try:
             pointer = global_buffer(self._machine_at(definition), definition)
         except Unsupported as error:
             raise ReachedUnsupported(str(error), definition) from None
         if contents is not None:
-            pointer.allocation.initial = _lanes_of(pointer.element, contents)
+            pointer.allocation.initial = filled_with(pointer.element, _element_at(contents))
         return pointer
 
     def value_of(self, value: SSAValue) -> Value:
@@ -162,12 +178,7 @@ class _OpenFrame(dict[int, Any]):
         return self[key]
 
 
-def _lanes_of(element: Element, contents: Elements) -> Callable[[int], Any]:
-    def at(position: int) -> Value:
-        if callable(contents):
-            return contents(position)
-        return contents[position] if 0 <= position < len(contents) else None
-
-    if not isinstance(element, Layout) or element.is_scalar:
-        return at
-    return lambda lane: lane_of(at(lane // element.size), lane % element.size)
+def _element_at(contents: Contents) -> Callable[[int], Value]:
+    if callable(contents):
+        return contents
+    return lambda position: contents[position] if position < len(contents) else None

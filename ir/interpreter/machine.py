@@ -12,11 +12,15 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ..adapter.nodes import operands_of
+from ..memory import DataLayout, data_layouts
 from ..models import Models
 from ..semantics import UndefinedBehaviour, Unsupported
 from ..symbols import Symbols
-from .memory import Allocation, Element, Meter, Pointer, Value
+from .addresses import Addresses
+from .codecs import Codec, codec_of
+from .memory import Pointer, Value
 from .stops import Exhausted, ReachedUndefined, ReachedUnsupported, Stopped
+from .store import Allocation, Meter, Storage
 
 Values: TypeAlias = dict[int, Any]
 """A frame's values, by the identity of the SSA value."""
@@ -74,6 +78,7 @@ class Machine:
         chooser: Chooser | None,
         emit: Callable[[Event], None],
         folding: bool,
+        data_layout: DataLayout | None,
     ) -> None:
         self.models = models
         self.symbols = Symbols(models)
@@ -85,6 +90,7 @@ class Machine:
         self.max_steps = max_steps
         self.steps = 0
         self.meter = Meter(max_cells)
+        self.addresses = Addresses(are_hidden=folding)
         self.globals: dict[Operation, Pointer] = {}
         self.values: Values = {}
         self.allocations: list[Allocation] = []
@@ -95,6 +101,8 @@ class Machine:
         self.calls: dict[Hashable, Sequence[Value] | None] = {}
         """When folding, the results of each call so far, or None if it gave none."""
         self._decode = decode
+        self._data_layout = data_layout
+        self._layouts: dict[Operation, Sequence[DataLayout]] = {}
         self._instructions: dict[int, Instruction] = {}
         self._ends: dict[int, Instruction] = {}
 
@@ -120,9 +128,26 @@ class Machine:
             self._ends[id(op)].run = _fall_off
         return self._ends[id(op)]
 
-    def element(self, type: Attribute) -> Element:
-        layout = self.models.layout(type)
-        return type if layout is None or layout.size < 0 else layout
+    def layouts(self, op: Operation | None) -> Sequence[DataLayout]:
+        """The data layout at `op`. When folding, the others that may hold there follow it."""
+        if self._data_layout is not None:
+            return (self._data_layout,)
+        inner: list[Operation] = []
+        # Only an attribute states a layout, so the other ops share the answer of their parent.
+        while op is not None and op not in self._layouts:
+            inner.append(op)
+            if op.regions and op.attributes:
+                break
+            op = op.parent_op()
+        found = (op and self._layouts.get(op)) or data_layouts(self.models, op)
+        self._layouts.update(dict.fromkeys(inner, found))
+        return found if self.folding else found[:1]
+
+    def codec(self, op: Operation | None, type: Attribute) -> Codec:
+        return codec_of(self.layouts(op), type)
+
+    def allocation(self, storage: Storage, element: Codec, size: int) -> Allocation:
+        return Allocation(self.meter, self.addresses, storage, element, size)
 
     def spend(self, steps: int) -> None:
         self.steps += steps

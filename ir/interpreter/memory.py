@@ -1,83 +1,27 @@
-"""Concrete memory: sparse allocations of lanes, and pointers that name a part of one.
-
-Only lanes that were written take room, so an allocation costs nothing until it is used. The
-others hold some value, which is not poison, and zero is as good as any.
-"""
+"""Buffers at run time: an underlying object, and the bits of a descriptor into it."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import product
+from typing import Any, NoReturn, TypeAlias
 
 from xdsl.ir import Attribute
 
-from ..semantics import MAX_LANES, Data, Layout, UndefinedBehaviour, Unsupported, layout_of
-from .stops import Exhausted
+from ..algebra import compile_terms
+from ..memory import ADDRESS, Descriptor, locator
+from ..semantics import Data, UndefinedBehaviour, Unsupported
+from .codecs import Codec
+from .store import Allocation, Initial
 
 Value: TypeAlias = "Data | Pointer | Attribute"
 """What an SSA value holds. A constant of a type with no layout, such as a function, is its
-attribute. None is poison, whatever the type."""
+attribute, and a pointer into no object is its address. None is poison, whatever the type."""
 
-Element: TypeAlias = "Layout | Attribute"
-"""What a buffer is made of. A type with no layout is stored whole, in one lane."""
-
-Storage: TypeAlias = Literal["heap", "stack", "global", "constant"]
-
-
-class Meter:
-    """Counts the cells in use: written lanes, buffers, and the values of waiting calls."""
-
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self.used = 0
-
-    def take(self, cells: int) -> None:
-        self.used += cells
-        if self.used > self.limit:
-            raise Exhausted(f"the program needs more than {self.limit} cells of memory")
-
-
-class Allocation:
-    __slots__ = ("_lanes", "_meter", "ended", "initial", "packing", "storage")
-
-    def __init__(
-        self, meter: Meter, storage: Storage, initial: Callable[[int], Any] | None = None
-    ) -> None:
-        meter.take(1)
-        self._meter = meter
-        self._lanes: dict[int, Any] = {}
-        self.storage: Storage = storage
-        self.initial = initial
-        """Gives a lane that was never written. Without it such a lane is zero."""
-        self.packing: str | None = None
-        """That of its elements' type: see `packing_of`."""
-        self.ended: str | None = None
-        """Why the memory can no longer be used."""
-
-    def read(self, lane: int) -> Any:
-        if self.initial is None or lane in self._lanes:
-            return self._lanes.get(lane, 0)
-        return self.initial(lane)
-
-    def write(self, lane: int, value: Any) -> None:
-        if lane not in self._lanes:
-            self._meter.take(1)
-        self._lanes[lane] = value
-
-    def forget(self) -> None:
-        """Undo every write, so that `initial` gives all the lanes again."""
-        self._meter.take(-len(self._lanes))
-        self._lanes.clear()
-
-    def end(self, reason: str) -> None:
-        self.forget()
-        self._meter.take(-1)
-        self.ended = reason
-
-
-def lanes_in(element: Element) -> int:
-    return element.size if isinstance(element, Layout) else 1
+PAGE = 4096
+"""Objects are aligned to this, and no address below it is valid."""
 
 
 def lane_of(value: Value, lane: int) -> Any:
@@ -85,21 +29,33 @@ def lane_of(value: Value, lane: int) -> Any:
     return value[lane if len(value) > 1 else 0] if isinstance(value, tuple) else value
 
 
+@lru_cache(maxsize=64)
+def _row_major(rank: int) -> Callable[..., tuple[int, ...]]:
+    sizes = Descriptor.of_variables("buffer", rank).sizes
+    return compile_terms(sizes, Descriptor.row_major(sizes).strides)
+
+
+def row_major(base: int, shape: Sequence[int], offset: int = 0) -> tuple[int, ...]:
+    """The `terms` of a pointer."""
+    return (base, offset, *shape, *_row_major(len(shape))(*shape))
+
+
 class Pointer:
-    """A buffer: `shape` elements in row-major order, from the lane `offset` of an allocation.
+    """A buffer. Make one with `Interpreter.allocate`, and others that overlap it with `window`."""
 
-    Make one with `Interpreter.allocate`, and others that overlap it with `window`.
-    """
+    __slots__ = ("address", "allocation", "element", "terms")
 
-    __slots__ = ("allocation", "element", "offset", "shape")
-
-    def __init__(
-        self, allocation: Allocation, element: Element, shape: tuple[int, ...], offset: int = 0
-    ) -> None:
+    def __init__(self, allocation: Allocation, element: Codec, terms: tuple[int, ...]) -> None:
         self.allocation = allocation
         self.element = element
-        self.shape = shape
-        self.offset = offset
+        self.terms = terms
+        """The bits of `Descriptor.terms`."""
+        self.address: int = locator(0, element.size)(*terms[:2])[0] if terms[1] else terms[0]
+        """The bytes from the start of the object to the first element."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.terms[2 : 1 + len(self.terms) // 2]
 
     @property
     def size(self) -> int:
@@ -112,29 +68,68 @@ class Pointer:
 
     def window(self, start: int, shape: Sequence[int]) -> Pointer:
         """A buffer of `shape` in the same memory, beginning at this one's element `start`."""
-        offset = self.offset + start * lanes_in(self.element)
-        return Pointer(self.allocation, self.element, tuple(shape), offset)
+        return Pointer(self.allocation, self.element, row_major(self._address_at(start), shape))
 
     def read(self, position: int) -> Value:
         """The element at a row-major position. Nothing is checked."""
-        element, read = self.element, self.allocation.read
-        if not isinstance(element, Layout) or element.is_scalar:
-            return read(self.offset + position)
-        start = self.offset + position * element.size
-        return element.normalize([read(start + lane) for lane in range(element.size)])
+        return self.element.load(self.allocation, self._address_at(position))
 
     def write(self, position: int, value: Value) -> None:
         """Set the element at a row-major position. Nothing is checked."""
-        element, write = self.element, self.allocation.write
-        if not isinstance(element, Layout) or element.is_scalar:
-            write(self.offset + position, value)
-            return
-        start = self.offset + position * element.size
-        for lane in range(element.size):
-            write(start + lane, lane_of(value, lane))
+        self.element.store(self.allocation, self._address_at(position), value)
+
+    def addresses(self) -> Iterator[int]:
+        """Those of the elements, in row-major order."""
+        locate, terms = locator(len(self.shape), self.element.size), self.terms
+        points = product(*map(range, self.shape)) if self.size else ()
+        return (locate(*terms, *indices)[0] for indices in points)
+
+    def _address_at(self, position: int) -> int:
+        shape, indices = self.shape, list[int]()
+        for extent in shape[:0:-1]:
+            position, index = divmod(position, extent or 1)
+            indices.insert(0, index)
+        terms = self.terms if shape else row_major(self.address, [1])
+        return locator(len(shape) or 1, self.element.size)(*terms, position, *indices)[0]
 
     def __repr__(self) -> str:
         return f"<{self.allocation.storage} buffer of shape {list(self.shape)}>"
+
+
+class Elements:
+    """A buffer for the program to access by indices, with every check."""
+
+    __slots__ = ("_allocation", "_element", "_locate", "_terms", "shape")
+
+    def __init__(self, pointer: Pointer) -> None:
+        self._allocation, self._element = pointer.allocation, pointer.element
+        self._terms, self.shape = pointer.terms, pointer.shape
+        self._locate = locator(len(self.shape), pointer.element.size)
+
+    def load(self, indices: Sequence[int]) -> Any:
+        address, is_inside = self._locate(*self._terms, *indices)
+        if not is_inside:
+            refuse_indices(self.shape, indices)
+        self._allocation.check(address, self._element.stored)
+        return self._element.load(self._allocation, address)
+
+    def store(self, indices: Sequence[int], value: Any) -> None:
+        address, is_inside = self._locate(*self._terms, *indices)
+        if not is_inside:
+            refuse_indices(self.shape, indices)
+        self._allocation.check(address, self._element.stored, writing=True)
+        self._element.store(self._allocation, address, value)
+
+
+def refuse_indices(shape: Sequence[int], indices: Sequence[int | None]) -> NoReturn:
+    """Say why `indices` name no element."""
+    for index, extent in zip(indices, shape, strict=False):
+        if index is None:
+            raise UndefinedBehaviour("an index is poison")
+        if index >= extent:
+            signed = ADDRESS.signed(index)
+            raise UndefinedBehaviour(f"index {signed} is out of bounds for an extent of {extent}")
+    raise Unsupported("indices that do not match the buffer's dimensions")
 
 
 def known_buffer(value: Value) -> Pointer | None:
@@ -144,15 +139,14 @@ def known_buffer(value: Value) -> Pointer | None:
     raise Unsupported("a pointer that names no known buffer")
 
 
-def usable(value: Value, *, writing: bool = False) -> Pointer:
-    """The buffer that `value` names, if the program may access it."""
-    buffer = value if isinstance(value, Pointer) else known_buffer(value)
+def usable(value: Value) -> Pointer:
+    """The buffer that `value` names, if its object is there to be accessed."""
+    if isinstance(value, int) and value < PAGE:
+        raise UndefinedBehaviour("the pointer is null")
+    buffer = known_buffer(value)
     if buffer is None:
         raise UndefinedBehaviour("the buffer is poison")
-    if buffer.allocation.ended is not None:
-        raise UndefinedBehaviour(f"the buffer {buffer.allocation.ended}")
-    if writing and buffer.allocation.storage == "constant":
-        raise UndefinedBehaviour("the buffer is constant")
+    buffer.allocation.check(0, 0)
     return buffer
 
 
@@ -163,51 +157,19 @@ def free(allocation: Allocation) -> None:
     allocation.end("has been freed")
 
 
-def descend(pointer: Pointer, indices: Sequence[int | None]) -> Pointer:
-    """The part at `indices`, which run through the buffer's shape and then into an element."""
-    element, shape, offset = pointer.element, pointer.shape, pointer.offset
-    for index in indices:
-        if index is None:
-            raise UndefinedBehaviour("an index is poison")
-        if not shape and isinstance(element, Layout) and element.shape:
-            element, shape = layout_of(element.sort), element.shape
-        if shape:
-            _check_bounds(index, shape[0])
-            shape = shape[1:]
-            offset += index * math.prod(shape) * lanes_in(element)
-        elif isinstance(element, Layout) and element.members:
-            _check_bounds(index, len(element.members))
-            offset += sum(member.size for member in element.members[:index])
-            element = element.members[index]
-        else:
-            raise Unsupported("more indices than the buffer has dimensions")
-    return Pointer(pointer.allocation, element, shape, offset)
+def filled_with(element: Codec, value_at: Callable[[int], Any]) -> Initial:
+    """The contents of an array of `element`, given the value at each position."""
+
+    def initial(address: int) -> Any:
+        position, offset = divmod(address, element.size or 1)
+        return element.cell(value_at(position), address - offset, offset)
+
+    return initial
 
 
-def _check_bounds(index: int, extent: int) -> None:
-    if not 0 <= index < extent:
-        raise UndefinedBehaviour(f"index {index} is out of bounds for an extent of {extent}")
-
-
-class Contents(NamedTuple):
-    """What a buffer holds, spelt one way: an element that is an array lends its dimensions."""
-
-    element: Element
-    shape: tuple[int, ...]
-
-    @staticmethod
-    def of(element: Element, shape: tuple[int, ...]) -> Contents:
-        if isinstance(element, Layout) and not element.is_scalar and not element.members:
-            return Contents(layout_of(element.sort), shape + element.shape)
-        return Contents(element, shape)
-
-
-def as_one(pointer: Pointer, element: Element) -> Pointer:
-    """`pointer` as a buffer of one `element`, which must be all that it holds."""
-    if pointer.element is element and not pointer.shape:
-        return pointer
-    if Contents.of(pointer.element, pointer.shape) != Contents.of(element, ()):
-        raise Unsupported("an access whose type is not the type of the memory")
-    if lanes_in(element) > MAX_LANES:
-        raise Unsupported(f"more than {MAX_LANES} elements")
-    return Pointer(pointer.allocation, element, (), pointer.offset)
+def require_certain(allocation: Allocation, element: Codec, base: int) -> None:
+    """When folding: refuse to see an object as `element`s from `base` on, unless that means the
+    same in every data layout."""
+    is_as_allocated = element is allocation.element and not base
+    if not (is_as_allocated or (element.is_certain and allocation.element.is_certain)):
+        raise Unsupported("an access that depends on the data layout")

@@ -25,18 +25,10 @@ from ..models.parts import (
     resolve,
 )
 from ..semantics import MAX_LANES, Unsupported
+from .codecs import Composite
 from .conversions import decode_conversion
 from .machine import Compute, Machine, Values
 from .memory import Pointer
-
-
-class Composite(tuple[Any, ...]):
-    """The members of a value whose type has no layout, such as a struct that holds a pointer.
-
-    Like any other value, a member or the whole may be None, for poison.
-    """
-
-    __slots__ = ()
 
 
 def holds_pointer(values: Sequence[Any]) -> bool:

@@ -17,8 +17,10 @@ from xdsl.ir import Attribute
 from ..algebra import Sort, floats
 from ..attributes import attribute_text
 from ..models import Models, Print
-from ..semantics import MAX_LANES, Unsupported
+from ..models.parts import members_of
+from ..semantics import MAX_LANES, UndefinedBehaviour, Unsupported
 from ..spaces.values import Tensor
+from .codecs import Composite
 from .machine import Event
 from .memory import Pointer, Value, lane_of
 
@@ -35,6 +37,11 @@ def format_value(models: Models, value: Value, type: Attribute) -> str:
     if isinstance(value, Tensor):
         return _tensor(models, value, type)
     layout = models.layout(type)
+    if isinstance(value, Composite):
+        members = zip(value, members_of(models, type) or (), strict=False)
+        return _nested([format_value(models, *member) for member in members], (len(value),))
+    if layout is None and isinstance(value, int):
+        return hex(value) if value else "null"
     if layout is None or layout.size < 0:
         return "poison"
     if layout.size > MAX_LANES:
@@ -69,10 +76,13 @@ def _contents(models: Models, pointer: Pointer, type: Attribute) -> str:
     if buffer is None or not pointer.is_live or pointer.size > MAX_LANES:
         return repr(pointer)
     try:
+        pointer.allocation.check(
+            max(pointer.addresses(), default=0), pointer.size and pointer.element.stored
+        )
         elements = [pointer.read(position) for position in range(pointer.size)]
-    except Unsupported:  # A global that is defined elsewhere.
+    except (Unsupported, UndefinedBehaviour):  # It is defined elsewhere, or outside its object.
         return repr(pointer)
-    return _nested([format_value(models, x, buffer.element_type) for x in elements], pointer.shape)
+    return _nested([format_value(models, x, pointer.element.type) for x in elements], pointer.shape)
 
 
 def _scalar(bits: int | None, sort: Sort, is_unsigned: bool) -> str:

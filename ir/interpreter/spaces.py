@@ -20,7 +20,7 @@ from ..spaces.steps import Kind
 from ..spaces.values import Tensor
 from .expressions import decode_meaning, is_selection, reader
 from .machine import Compute, Instruction, Machine, Step, Values
-from .memory import Pointer, as_one, descend, usable
+from .memory import Elements, Pointer, usable
 
 Arrival = Callable[[Values, Sequence[Any]], Instruction]
 
@@ -42,23 +42,11 @@ class _Host(NamedTuple):
         self.machine.meter.take(-elements)
 
     def buffer(self, value: Any, kind: Kind) -> Any:
-        return _Buffer(usable(value), self.machine.element(kind.type.element_type))  # pyright: ignore
+        return Elements(usable(value))
 
     def fetch(self, value: SSAValue) -> Any:
         self.machine.operands[id(value)] = value
         return self.values[id(value)]
-
-
-class _Buffer:
-    def __init__(self, pointer: Pointer, element: Any) -> None:
-        self._pointer, self._element, self.shape = pointer, element, pointer.shape
-
-    def load(self, indices: Sequence[int]) -> Any:
-        return as_one(descend(usable(self._pointer), indices), self._element).read(0)
-
-    def store(self, indices: Sequence[int], value: Any) -> None:
-        pointer = usable(self._pointer, writing=True)
-        as_one(descend(pointer, indices), self._element).write(0, value)
 
 
 def _starter(machine: Machine, op: Operation) -> Callable[[Values], Running]:

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from xdsl.dialects.builtin import i8
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...ir.adapter.nodes import ancestors, op_name, operands_of
@@ -20,14 +21,18 @@ from ...ir.interpreter import (
     Stopped,
     Value,
 )
-from ...ir.interpreter.memory import Allocation, Meter, as_one, free, lane_of, usable
-from ...ir.models import Allocate
-from ...ir.semantics import Lanes, Layout, UndefinedBehaviour
+from ...ir.interpreter.addresses import Addresses
+from ...ir.interpreter.codecs import Codec, codec_of
+from ...ir.interpreter.memory import free, lane_of, row_major, usable
+from ...ir.interpreter.store import UNBOUNDED, Allocation, Meter
+from ...ir.models import Allocate, Global
+from ...ir.semantics import Lanes, UndefinedBehaviour
 from ...ir.text import position_of, source_name
 from .attributes import copied_arguments, not_poison
 from .candidate import Candidate, Region
 from .comparison import EXIT
 from .encoding import Encoding
+from .lanes import LaneLayout, lane_format, of_lanes
 from .limits import describe
 from .program import Side, spell
 from .results import Binding, Step, Trace
@@ -85,12 +90,14 @@ class Run:
         self._chosen = (x for when, _, x in behaviour.chosen if candidate.bits(when))
         self._blocks = (x for when, _, x in behaviour.allocations if candidate.bits(when))
         self._sorts = encoding.comparison.probe_sorts
+        self._layout = LaneLayout(self.models)
         self._interpreter = Interpreter(
             side.program.models,
             observer=self._step,
             handler=self._answer,
             chooser=self._choose,
             on_event=self._see,
+            data_layout=self._layout,
         )
         self._outside: dict[tuple[int, Sort], Allocation] = {}
         self._identities: dict[Allocation, int] = {}
@@ -116,11 +123,12 @@ class Run:
         for definition, block in behaviour.globals.items():
             if block.unwritten is not None:
                 allocation = self._interpreter.global_buffer(definition).allocation
-                allocation.initial = partial(
-                    candidate.unwritten_lane, block.unwritten, block.element
-                )
+                self._leave_unwritten(allocation, block)
         try:
-            results = self._interpreter.call(function, list(map(self._value, candidate.arguments)))
+            arguments = map(
+                self._value, candidate.arguments, side.function.declaration.argument_types
+            )
+            results = self._interpreter.call(function, list(arguments))
             types = side.function.declaration.result_types
             self._sight(EXIT, "the return", results, types, sees_memory=True)
             shown = map(self.show, self.observed[-1].values, types)
@@ -171,10 +179,22 @@ class Run:
         return f"{name}[{', '.join(map(str, indices))}]"
 
     def _share_global(self, path: tuple[str, ...], identity: int) -> None:
-        pointer = self._interpreter.global_buffer(self._program.definitions[path])
-        assert isinstance(pointer.element, Layout)
-        self._adopt(pointer.allocation, identity, pointer.element.sort)
-        self.views.insert(0, (spell(path), Region(identity, pointer.element, 0, pointer.shape)))
+        definition = self._program.definitions[path]
+        pointer, action = (
+            self._interpreter.global_buffer(definition),
+            self.models.action(definition),
+        )
+        assert isinstance(action, Global)
+        region = self._region(pointer, action.type)._replace(identity=identity)
+        self._adopt(pointer.allocation, identity, region.element.sort)
+        self.views.insert(0, (spell(path), region))
+
+    def _leave_unwritten(self, allocation: Allocation, block: Any) -> None:
+        lane_at = partial(self._candidate.unwritten_lane, block.unwritten, block.element)
+        allocation.initial = of_lanes(block.element.sort, lane_at)
+
+    def _codec(self, type: Attribute) -> Codec:
+        return codec_of((self._layout,), type)
 
     def _adopt(self, allocation: Allocation, identity: int, sort: Sort) -> None:
         def initial(address: int) -> int | None:
@@ -183,7 +203,7 @@ class Run:
                 self.read[identity, sort, address] = bits
             return bits
 
-        allocation.initial = initial
+        allocation.initial = of_lanes(sort, initial)
         self._outside[identity, sort] = allocation
         self._identities[allocation] = identity
 
@@ -193,24 +213,30 @@ class Run:
     def _allocation(self, identity: int, sort: Sort) -> Allocation:
         if (identity, sort) not in self._outside:
             is_constant = is_read_only(constant(identity, IDENTITY)) is TRUE
-            allocation = Allocation(Meter(1 << 22), "constant" if is_constant else "heap")
+            storage, addresses = "constant" if is_constant else "heap", Addresses(are_hidden=False)
+            allocation = Allocation(Meter(1 << 22), addresses, storage, self._codec(i8), UNBOUNDED)
             self._adopt(allocation, identity, sort)
             if identity in self._freed:
                 free(allocation)
         return self._outside[identity, sort]
 
-    def _value(self, given: Any) -> Value:
+    def _value(self, given: Any, type: Attribute) -> Value:
         if not isinstance(given, Region):
             return given
         allocation = self._allocation(given.identity, given.element.sort)
-        return Pointer(allocation, given.element, given.shape, given.offset)
+        buffer = self.models.buffer(type)
+        assert buffer is not None
+        terms = row_major(given.offset, () if buffer.pointee else given.shape)
+        return Pointer(allocation, self._codec(buffer.pointee or buffer.element_type), terms)
 
-    def _region(self, value: Value) -> Any:
+    def _region(self, value: Value, type: Attribute) -> Any:
         if not isinstance(value, Pointer):
             return value
-        assert isinstance(value.element, Layout)
+        buffer, element, shape = self.models.buffer(type), value.element.type, value.shape
+        if buffer and buffer.pointee:
+            element, shape = buffer.element_type, buffer.shape or ()
         identity = self._identities.get(value.allocation, -id(value.allocation))
-        return Region(identity, value.element, value.offset, value.shape)
+        return Region(identity, static_layout(self.models, element), value.address, shape)
 
     def _step(self, site: Operation | Block, values: Sequence[Value]) -> None:
         self._forbid_poison(site, values)
@@ -227,7 +253,7 @@ class Run:
             values = list(map(self._interpreter.value_of, defined))
         bindings = []
         for value, held in zip(defined, values, strict=False):
-            name, region = name_of(value), self._region(held)
+            name, region = name_of(value), self._region(held, value.type)
             if isinstance(region, Region) and all(
                 x.identity != region.identity for _, x in self.views
             ):
@@ -249,8 +275,7 @@ class Run:
         if block is None or not isinstance(pointer, Pointer):
             return
         if block.identity is None:
-            lane_at = partial(self._candidate.unwritten_lane, block.unwritten, block.element)
-            pointer.allocation.initial = lane_at
+            self._leave_unwritten(pointer.allocation, block)
         else:
             self._adopt(
                 pointer.allocation, self._candidate.bits(block.identity), block.element.sort
@@ -308,8 +333,12 @@ class Run:
         types = [value.type for value in (call.arguments if call else operands_of(op))]
         values = list(event.values)
         for position, type in copied_arguments(self._program, op).items():
-            whole = as_one(usable(values[position]), static_layout(self.models, type))
-            values[position], types[position] = whole.read(0), type
+            pointer, codec = usable(values[position]), self._codec(type)
+            pointer.allocation.check(pointer.address, codec.stored)
+            values[position], types[position] = (
+                codec.load(pointer.allocation, pointer.address),
+                type,
+            )
         sees_memory = event.kind == "external" or any(isinstance(x, Pointer) for x in values)
         self._sight(self._program.label(op), name, values, types, sees_memory=sees_memory)
 
@@ -325,14 +354,14 @@ class Run:
         for position, value in enumerate(values):
             if isinstance(value, Pointer) and value.allocation not in self._identities:
                 clock = constant(len(self.observed), CLOCK)
-                self._escape(value, escaped_identity(clock, position).bits or 0)
+                self._escape(value, types[position], escaped_identity(clock, position).bits or 0)
         locations = dict(self._probe()) if sees_memory else {}
         self.observed.append(
-            ObservedEvent(label, name, list(map(self._region, values)), types, locations)
+            ObservedEvent(label, name, list(map(self._region, values, types)), types, locations)
         )
 
-    def _escape(self, pointer: Pointer, identity: int) -> None:
-        private = self._region(pointer).identity
+    def _escape(self, pointer: Pointer, type: Attribute, identity: int) -> None:
+        private = self._region(pointer, type).identity
         self.views += [
             (name, x._replace(identity=identity)) for name, x in self.views if x.identity == private
         ]
@@ -347,7 +376,7 @@ class Run:
         for sort in self._sorts:
             allocation = local.allocation if local else self._allocation(identity, sort)
             is_there = local is None or self._holds(identity, sort, address)
-            bits = allocation.read(address) if is_there else None
+            bits = allocation.read(address, lane_format(sort)) if is_there else None
             is_writable = local is None or allocation.storage != "constant"
             yield sort, Probed(bits, allocation.ended is None, is_writable, is_local)
         self._is_looking = False
@@ -374,10 +403,9 @@ class Run:
             if pointer.allocation.storage != "constant":
                 for (sort, address), bits in self._left_at(identity).items():
                     if self._holds(identity, sort, address):
-                        pointer.allocation.write(address, bits)
+                        pointer.allocation.write(address, lane_format(sort), bits)
         self._free_what_the_call_does()
-        subjects = ((position, result.type) for position, result in enumerate(op.results))
-        return [self._value(answers[subject, clock]) for subject in subjects]
+        return [self._value(answers[(i, x), clock], x) for i, x in enumerate(op.result_types)]
 
     def _free_what_the_call_does(self) -> None:
         freed = {

@@ -116,7 +116,7 @@ def test_arguments_and_results(run, type, word, shown):
         ("vector<2xi8>", ["[1 2]"], "neither a scalar nor a list"),
         ("vector<2x2xi8>", ["[[1,2,3],[4]]"], "rows are of one length"),
         ("memref<?xi8>", ["1"], "needs a list"),
-        ("memref<2xi8, strided<[2]>>", ["1"], "cannot be given"),
+        ("memref<2xi8, affine_map<(i) -> (i floordiv 2)>>", ["1"], "not strided"),
         ("!some.type", ["1"], "cannot be given"),
         ("i8", ["1", "--entry", "idd"], "did you mean 'id'"),
         ("i8", ["1", "--max-steps", "0"], "must be positive"),

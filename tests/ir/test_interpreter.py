@@ -142,25 +142,7 @@ def test_undefined_behaviour_names_its_op_and_reason(body, op, reason):
         ('%x = "arith.addi"(%zero, %zero) <{mystery}> : (i32, i32) -> i32', "arith.addi"),
         ("%x = func.call @external(%zero) : (i32) -> i32", "func.call"),
         ("%m = memref.get_global @elsewhere : memref<2xi32>\n" + LOAD, "memref.load"),
-        ("%m = memref.alloc() : memref<2xi32, strided<[0]>>", "memref.alloc"),
-        (
-            "%d = memref.alloc(%c2) : memref<?xi32>\n"
-            "%u = memref.cast %d : memref<?xi32> to memref<*xi32>\n"
-            "%m = memref.cast %u : memref<*xi32> to memref<?xi32, strided<[2]>>",
-            "memref.cast",
-        ),
-        (
-            "%p = llvm.alloca %seven x i8 : (i32) -> !llvm.ptr\n"
-            "%x = llvm.load %p : !llvm.ptr -> i32",
-            "llvm.alloca",
-        ),
-        (
-            "%one = llvm.mlir.constant(1 : i32) : i32\n"
-            "%p = llvm.alloca %one x i32 : (i32) -> !llvm.ptr\n"
-            "llvm.store %seven, %p : i32, !llvm.ptr\n"
-            "%x = llvm.load %p : !llvm.ptr -> f32",
-            "llvm.load",
-        ),
+        ("%m = memref.alloc() : memref<4xi32, affine_map<(i) -> (i floordiv 2)>>", "memref.alloc"),
     ],
 )
 def test_what_has_no_meaning_is_unsupported(body, op):
