@@ -13,8 +13,10 @@ from xdsl.ir import Block, Operation, Region
 from ..adapter.nodes import dialect_of, operands_of, successors_of
 from ..memory import pointer_comparison
 from ..models import AddressOf, Assert, Call, Computed, Control, Effect, Jump, OpModel, symbol_of
+from ..models.parts import Convert
 from ..semantics import Structured, UndefinedBehaviour, Unsupported
 from .actions import decode_action
+from .conversions import decode_conversion
 from .expressions import cost_of, decode_constant, decode_folder, decode_meaning, reader, traced
 from .machine import Compute, Event, Instruction, Machine, Step, Values
 from .memory import Value
@@ -71,7 +73,12 @@ def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
     if _is_structured(model) and not (model.freezes and machine.handler):
         return _choosing(machine, op, decode_space(machine, op))
     part = model.part and model.part(op)
-    if part is not None and machine.models.semantics(op, model) is None:
+    if isinstance(part, Convert):
+        if (compute := decode_conversion(machine, op)) is not None:
+            return compute
+        if machine.models.semantics(op, model) is None:
+            return _handled(machine, op, "a cast whose meaning depends on how types are lowered")
+    elif part is not None and machine.models.semantics(op, model) is None:
         return decode_part(machine, op, part)
     if model.ambient is not None:
         reason = "a value that no op around it gives"

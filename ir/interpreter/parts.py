@@ -11,7 +11,6 @@ from ..adapter.nodes import operands_of
 from ..models import Models
 from ..models.parts import (
     Construct,
-    Convert,
     Extract,
     Insert,
     Part,
@@ -26,7 +25,6 @@ from ..models.parts import (
 )
 from ..semantics import MAX_LANES, Unsupported
 from .codecs import Composite
-from .conversions import decode_conversion
 from .machine import Compute, Machine, Values
 from .memory import Pointer
 
@@ -167,8 +165,6 @@ def decode_part(machine: Machine, op: Operation, part: Part) -> Compute:
         case Split(whole, depth):
             check(whole.type, depth, types)
             return lambda values: _split(models, values[id(whole)], whole.type, depth)
-        case Convert():
-            return decode_conversion(machine, op)
         case _:
             results = (zero_of(models, types[0]),)
             return lambda values: results

@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, TensorType, VectorT
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....ir.adapter.nodes import get_property, operands_of
-from ....ir.algebra import FALSE, TRUE, Term, all_of, constant, int_sort
+from ....ir.algebra import TRUE, Term, all_of, constant, int_sort
 from ....ir.attributes import integer_attr
 from ....ir.models import Malformed, Models, OpModel, integer_of, integers_of
 from ....ir.models.parts import Construct, Extract, Insert, Part, Path, Position, Repeated, Split
@@ -109,15 +109,8 @@ def _position(op: Operation, key: str, dynamic: Sequence[SSAValue]) -> Position:
     return tuple(next(operands) if step == _DYNAMIC else step for step in steps) if fits else ()
 
 
-def _path(at: Scope, key: str, dynamic: Sequence[Lanes]) -> list[int]:
-    """The position, where each operand that gives a step of it is known."""
-    steps, lanes = _positions(at, key), [operand[0] for operand in dynamic]
-    known = iter([x.value.bits for x in lanes if x.poison is FALSE and x.value.bits is not None])
-    return [next(known, step) if step == _DYNAMIC else step for step in steps]
-
-
 def _locate(layout: Layout, path: Sequence[int]) -> slice:
-    """The lanes of the part that `path` leads to. An unknown step is negative."""
+    """The lanes of the part that `path` leads to. A dynamic step is negative, and unsupported."""
     start = 0
     for index in path:
         if not 0 <= index < (len(layout.members) or next(iter(layout.shape), 0)):
@@ -136,7 +129,7 @@ def extract_op(name: str, key: str, **fields: Any) -> OpModel:
     are its dynamic steps."""
 
     def meaning(at: Scope, whole: Lanes, *dynamic: Lanes) -> Sequence[Lane]:
-        part = _locate(whole.layout, _path(at, key, dynamic))
+        part = _locate(whole.layout, _positions(at, key))
         return whole if whole.is_splat else whole[part]
 
     def properties_at(like: Attribute | None, path: Path) -> dict[str, Attribute]:
@@ -157,7 +150,7 @@ def insert_op(name: str, key: str, *, member_first: bool, **fields: Any) -> OpMo
 
     def meaning(at: Scope, first: Lanes, second: Lanes, *dynamic: Lanes) -> Sequence[Lane]:
         member, whole = (first, second) if member_first else (second, first)
-        return _overwritten(whole, _locate(whole.layout, _path(at, key, dynamic)), listed(member))
+        return _overwritten(whole, _locate(whole.layout, _positions(at, key)), listed(member))
 
     def part(op: Operation) -> Part | None:
         first, second, *dynamic = operands_of(op)

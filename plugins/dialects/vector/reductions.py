@@ -17,8 +17,14 @@ from ..common.slices import result_extents
 from .masking import is_on
 
 _PRIMITIVES = {
-    "minui": "umin", "minsi": "smin", "maxui": "umax", "maxsi": "smax",
-    "minnumf": "fminnum", "maxnumf": "fmaxnum", "minimumf": "fminimum", "maximumf": "fmaximum",
+    "minui": "umin",
+    "minsi": "smin",
+    "maxui": "umax",
+    "maxsi": "smax",
+    "minnumf": "fminnum",
+    "maxnumf": "fmaxnum",
+    "minimumf": "fminimum",
+    "maximumf": "fmaximum",
     **{name: name for name in ("add", "mul", "and", "or", "xor")},
 }
 
