@@ -74,3 +74,13 @@ def test_a_miscompile_is_caught_and_reduced():
     names = [op_name(op) for op in walk(read(reduce(text, goes_wrong)))]
     assert "arith.extsi" in names
     assert len(names) < len(list(walk(read(text)))) / 3
+
+
+@needs_llvm
+def test_the_reducer_takes_pointer_code_apart():
+    def has_address(text):
+        read(text)
+        return "llvm.getelementptr" in text
+
+    text = shaped_program_of(KINDS.index("pointers"))
+    assert reduce(text, has_address).count("\n") < text.count("\n") / 3
