@@ -13,7 +13,7 @@ from ..ir.adapter.nodes import op_name
 from ..ir.algebra import Sort, Term
 from ..ir.errors import unknown_name
 from ..ir.models import Effect, Models, OpModel
-from ..ir.semantics import PRIMITIVES
+from ..ir.semantics import PRIMITIVES, Layout
 from .fixpoint.lattice import TOP, Fact, Lattice
 
 if TYPE_CHECKING:
@@ -85,6 +85,17 @@ class Analysis(Generic[Fact]):
     def overrides(self, method: str) -> bool:
         """Whether the analysis defines an optional method itself."""
         return not getattr(type(self), method).__module__.startswith(f"{__package__}.")
+
+    @cached_property
+    def is_about_bits(self) -> bool:
+        """Whether a fact says which values there may be, and not where they come from or go."""
+        named = (name for name in ("contains", "as_constant") if hasattr(self, name))
+        return any(map(self.overrides, named))
+
+    def crosses(self, source: Layout | None, target: Layout | None) -> bool:
+        """Whether a fact holds past a jump that changes its value's type, given both layouts."""
+        computes = not PRIMITIVES.keys().isdisjoint(self.transfers)
+        return not (self.is_about_bits or (computes and source and target and source is not target))
 
     def propagation(self, manager: AnalysisManager) -> Propagation | None:
         """The run of the engine that computes the facts, for the four kinds."""

@@ -74,6 +74,8 @@ class Materializer:
         """Offer an existing constant op for reuse. Says whether an equal one was there first."""
         if literal is None or (op.attributes and op.attributes.keys() != {NAME_KEY}):
             return False
+        if not self._pool(op).has_room:
+            return False
         (result,), constants = op.results, self._pool(op).constants
         key = (dialect_of(op_name(op)), literal, self._number(result.type))
         twin = constants.get(key)
@@ -134,8 +136,10 @@ class Materializer:
         return pool
 
     def _has_room(self, entry: Block) -> bool:
-        """False where an op with no model holds only its like, and may allow no other."""
+        """False in a body that is fixed, and where an op with no model holds only its like."""
         owner = entry.parent_op()
+        if owner is not None and (named := self._models.by_name(owner)) and named.keeps_body:
+            return False
         if owner is None or self._models.of(owner) is not None or entry.next_block is not None:
             return True
         own = dialect_of(op_name(owner))

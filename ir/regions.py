@@ -12,7 +12,6 @@ from xdsl.ir import Block, Operation, Region
 from .adapter.nodes import blocks_of, successors_of
 from .dominance import block_successors, reverse_postorder
 from .models import Control, Models, OpModel
-from .semantics import Structured
 
 
 def resumptions(op: Operation, model: OpModel | None, models: Models) -> dict[int, Control] | None:
@@ -42,7 +41,7 @@ def unbounded_jumps(op: Operation, model: OpModel | None, models: Models) -> lis
     runs its regions.
     """
     resumes = resumptions(op, model, models)
-    is_finite = resumes is not None or (model and _ends(model))
+    is_finite = resumes is not None or (model and (model.terminates or model.function))
     found = [] if is_finite else [op]
     uncounted = resumes if resumes and model and not model.loop else {}
     successors: dict[Block, Sequence[Block]] = {}
@@ -58,10 +57,6 @@ def unbounded_jumps(op: Operation, model: OpModel | None, models: Models) -> lis
             if block.last_op and any(rank[target] <= rank[block] for target in targets):
                 found.append(block.last_op)
     return found
-
-
-def _ends(model: OpModel) -> bool:
-    return bool(model.terminates or model.function or isinstance(model.meaning, Structured))
 
 
 def _targets(control: Control) -> list[Block]:

@@ -5,7 +5,7 @@ It is no full verifier. An op whose types do not fit its meaning is left alone, 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
@@ -25,6 +25,7 @@ from .attributes.sameness import may_be_same
 from .dominance import Dominators, block_successors
 from .errors import KildallError, describe_exception
 from .models import Computed, Control, Function, Malformed, Models, OpModel
+from .models.jumps import may_convert
 from .semantics import Unsupported
 from .symbols import Symbols, symbol_name
 from .text import position_of, source_name
@@ -56,13 +57,18 @@ def _check_count(op: Operation, noun: str, count: int, allowed: int | range) -> 
 
 
 def _check_flow(
-    op: Operation, values: Sequence[SSAValue | Computed], types: Sequence[Attribute], to: str
+    op: Operation,
+    values: Sequence[SSAValue | Computed],
+    types: Sequence[Attribute],
+    to: str,
+    *,
+    converts: Callable[[], bool] = lambda: False,
 ) -> None:
     if len(values) != len(types):
         plural = "" if len(values) == 1 else "s"
         _fail(op, f"passes {len(values)} value{plural} to {to}, which takes {len(types)}")
     for value, type in zip(values, types, strict=True):
-        if not isinstance(value, Computed) and not may_be_same(value.type, type):
+        if not (isinstance(value, Computed) or may_be_same(value.type, type) or converts()):
             given, wanted = attribute_text(value.type), attribute_text(type)
             _fail(op, f"passes a value of type {given} to {to}, which takes {wanted}")
 
@@ -218,16 +224,22 @@ class _Verifier:
             self.check_jumps(op, owner, control)
 
     def check_jumps(self, op: Operation, owner: Operation, control: Control) -> None:
+        def converts() -> bool:
+            model = self.models.of(owner)
+            return model is not None and may_convert(model, self.models)
+
         for target, values in control.jumps:
             if target is None:
                 types = [*map(type_of, owner.results)]
-                _check_flow(op, values, types, f"the results of '{op_name(owner)}'")
+                _check_flow(
+                    op, values, types, f"the results of '{op_name(owner)}'", converts=converts
+                )
                 continue
             block = target.first_block if isinstance(target, Region) else target
             if block is None:
                 _fail(owner, "has an empty region where it needs a block")
             name = "a region" if target is not block else source_name(block) or "a block"
-            _check_flow(op, values, [*map(type_of, block.args)], name)
+            _check_flow(op, values, [*map(type_of, block.args)], name, converts=converts)
 
     def check_call(
         self, op: Operation, callee: tuple[str, ...] | SSAValue, arguments: Sequence[SSAValue]

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Operation, SSAValue
 
 from ...ir.adapter.nodes import op_name
@@ -21,8 +22,9 @@ from ..analysis import EVERY_OP
 from ..fixpoint.lattice import TOP
 from ..graph.flow import Edge, EdgeKind, FunctionGraph, Node, Segment
 from ..graph.pi_nodes import Counter, PiNode
+from ..graph.relays import Nest, Relay
 from ..results import ValueFacts
-from ..sparse.backward import BackwardPropagation
+from ..sparse.backward import BackwardPropagation, Handover
 from ..sparse.forward import SparseForward
 from .reason import Reason, line_words, op_words, value_name
 
@@ -131,11 +133,38 @@ class ForwardCauses(_Causes):
         if step < 0 or self.facts[number] is None:
             return _Blame("it is defined outside what was analysed, or never")
         found = self.graph.steps[step]
+        if number in self._relayed:
+            return self._of_relay(number, *self._relayed[number])
         if isinstance(found, Node):
             return self._of_result(number, found)
         if step == found.end:
             return self._computed(number, found.inputs, "the loop")
         return self._of_parameter(number, found)
+
+    @cached_property
+    def _relayed(self) -> dict[int, tuple[Relay, list[int]]]:
+        """For each output of a relay, the values that bear on it."""
+        found: dict[int, tuple[Relay, list[int]]] = {}
+        for relay in self.graph.relays.by_step.values():
+            links = relay.links
+            for output, origins in zip(relay.outputs, links.origins if links else (), strict=False):
+                _, sources = found.setdefault(output.number, (relay, []))
+                sources += (relay.inputs[position].number for position, _ in origins)
+        return found
+
+    def _of_relay(self, number: int, relay: Relay, sources: Sequence[int]) -> _Blame:
+        op, links = relay.node.op, relay.links
+        assert links is not None
+        words = f"'{op_name(op)}'"
+        is_same = any(self.facts[source] == self.facts[number] for source in sources)
+        if sources and not is_same and not isinstance(relay, Nest):
+            return _Blame(f"it comes through {words}, whose jumps change the types of values")
+        if not sources and any(self.graph.models.buffer(x) for x in op.operand_types):
+            value = self.graph.values[number]
+            if value is not None and not isinstance(value.type, IndexType):
+                return _Blame(f"{words} reads it from memory")
+        bounds = [relay.inputs[position].number for position in sorted(links.steering)]
+        return self._computed(number, sources if is_same else [*sources, *bounds], words)
 
     def _of_result(self, number: int, node: Node) -> _Blame:
         op, model, transfers = node.op, node.model, self.analysis.transfers
@@ -152,7 +181,8 @@ class ForwardCauses(_Causes):
         if model and model.constant:
             return _Blame(f"it is the value of {words}")
         has_transfer = op_name(op) in transfers or (EVERY_OP in transfers and not op.regions)
-        if has_transfer or (model and model.fold) or node.semantics(self.graph.models):
+        has_meaning = node.semantics(self.graph.models) or self._has_space(node)
+        if has_transfer or (model and model.fold) or has_meaning:
             return self._computed(number, node.operands, words)
         if model is None:
             listed = self.graph.models.by_name(op)
@@ -168,6 +198,12 @@ class ForwardCauses(_Causes):
         obstacle = self.graph.models.obstacle(op, model)
         detail = f" ({obstacle})" if obstacle else ""
         return _Blame(f"what {words} computes here is not modelled{detail}")
+
+    def _has_space(self, node: Node) -> bool:
+        from ...ir.spaces import space_of
+
+        models = self.graph.models
+        return not models.effects(node.op, node.model) and space_of(node.op, models) is not None
 
     def _computed(self, number: int, operands: Sequence[int], maker: str) -> _Blame:
         facts, analysis = self.facts, self.analysis
@@ -255,7 +291,9 @@ class BackwardCauses(_Causes):
         for step in run.live_steps():
             found = self.graph.steps[step]
             for number, fact, edge in run.demands(step):
-                if isinstance(found, Node):
+                if step in run.relayed:
+                    use = self._handed_over(number, run.relayed[step])
+                elif isinstance(found, Node):
                     use = f"{op_words(found.op)} at {line_words(found.op)} uses it", found.results
                 elif edge is not None:
                     if edge.number not in receivers:
@@ -269,6 +307,11 @@ class BackwardCauses(_Causes):
                     use = "it is returned to callers that are not all known", ()
                 demands.setdefault(number, []).append(_Demand(fact, *use))
         return demands
+
+    def _handed_over(self, number: int, handovers: Sequence[Handover]) -> tuple[str, list[int]]:
+        op = handovers[0].owner.op
+        fed = [taker for x in handovers if x.number == number for taker, _ in x.takers]
+        return f"{op_words(op)} at {line_words(op)} uses it", fed
 
     def blame(self, number: int) -> _Blame:
         facts, bottom = self.facts, self.analysis.lattice.bottom

@@ -12,12 +12,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from enum import Enum
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...ir.models import Function, Models, OpModel
 from ...ir.semantics import Formula, Semantics
+
+if TYPE_CHECKING:
+    from .relays import Relays
 
 _UNRESOLVED: Any = object()
 
@@ -94,6 +97,7 @@ class Segment:
         "function",
         "incoming",
         "inputs",
+        "is_fixed",
         "nodes",
         "number",
         "parameters",
@@ -116,6 +120,8 @@ class Segment:
         """The SSA values of the parameters; none for a function's exit."""
         self.parameters = parameters
         self.function: FunctionGraph | None = None
+        self.is_fixed = False
+        """It is in an op that `keeps_body`."""
         self.nodes: list[Node] = []
         self.exit: Node | None = None
         """The branch, region op, yield, return or call that the edges leave from."""
@@ -159,6 +165,8 @@ class FlowGraph:
         """Where execution may arrive from outside, with unknown parameters."""
         self.unordered: list[Segment] = []
         """Segments of what may be graph regions, which run whether or not the one before ends."""
+        self.relaying: list[Node] = []
+        """The ops that may have a relay."""
         self.value_numbers: dict[int, int] = {}
         """The number of each SSA value, by the value's `id`."""
         self.value_count = self.edge_count = 0
@@ -194,6 +202,12 @@ class FlowGraph:
             return found.exit.op
         owner = found.function.op if found.block is None and found.function else None
         return owner or (found.block and found.block.parent_op()) or self.root
+
+    @cached_property
+    def relays(self) -> Relays:
+        from .relays import Relays
+
+        return Relays(self)
 
     @cached_property
     def node_of(self) -> dict[int, Node]:

@@ -12,7 +12,9 @@ from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 from ...ir.adapter.nodes import Nested, blocks_of, operands_of, ops_of, run_nested, successors_of
 from ...ir.dominance import reachable_blocks
 from ...ir.models import Computed, Control, Effect, Models, OpModel
+from ...ir.models.jumps import Converting
 from ...ir.regions import resumptions
+from ...ir.semantics import Structured
 from ...ir.symbols import Symbols, is_hidden_function, references_of
 from ...ir.verify import types_match
 from .flow import Edge, EdgeKind, FlowGraph, FunctionGraph, Node, Segment
@@ -29,6 +31,7 @@ class _Continuations(NamedTuple):
     unknown_exits: Sequence[Segment] = ()
     """Where any other ending may lead."""
     may_be_graph: bool = False
+    is_fixed: bool = False
 
 
 def index(root: Operation, models: Models) -> FlowGraph:
@@ -78,7 +81,7 @@ class _Indexer:
 
     def following(self, segment: Segment, values: Sequence[SSAValue]) -> Segment:
         after = segment.following = self.segment(segment.block, values)
-        after.preceding = segment
+        after.preceding, after.is_fixed = segment, segment.is_fixed
         return after
 
     def place(self, segment: Segment, function: FunctionGraph | None) -> None:
@@ -102,6 +105,7 @@ class _Indexer:
     def run_of_ops(self, segment: Segment, ops: list[Operation], around: _Continuations) -> Nested:
         model_of, numbers = self.models.of, self.numbers
         self.place(segment, around.function)
+        segment.is_fixed = around.is_fixed
         for op in ops:
             model = model_of(op)
             operands, results = operands_of(op), op.results
@@ -126,6 +130,8 @@ class _Indexer:
             if around.may_be_graph:
                 self.graph.unordered.append(segment)
         successors = successors_of(ops[-1]) if ops else ()
+        if successors and segment.nodes and type(segment.nodes[-1].model) is Converting:
+            self.graph.relaying.append(segment.nodes[-1])
         for target in map(self.start_of, successors) if successors else around.unknown_exits:
             self.connect(EdgeKind.OPAQUE, segment, target)
 
@@ -180,10 +186,14 @@ class _Indexer:
         if model and model.control and resumes is not None:
             after = self.following(before, op.results)
             self.jumps(node, model.control(op), after)
-            return self.regions(op, _Continuations(around.function, after, resumes))
+            return self.regions(
+                op, _Continuations(around.function, after, resumes, is_fixed=around.is_fixed)
+            )
         # The op sits alone in a dispatch, from which its regions run in any order, and repeatedly.
         dispatch = node.segment = self.following(before, ())
         dispatch.nodes.append(node)
+        if model and (type(model.meaning) is Structured or type(model) is Converting):
+            self.graph.relaying.append(node)
         self.place(dispatch, around.function)
         self.connect(EdgeKind.JUMP, before, dispatch)
         self.connect(EdgeKind.JUMP, dispatch, self.following(dispatch, ()))
@@ -195,7 +205,9 @@ class _Indexer:
         # A terminator that spoilt a modelled op is a stranger there, and may even return.
         function = around.function
         exits = [dispatch, function.exit] if model and model.control and function else [dispatch]
-        return self.regions(op, _Continuations(function, None, None, exits, model is None))
+        is_fixed = around.is_fixed or bool(model and model.keeps_body)
+        inside = _Continuations(function, None, None, exits, model is None, is_fixed)
+        return self.regions(op, inside)
 
     def function(self, op: Operation) -> FunctionGraph | None:
         if id(op) not in self.functions:

@@ -13,6 +13,7 @@ from xdsl.ir import Block
 
 from ...ir.dominance import Dominators, block_successors
 from ...ir.loops import Loops
+from ...ir.models import Effect
 from .flow import FlowGraph, Node, Segment
 
 
@@ -84,7 +85,14 @@ class Scopes:
         node = self.graph.node_of[id(entry.parent_op())]
         if node.model is None or not (node.model.control or node.model.terminates):
             return None
+        if node.model.meaning and self._is_apart(node):
+            return None
         return node.segment if node.segment.exit is node else node.segment.preceding
+
+    def _is_apart(self, node: Node) -> bool:
+        """Whether a space may run elsewhere, as on a device, or gives pure ops their values."""
+        effects = self.graph.models.effects(node.op, node.model)
+        return effects == Effect.ANY or node.op in self.graph.relays.givers
 
     def _attach(self, segment: Segment, parent: Segment) -> None:
         number, depth = segment.number, self.depth

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..analysis import EVERY_OP, Analysis, Site
 from ..fixpoint.lattice import TOP, Fact
 from ..fixpoint.worklist import Propagation
 from ..graph.flow import Edge, Node, Segment
+from ..graph.relays import Relay
 from ..results import ValueFacts
 from .transfers import one_each
 
@@ -18,11 +19,37 @@ if TYPE_CHECKING:
 _Demand = tuple[int, Any, Edge | None]
 
 
+class Handover(NamedTuple):
+    """What becomes of one input of a relay."""
+
+    number: int
+    owner: Node
+    takers: Sequence[tuple[int, bool]]
+    """The outputs that it bears on, each with whether their facts are its own."""
+    steers: bool
+    is_stored: bool
+
+
+def _handovers(relay: Relay, analysis: Analysis[Any]) -> Iterator[tuple[int, Handover]]:
+    links, takers = relay.links, [list[tuple[int, bool]]() for _ in relay.inputs]
+    if links is not None:
+        crossings = relay.crossings(analysis)
+        for output, origins, crosses in zip(relay.outputs, links.origins, crossings, strict=True):
+            for position, is_same in origins:
+                takers[position].append((output.number, is_same and crosses))
+    for position, (number, reader) in enumerate(relay.inputs):
+        step = reader.segment.end if reader.segment.exit is reader else reader.step
+        steers = links is not None and position in links.steering
+        is_stored = links is None or position in links.stored
+        yield step, Handover(number, relay.node, takers[position], steers, is_stored)
+
+
 class SparseBackward(Analysis[Fact]):
     """Transfer functions take the results' facts and give the operands'.
 
     One is looked for by the op's name, then by its primitive, then for every op; with none, the
-    operands are unknown. The lattice needs a `bottom`, which is the fact of an unused value.
+    operands are unknown. Through the regions of an op with an index space, demands go to the values
+    whose elements it moves. The lattice needs a `bottom`, which is the fact of an unused value.
     """
 
     def exit(self, unknown: Fact) -> Fact:
@@ -46,6 +73,11 @@ class BackwardPropagation(Propagation):
         super().__init__(analysis, manager, manager.graph, manager.graph.value_count)
         self.reachability = manager.reachability()
         self._bound: dict[int, Callable[..., Any]] = {}
+        self.relayed: dict[int, list[Handover]] = {}
+        """By step, the values that its op hands to a relay."""
+        for relay in self.graph.relays.by_step.values():
+            for step, handover in _handovers(relay, analysis):
+                self.relayed.setdefault(step, []).append(handover)
 
     def live_steps(self) -> Iterator[int]:
         for segment in reversed(self.graph.segments):
@@ -72,9 +104,26 @@ class BackwardPropagation(Propagation):
     def demands(self, step: int) -> Iterable[_Demand]:
         """What a step asks of the values that it reads, given the facts of those it defines."""
         found = self.graph.steps[step]
+        if step in self.relayed:
+            return self._of_relay(step)
         if isinstance(found, Node):
             return self._of_node(found) if found.operands else ()
         return self._of_entry(found) if step == found.start else self._of_exit(found)
+
+    def _of_relay(self, step: int) -> Iterator[_Demand]:
+        analysis, found = self.analysis, self.graph.steps[step]
+        if isinstance(found, Node) and step in self.graph.relays.by_step:
+            site = Site(self, found, step)
+            if site.effects or site.name in analysis.transfers:
+                yield from self._of_node(found) if found.operands else ()
+        for number, owner, takers, steers, is_stored in self.relayed[step]:
+            unknown = self._unknown_for(number)
+            if steers or is_stored:
+                site = Site(self, owner, step)
+                yield number, unknown if is_stored else analysis.steer(unknown, site=site), None
+            for taker, is_same in takers:
+                fact = self.subscribe(taker, self, step)
+                yield number, fact if is_same or fact == analysis.lattice.bottom else unknown, None
 
     def _unknown_for(self, number: int) -> Any:
         value = self.graph.values[number]

@@ -18,6 +18,7 @@ from ..fixpoint.lattice import TOP, Fact
 from ..fixpoint.worklist import Propagation
 from ..graph.flow import Edge, EdgeKind, FlowGraph, Node, Segment
 from ..graph.pi_nodes import PiNode
+from ..graph.relays import Conversion, Nest, Output, Relay
 from ..results import Reachability, ValueFacts
 from .terms import holds
 from .transfers import Evaluator, TransferEvaluator, one_each
@@ -30,7 +31,8 @@ class SparseForward(Analysis[Fact]):
     """Transfer functions take the operands' facts and give the results'.
 
     One is looked for by the op's name, then by its primitive, then for every op. Failing those, a
-    meaning made of several primitives is followed through them, and any other result is unknown.
+    meaning made of several primitives, or an index space, is followed through them, and any other
+    result is unknown. An op with regions is followed through its space whatever else there is.
     A fact about a vector or a tensor is about each of its elements, and holds unless it is poison.
     """
 
@@ -92,6 +94,11 @@ class ForwardPropagation(Propagation):
         self._swept = bytearray(len(graph.steps))
         self._permitted = manager.permitted_edges(analysis, graph.edge_count)
         self._evaluator = analysis.evaluator(self)
+        relays = graph.relays
+        self._relays: dict[int, Relay | None] = {x.step: None for x in relays.ambient}
+        """By step. An op whose result the nest around it defines has None."""
+        self._relays.update(relays.by_step)
+        self._relayed = {edge.number for x in relays.by_step.values() for edge in x.edges}
         self._waiting: list[int] = []
         """Values that a step needed, or should have defined, while they had no fact."""
         self._undecided: list[Segment] = []
@@ -129,10 +136,13 @@ class ForwardPropagation(Propagation):
 
     def _evaluate(self, nodes: Sequence[Node]) -> None:
         facts, swept, readers = self.facts, self._swept, self.readers
-        evaluate, fact_of = self._evaluator.evaluate, facts.__getitem__
+        evaluate, fact_of, relays = self._evaluator.evaluate, facts.__getitem__, self._relays
         for node in nodes:
             self.step = step = node.step
             swept[step] = True
+            if step in relays:
+                self._relay(relays[step])
+                continue
             if not node.results:
                 continue
             operands = list(map(fact_of, node.operands))
@@ -148,6 +158,29 @@ class ForwardPropagation(Propagation):
                 facts[number] = result
             else:
                 self.merge(number, result)
+
+    def _relay(self, relay: Relay | None) -> None:
+        for (number, _, edge), fact in self._outputs(relay) if relay else ():
+            if fact is not None:
+                self.merge(number, fact, edge)
+            else:
+                self._waiting.append(number)
+
+    def _outputs(self, relay: Relay) -> Iterable[tuple[Output, Any]]:
+        node = relay.node
+        if any(self.facts[number] is None for number in node.operands):
+            self._await(node.operands, node.step)
+            return ()
+        inputs = [self.subscribe(number, self, node.step) for number, _ in relay.inputs]
+        if isinstance(relay, Nest):
+            return zip(relay.outputs, self._evaluator.of_nest(relay, inputs), strict=True)
+        assert isinstance(relay, Conversion)
+        return [
+            (output, inputs[origins[0][0]] if crosses else self.unknown(output.value.type))
+            for output, origins, crosses in zip(
+                relay.outputs, relay.links.origins, relay.crossings(self.analysis), strict=True
+            )
+        ]
 
     def transfer(self, node: Node, inputs: list[Any]) -> list[Any]:
         return one_each(self._evaluator.evaluate(node, inputs), len(node.results))
@@ -208,7 +241,8 @@ class ForwardPropagation(Propagation):
         elif not self._permitted[edge.number]:
             return
         if kind is EdgeKind.OPAQUE:
-            self._assume_nothing(target)
+            if edge.number not in self._relayed:
+                self._assume_nothing(target)
         elif edge.values:
             for number, parameter in zip(edge.values, target.parameters, strict=True):
                 if facts[number] is None:
@@ -253,6 +287,9 @@ class ForwardPropagation(Propagation):
         self._loose = bytearray(len(self.graph.steps))
         for number in self.widened:
             self._loose[self.graph.definers[number]] = True
+        for step, relay in self._relays.items():
+            if relay and not self.widened.isdisjoint(x.number for x in relay.outputs):
+                self._loose[step] = True
         super().narrow()
 
     def shrink(self, number: int, fact: Any) -> bool:
@@ -269,7 +306,9 @@ class ForwardPropagation(Propagation):
         step = loose.find(True)
         while step >= 0:
             self.step, loose[step], found = step, False, steps[step]
-            if isinstance(found, Node):
+            if step in self._relays:
+                self._recompute_relay(self._relays[step])
+            elif isinstance(found, Node):
                 self._recompute_node(found)
             elif step == found.start:
                 self._recompute_parameters(found, is_entry=found.number in entries)
@@ -294,6 +333,15 @@ class ForwardPropagation(Propagation):
             for number, fact in zip(node.results, self.transfer(node, operands), strict=True):
                 self.shrink(number, fact)
 
+    def _recompute_relay(self, relay: Relay | None) -> None:
+        """Only a nest is the sole source of its outputs."""
+        if isinstance(relay, Nest) and self.live[relay.node.segment.number]:
+            sources: dict[int, list[Any]] = {}
+            for output, fact in self._outputs(relay):
+                sources.setdefault(output.number, []).extend(() if fact is None else (fact,))
+            for number, facts in sources.items():
+                self.shrink(number, reduce(self.join, facts) if facts else None)
+
     def _recompute_exit(self, segment: Segment) -> None:
         inputs = [self.facts[number] for number in segment.inputs]
         if self.live[segment.number] and segment.computed and None not in inputs:
@@ -304,6 +352,12 @@ class ForwardPropagation(Propagation):
             self._loose[edge.target.start] = True
 
     def results(self) -> ValueFacts[Any]:
+        for relay in self.graph.relays.by_step.values():
+            for number, *_ in relay.outputs:
+                definer = self.graph.steps[self.graph.definers[number]]
+                segment = definer.segment if isinstance(definer, Node) else definer
+                if not self.live[segment.number]:
+                    self.facts[number] = None
         # What the evaluator has bound takes more memory than the facts do.
         self._evaluator = self.analysis.evaluator(self)
         return ValueFacts(self, Reachability(self.graph, self.live, self.open))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ...ir.adapter.nodes import operands_of
-from ...ir.algebra import TRUE, Term, substitute, subterms, variable
+from ...ir.algebra import FALSE, TRUE, Term, substitute, subterms, variable
 from ...ir.purity import is_ruled_out
-from ...ir.semantics import PRIMITIVES, Formula
+from ...ir.semantics import PRIMITIVES, Formula, Structured
 from ..analysis import EVERY_OP, Site
 from ..fixpoint.lattice import TOP
 from ..graph.flow import Node, Segment
@@ -17,7 +17,9 @@ from ..graph.pi_nodes import Counter, PiNode, counts_regularly
 from .terms import constant_fact, primitive_formula, through
 
 if TYPE_CHECKING:
+    from ..graph.relays import Nest
     from .forward import ForwardPropagation, SparseForward
+    from .spaces import SpaceTransfers
 
 _Transfer = Callable[..., Any]
 
@@ -32,6 +34,10 @@ class Evaluator(Protocol):
 
     def decide(self, segment: Segment, inputs: list[Any]) -> tuple[Sequence[bool] | None, Any]:
         """Which edges may be taken (None for all), and the facts of the computed values."""
+        ...
+
+    def of_nest(self, nest: Nest, inputs: list[Any]) -> list[Any]:
+        """A fact for each output. Of the inputs, those that are no operands may be None."""
         ...
 
 
@@ -72,6 +78,53 @@ class TransferEvaluator:
         taken = [f is TOP or self._analysis.as_constant(f) != 0 for f in facts[:guards]]
         return taken or None, facts[guards:]
 
+    def of_nest(self, nest: Nest, inputs: list[Any]) -> list[Any]:
+        node, run = nest.node, self._run
+        unknowns = [run.unknown(output.value.type) for output in nest.outputs]
+        summary = self._spaces(node).follow(nest.space, inputs)
+        facts, count = list(unknowns), len(node.results)
+        if summary is not None:
+            given = zip(nest.lanes[count:], unknowns[count:], strict=True)
+            facts = [*summary.results, *(summary.given.get(x) if x else y for x, y in given)]
+        if count and node.model and node.model.name in self._analysis.transfers:
+            named = one_each(self.evaluate(node, inputs[: len(node.operands)]), count)
+            for at, fact in enumerate(named):
+                # The operands are all that it sees, and a region may yield other values.
+                is_whole = node.model.keeps_body or fact is None
+                facts[at] = fact if is_whole or facts[at] is None else run.join(fact, facts[at])
+        return facts
+
+    def _spaces(self, node: Node) -> SpaceTransfers:
+        from .spaces import SpaceTransfers
+
+        key = (SpaceTransfers, self._reads_sites and node.step)
+        if key not in self._shared:
+            site = Site(self._run, node, node.step)
+            self._shared[key] = SpaceTransfers(self._run, site, partial(self._by_step, site))
+        return self._shared[key]
+
+    def _by_step(self, site: Site, formula: Formula) -> _Transfer | None:
+        """For a scalar meaning in a space."""
+        found = self._by_formula(formula, formula.outcome.vague is not FALSE, site)
+        sorts = [lane.value.sort for lane in formula.inputs]
+        return found or self._analysis.bind(EVERY_OP, site.narrowed(sorts, formula.outputs[0].sort))
+
+    def _by_space(self, node: Node) -> _Transfer | None:
+        """For a structured op with no region."""
+        from ...ir.spaces import space_of
+
+        space = space_of(node.op, self._models)
+        if space is None:
+            return None
+        spaces, unknowns = self._spaces(node), list(map(self._run.unknown, node.op.result_types))
+
+        def transfer(*facts: Any) -> list[Any]:
+            summary = spaces.follow(space, facts)
+            results = summary.results if summary else unknowns
+            return [y if x is None else x for x, y in zip(results, unknowns, strict=True)]
+
+        return transfer
+
     def _bind(self, node: Node) -> _Transfer:
         """The node's transfer function, shared with its like unless the analysis reads sites."""
         if self._reads_sites:
@@ -82,6 +135,8 @@ class TransferEvaluator:
         elif isinstance(node, Counter):
             key = (node.formula, node.flags, node.is_regular)
         elif node.model is not None and node.model.name not in self._analysis.transfers:
+            if type(node.model.meaning) is Structured:
+                return self._bind_alone(node)
             key = semantics = node.semantics(self._models) if self._knows_primitives else None
             if semantics and semantics.formula and self._may_be_vague(semantics.formula, node):
                 key = (semantics, "vague")
@@ -97,20 +152,29 @@ class TransferEvaluator:
             return self._pi_node(node, site.narrowed((node.sort, node.sort), node.sort))
         if isinstance(node, Counter):
             return self._counter(node, site)
-        found = analysis.bind(site.name, site)
+        is_lost = node.op.regions and self._loses_yields(node)
+        found = None if is_lost else analysis.bind(site.name, site)
         if found is None and not node.op.regions:
             found = self._by_meaning(node, site) or analysis.bind(EVERY_OP, site)
         unknowns = [self._run.unknown(result.type) for result in node.op.results]
         answer = unknowns[0] if len(unknowns) == 1 else unknowns
         return found or (lambda *_: answer)
 
+    def _loses_yields(self, node: Node) -> bool:
+        """Whether the op's results come from regions that we cannot follow at its types."""
+        model, relays = node.model, self._run.graph.relays.by_step
+        return bool(model and model.meaning and not model.keeps_body and node.step not in relays)
+
     def _by_meaning(self, node: Node, site: Site) -> _Transfer | None:
         if node.model and node.model.constant:
             return self._constant_op(node, site)
+        if node.model and type(node.model.meaning) is Structured:
+            is_derived = self._knows_primitives and EVERY_OP not in self._analysis.transfers
+            return self._by_space(node) if is_derived else None
         semantics = node.semantics(self._models) if self._knows_primitives else None
         if semantics is None or (formula := semantics.formula) is None:
             return None
-        wide = self._by_formula(formula, node, site)
+        wide = self._by_formula(formula, self._may_be_vague(formula, node), site)
         if wide is None or semantics.narrow is None or formula.primitive in _KEEP_LOW_BITS:
             return wide
         narrow = semantics.narrow.formula
@@ -121,10 +185,9 @@ class TransferEvaluator:
         vague = formula.outcome.vague
         return not is_ruled_out(vague, formula, operands_of(node.op), self._models)
 
-    def _by_formula(self, formula: Formula, node: Node, site: Site) -> _Transfer | None:
+    def _by_formula(self, formula: Formula, is_vague: bool, site: Site) -> _Transfer | None:
         inputs, outputs = [lane.value for lane in formula.inputs], formula.outputs
         exact = site.narrowed([term.sort for term in inputs], outputs[0].sort, formula.flags)
-        is_vague = self._may_be_vague(formula, node)
         if formula.primitive and (found := self._analysis.bind(formula.primitive, exact)):
             departs = is_vague and departs_from_primitive(formula)
             return self._unless_vague(found, formula, site) if departs else found
@@ -173,7 +236,7 @@ class TransferEvaluator:
         """For an op that must work with a narrow index too. There, the fact for an index is
         about its low bits."""
         analysis, join, count = self._analysis, self._run.join, len(wide.outputs)
-        if_narrow = self._by_formula(narrow, node, site)
+        if_narrow = self._by_formula(narrow, self._may_be_vague(narrow, node), site)
         if if_narrow is None or self._run.hides_top:
             return None
 

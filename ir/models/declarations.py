@@ -93,7 +93,9 @@ class OpModel:
     loop: Callable[[Operation], Loop] | None = None
     terminates: bool = False
     """For an op with regions and no `control`: it runs them a finite number of times, and never
-    after it has finished."""
+    after it has finished. A `Structured` meaning implies this."""
+    keeps_body: bool = False
+    """Its name and types say what its regions hold, so no pass may change that."""
     yields: bool = False
     """A terminator that hands its operands to the op around it."""
     returns: bool = False
@@ -105,6 +107,10 @@ class OpModel:
 
     edits: Edits | Callable[[Operation], Edits] | None = None
     """How transforms may change its shape. `Models.edits` reads this."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.meaning, Structured):
+            object.__setattr__(self, "terminates", True)
 
     @property
     def computes(self) -> bool:
@@ -125,6 +131,8 @@ class Dialect:
     is_settled: bool = False
     """Its ops keep their operands and their syntax from one version to the next. So one with a
     meaning that has too few or too many is a mistake, and not of another version."""
+    keeps_types: bool = False
+    """It is a mistake for a jump of one of its ops to change a value's type."""
     is_open: bool = False
     """Though some of its ops have meanings, validation takes one that it cannot follow for an
     event that both sides must have, such as a barrier. Otherwise such an op is unsupported."""

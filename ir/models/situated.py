@@ -7,7 +7,14 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Operation
 
-from ..adapter.nodes import dialect_of, op_name, operands_of, region_owners
+from ..adapter.nodes import (
+    blocks_of,
+    dialect_of,
+    op_name,
+    operands_of,
+    region_owners,
+    successors_of,
+)
 from ..semantics import Structured
 from .declarations import OpModel
 from .environment import (
@@ -19,6 +26,7 @@ from .environment import (
     storage_name,
     without_meaning,
 )
+from .jumps import converting
 from .literals import element_of
 from .table import Models
 
@@ -28,6 +36,8 @@ class _Inside(NamedTuple):
 
     environment: Environment = DEFAULT
     is_wrapper: bool = False
+    converts: bool = False
+    """A jump of the op, or between its blocks, changes a value's type."""
 
 
 _PLAIN = _Inside()
@@ -37,6 +47,7 @@ class _Survey(dict[Operation | None, _Inside]):
     def __init__(self, models: Models) -> None:
         self._models = models
         self[None] = _PLAIN
+        self.converting: dict[Operation, OpModel] = {}
 
     def __missing__(self, owner: Operation) -> _Inside:
         chain = [owner]
@@ -46,7 +57,7 @@ class _Survey(dict[Operation | None, _Inside]):
         environment = self[outer].environment
         for op in reversed(chain):
             environment = self._declared(op, environment)
-            self[op] = _Inside(environment, self._is_wrapper(op))
+            self[op] = _Inside(environment, self._is_wrapper(op), self._converts(op))
         return self[owner]
 
     def _declared(self, op: Operation, environment: Environment) -> Environment:
@@ -60,6 +71,13 @@ class _Survey(dict[Operation | None, _Inside]):
         if lost and lost.control and any(x.first_block is not x.last_block for x in op.regions):
             return environment._replace(is_verbatim=True)
         return environment
+
+    def _converts(self, op: Operation) -> bool:
+        models = self._models
+        lasts = (x.last_op for region in op.regions for x in blocks_of(region))
+        branches = [last for last in lasts if last is not None and successors_of(last)]
+        self.converting.update((x, y) for x in (op, *branches) if (y := converting(x, models)))
+        return not self.converting.keys().isdisjoint((op, *branches))
 
     def _is_wrapper(self, op: Operation) -> bool:
         """Whether `op` has no model, and holds one op of its own dialect and a terminator at most.
@@ -103,11 +121,14 @@ class _Situated(Models):
 
     def of(self, op: Operation) -> OpModel | None:
         model = super().of(op)
-        environment, is_wrapper = self._survey[op.parent_op()]
+        survey = self._survey
+        environment, is_wrapper, _ = survey[op.parent_op()]
         if model is None or is_wrapper or environment.is_verbatim:
             return None
         if not (model.function or self._has_our_width(environment)) and _has_index(op):
             return None
+        if model.control and survey[op if op.regions else op.parent_op()].converts:
+            return survey.converting.get(op, model)
         if model.meaning and (narrow := environment.storage_only):
             types = (*op.operand_types, *op.result_types)
             if not narrow.isdisjoint(map(storage_name, types)):

@@ -22,13 +22,16 @@ class Survey:
         self._models = models
         self.ops: list[Operation] = []
         self.unsafe: set[Operation] = set()
-        """Those that may depend on themselves, which is valid in graphs and unreachable blocks."""
+        """Those that may depend on themselves, which is valid in graphs and unreachable blocks, and
+        those in a body that is fixed."""
         self._suspects: set[int] = set()
         """The `id` of each value of a graph that is not yet known to be free of cycles."""
         run_nested(self._regions(root, is_reachable=True))
 
     def _regions(self, owner: Operation, is_reachable: bool) -> Nested:
         model = self._models.of(owner)
+        named = self._models.by_name(owner)
+        is_reachable &= not (named and named.keeps_body)
         for region in owner.regions:
             blocks = blocks_of(region)
             reached = reachable_blocks(region) if blocks[1:] else blocks

@@ -1,12 +1,16 @@
 """Following facts through a space, with one fact for all the elements of each array.
 
-The work depends on the number of steps, and not on any extent.
+A write joins what it stores to that fact. But where a loop nest touches every element of an array,
+and each at points of its own, the fact follows any one element and a write replaces it. The work
+depends on the number of steps, and not on any extent.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from functools import lru_cache
+from itertools import count
 from typing import Any, NamedTuple, Protocol
 
 from ..algebra import TRUE, Sort, Term, subterms
@@ -31,12 +35,12 @@ from .steps import (
     each_step,
 )
 
-_ROUNDS = 3
-"""An array whose fact still grows after so many trips of a loop is unknown."""
-
 
 class Domain(Protocol):
     """The facts of one analysis. None is "no value yet", and is never passed to these."""
+
+    rounds: float
+    """An array whose fact still grows after so many rounds of a loop is unknown."""
 
     def unknown(self, sort: Sort) -> Any: ...
 
@@ -46,8 +50,8 @@ class Domain(Protocol):
         """The fact for a term that is no variable. One that `facts` lacks is unknown."""
         ...
 
-    def truth(self, condition: Term, facts: Mapping[Term, Any]) -> bool | None:
-        """What `condition` surely is, if that is known."""
+    def bits(self, fact: Any) -> int | None:
+        """The one value of a scalar that `fact` allows, if there is only one."""
         ...
 
     def compute(self, formula: Formula, arguments: Sequence[Any]) -> Sequence[Any]: ...
@@ -65,46 +69,72 @@ class Domain(Protocol):
         ...
 
 
+Inside = Callable[[Run | Fetch, Sequence[Any]], Sequence[Any]]
+"""Given the facts of a region's arguments, those of its yields; or that of a fetched value."""
+
+
 class Summary(NamedTuple):
     results: Sequence[Any]
     given: Mapping[Lane, Any]
     """The fact for each lane that is an argument or an ambient value of a region."""
+    fact: Callable[[Lane], Any]
+    """That for any lane, in the last round of the loops around it."""
 
 
 def summarize(
     space: Space,
     domain: Domain,
     operands: Sequence[Any],
-    inside: Callable[[Run | Fetch], Sequence[Any]] = lambda step: (),
+    inside: Inside = lambda step, arguments: (),
+    *,
+    extents: Mapping[Term, Any] | None = None,
+    trips: int = 0,
 ) -> Summary | None:
     """The facts that follow from those of the operands, or None where nothing is known.
 
-    `inside` gives the facts so far for what a region yields, or for the value of a `Fetch`.
+    `extents` has facts for the operands' dynamic extents. Reductions of known length are followed
+    trip by trip, up to `trips` in all.
     """
-    walk = _Walk(space, domain, inside)
+    walk = _Walk(space, domain, inside, dict(extents or {}), trips)
     walk.define(space.operands, operands)
     walk.steps(space.steps)
-    return Summary(list(map(walk.fact, space.results)), walk.given) if walk.is_sure else None
+    results = list(map(walk.fact, space.results))
+    return Summary(results, walk.given, walk.fact) if walk.is_sure else None
+
+
+@lru_cache(maxsize=4096)
+def variables_of(term: Term) -> tuple[Term, ...]:
+    return tuple(x for x in subterms([term]) if x.operator == "variable")
+
+
+def trips_of(sort: Sort, *bounds: int | None) -> int | None:
+    """How often a loop runs. Lowered code goes on past a step that is not positive or wraps."""
+    if None in bounds:
+        return None
+    lower, upper, step = (sort.signed(bits or 0) for bits in bounds)
+    if lower >= upper or step <= 0:
+        return 0 if lower >= upper else None
+    trips = -((lower - upper) // step)
+    return trips if lower + trips * step < sort.sign_bit else None
 
 
 class _Walk:
     def __init__(
-        self, space: Space, domain: Domain, inside: Callable[[Run | Fetch], Sequence[Any]]
+        self, space: Space, domain: Domain, inside: Inside, facts: dict[Term, Any], trips: int
     ) -> None:
         self._space, self._domain, self._inside = space, domain, inside
-        self._facts: dict[Term, Any] = {}
+        self._facts, self._trips_left = facts, trips
         self._absent: set[Term] = set()
         """The variables that have no value yet."""
         self._arrays: dict[Array, Any] = {}
-        self._stored: dict[int, Any] = {}
-        """What each write has stored, by its `id`."""
-        self._untouched: dict[int, Any] = {}
-        """What a read finds that no write of its loop can have come before, by its `id`."""
+        self._cells: frozenset[Array] = frozenset()
+        """The arrays of which the loops around have picked one element."""
+        self._changes = _known_changes(space)
         self.given: dict[Lane, Any] = {}
         self.is_sure = True
 
     def _join(self, a: Any, b: Any) -> Any:
-        return b if a is None else a if b is None else self._domain.join(a, b)
+        return b if a is None else a if b is None or a is b else self._domain.join(a, b)
 
     def define(self, lanes: Sequence[Lane], facts: Sequence[Any]) -> None:
         for lane, fact in zip(lanes, facts, strict=True):
@@ -115,21 +145,38 @@ class _Walk:
                 self._facts[lane.value] = fact
                 self._absent.discard(lane.value)
 
-    def _is_absent(self, terms: Sequence[Term]) -> bool:
-        return bool(self._absent) and not self._absent.isdisjoint(subterms(terms))
-
     def fact(self, lane: Lane) -> Any:
-        term = lane.value
-        if lane.poison is TRUE or self._is_absent([term]):
+        return None if lane.poison is TRUE else self._term(lane.value)
+
+    def _term(self, term: Term) -> Any:
+        if term in self._facts:
+            return self._facts[term]
+        if self._absent and not self._absent.isdisjoint(variables_of(term)):
             return None
-        if term.operator != "variable":
-            return self._domain.term(term, self._facts)
-        return self._facts[term] if term in self._facts else self._domain.unknown(term.sort)
+        if term.operator == "variable":
+            return self._domain.unknown(term.sort)
+        return self._domain.term(term, self._facts)
+
+    def _bits(self, term: Term, fact: Any) -> int | None:
+        return self._domain.bits(fact) if term.bits is None else term.bits
 
     def steps(self, steps: Sequence[Step]) -> None:
         domain, arrays = self._domain, self._arrays
         for step in steps:
             match step:
+                case Read(array, _, element):
+                    self.define([element], [arrays[array]])
+                case Write(array, _, element) if not array.is_buffer:
+                    old = None if array in self._cells else arrays[array]
+                    arrays[array] = self._join(old, self.fact(element))
+                case Compute(formula, arguments, results):
+                    facts = list(map(self.fact, arguments))
+                    is_absent = any(fact is None for fact in facts)
+                    nothing = [None] * len(results)
+                    self.define(results, nothing if is_absent else domain.compute(formula, facts))
+                case Check(condition, outcome) if outcome != "undefined":
+                    fact = self._term(condition)
+                    self.is_sure &= fact is None or self._bits(condition, fact) == 0
                 case Unpack(whole, kind, array):
                     fact = domain.unknown(array.sort) if array.is_buffer else self.fact(whole)
                     is_kept = fact is None or array.is_buffer
@@ -139,29 +186,14 @@ class _Walk:
                     self.define([whole], [None if fact is None else domain.whole(fact, kind)])
                 case New(array, source):
                     arrays[array] = self._initial(array, source)
-                case Read(array, _, element):
-                    self.define([element], [self._untouched.get(id(step), arrays[array])])
-                case Write(array, _, element) if not array.is_buffer:
-                    fact = self.fact(element)
-                    self._stored[id(step)] = self._join(self._stored.get(id(step)), fact)
-                    arrays[array] = self._join(arrays[array], fact)
-                case Compute(formula, arguments, results):
-                    facts = list(map(self.fact, arguments))
-                    is_absent = any(fact is None for fact in facts)
-                    nothing = [None] * len(results)
-                    self.define(results, nothing if is_absent else domain.compute(formula, facts))
-                case Check(condition, outcome) if outcome != "undefined":
-                    self.is_sure &= domain.truth(condition, self._facts) is False
                 case If():
                     self._if(step)
                 case Over():
                     self._over(step)
                 case Run():
-                    for lane in filter(None, (*step.arguments, *step.ambient.values())):
-                        self.given[lane] = self._join(self.given.get(lane), self.fact(lane))
-                    self.define(step.yields, self._inside(step))
+                    self._run(step)
                 case Fetch():
-                    self.define([step.lane], self._inside(step))
+                    self.define([step.lane], self._inside(step, ()))
                 case _:
                     pass
 
@@ -172,62 +204,141 @@ class _Walk:
             return self.fact(source)
         return None if source == "pending" else self._domain.unknown(array.sort)
 
+    def _run(self, step: Run) -> None:
+        facts = {x: self.fact(x) for x in (*step.arguments, *step.ambient.values()) if x}
+        for lane, fact in facts.items():
+            self.given[lane] = self._join(self.given.get(lane), fact)
+        self.define(step.yields, self._inside(step, [x and facts[x] for x in step.arguments]))
+
+    def _changed(self, step: If | Over) -> _Changes:
+        if id(step) not in self._changes:
+            self._changes[id(step)] = _changes(self._space, step)
+        return self._changes[id(step)]
+
     def _if(self, step: If) -> None:
-        facts: list[Any] = [None] * len(step.results)
-        if not self._is_absent([step.condition]):
-            truth = self._domain.truth(step.condition, self._facts)
-            before, after = dict(self._arrays), {}
-            for arm in step.arms if truth is None else [step.arms[not truth]]:
-                self._arrays.update(before)
+        arrays, facts = self._arrays, [None] * len(step.results)
+        if (condition := self._term(step.condition)) is not None:
+            bits = self._bits(step.condition, condition)
+            before, after = {x: arrays[x] for x in self._changed(step)}, {}
+            for arm in step.arms if bits is None else [step.arms[not bits]]:
+                arrays.update(before)
                 self.steps(arm.steps)
                 facts = list(map(self._join, facts, map(self.fact, arm.lanes)))
-                after = {x: self._join(after.get(x), self._arrays[x]) for x in before}
-            self._arrays.update(after)
+                after = {x: self._join(after.get(x), arrays[x]) for x in before}
+            arrays.update(after)
         self.define(step.results, facts)
 
-    def _over(self, loop: Over) -> None:
+    def _count(self, loop: Over) -> dict[Term, int | None] | None:
+        """Define the counters. Gives the trips of each, or None if the nest does not run."""
+        trips: dict[Term, int | None] = {}
         for each in loop.dimensions:
-            bounds = [self.fact(Lane(x)) for x in (each.lower, each.upper, each.step)]
-            is_absent = each.trips == 0 or any(fact is None for fact in bounds)
-            counter = None if is_absent else self._domain.counter(each, *bounds)
-            if counter is None:
-                return
-            self._facts[each.counter] = counter
-        arrays, before = self._arrays, dict(self._arrays)
-        writes = [step for step in each_step(loop.steps) if type(step) is Write]
-        for write in writes:
-            self._stored.pop(id(write), None)
-        for read in _reads_before_writes(loop, writes):
-            if read.array in before:
-                self._untouched[id(read)] = before[read.array]
-        changing = [array for array in before if any(x.array is array for x in writes)]
-        for trip in range(_ROUNDS + 1):
-            if trip == _ROUNDS:
-                arrays.update({array: self._domain.unknown(array.sort) for array in changing})
-            last = {array: arrays[array] for array in changing}
+            terms = each.lower, each.upper, each.step
+            bounds = list(map(self._term, terms))
+            if any(fact is None for fact in bounds):
+                return None
+            number = trips_of(each.counter.sort, *map(self._bits, terms, bounds))
+            counter = bounds[0] if number == 1 else self._domain.counter(each, *bounds)
+            if number == 0 or counter is None:
+                return None
+            self._facts[each.counter], trips[each.counter] = counter, number
+        return trips
+
+    def _over(self, loop: Over) -> None:
+        if (trips := self._count(loop)) is None:
+            return
+        outer, changes = self._cells, self._changed(loop)
+        repeats = {x: tuple(trips) if x in outer else y for x, y in changes.items()}
+        self._cells = outer.union(x for x, counters in repeats.items() if counters is not None)
+        visits = {x: _product(trips, counters) for x, counters in repeats.items()}
+        number = next(iter(visits.values())) if len(set(repeats.values())) == 1 else None
+        if number is not None and number <= self._trips_left:
+            self._unroll(loop, list(changes), number)
+        else:
+            self._iterate(loop, visits)
+        self._cells = outer
+
+    def _unroll(self, loop: Over, changing: Sequence[Array], trips: int) -> None:
+        for _ in range(trips):
+            self._trips_left -= 1
+            last = [self._arrays[array] for array in changing]
             self.steps(loop.steps)
-            arrays.update({array: self._join(last[array], arrays[array]) for array in changing})
-            if all(arrays[array] == last[array] for array in changing):
+            if last == [self._arrays[array] for array in changing]:
                 break
-        for write in loop.steps:
-            if (
-                type(write) is Write
-                and not write.array.is_buffer
-                and self._space.covers(loop, write)
-            ):
-                stored = (self._stored.get(id(x)) for x in writes if x.array is write.array)
-                arrays[write.array] = reduce(self._join, stored)
+
+    def _iterate(self, loop: Over, visits: Mapping[Array, int | None]) -> None:
+        """`visits` says at how many points each element of an array is touched, if known."""
+        arrays = self._arrays
+        for number in count(1):
+            last = {array: arrays[array] for array in visits}
+            self.steps(loop.steps)
+            final = {array: arrays[array] for array in visits if visits[array]}
+            for array, fact in last.items():
+                arrays[array] = fact if visits[array] == 1 else self._join(fact, arrays[array])
+            growing = [array for array, fact in last.items() if arrays[array] != fact]
+            if not growing:
+                arrays.update(final)
+                return
+            if number >= self._domain.rounds:
+                for array in growing:
+                    arrays[array] = self._join(arrays[array], self._domain.unknown(array.sort))
+            if number > self._domain.rounds + len(visits):
+                self.is_sure = False
+                return
 
 
-def _reads_before_writes(loop: Over, writes: Sequence[Write]) -> list[Read]:
-    """The reads of an element that only their own trip writes, and later."""
-    counters = {each.counter for each in loop.dimensions if each.trips != 1}
-    found: list[Read] = []
-    for step in loop.steps:
-        if type(step) in (Write, If, Over):
-            break
-        if type(step) is not Read or not counters.issubset(step.indices):
-            continue
-        if all(x.indices == step.indices for x in writes if x.array is step.array):
-            found.append(step)
-    return found
+def _product(trips: Mapping[Term, int | None], counters: Sequence[Term] | None) -> int | None:
+    if counters is None or any(trips[counter] is None for counter in counters):
+        return None
+    return math.prod(trips[counter] or 0 for counter in counters)
+
+
+_Changes = Mapping[Array, "tuple[Term, ...] | None"]
+"""The arrays from outside a step that it writes. For one whose every element a loop nest touches
+at points of its own, the counters that vary among those points."""
+
+
+@lru_cache(maxsize=1024)
+def _known_changes(space: Space) -> dict[int, _Changes]:
+    """By the `id` of a step."""
+    return {}
+
+
+def _changes(space: Space, outer: If | Over) -> _Changes:
+    places: dict[Array, set[tuple[Term, ...] | None]] = {}
+    written: dict[Array, None] = {}
+    local: set[Array] = set()
+    for step in each_step([outer]):
+        match step:
+            case Read(array, indices) | Write(array, indices):
+                places.setdefault(array, set()).add(indices)
+                if type(step) is Write and not array.is_buffer and array not in local:
+                    written[array] = None
+            case New(array, source):
+                local.add(array)
+                if isinstance(source, Array):
+                    places.setdefault(source, set()).add(None)
+            case Pack(array):
+                places.setdefault(array, set()).add(None)
+            case _:
+                pass
+    changes: dict[Array, Any] = dict.fromkeys(written)
+    for array in written:
+        place, *others = places[array]
+        if type(outer) is Over and place is not None and not others:
+            changes[array] = _repeats(space, outer, array, place)
+    return changes
+
+
+def _repeats(
+    space: Space, loop: Over, array: Array, place: Sequence[Term]
+) -> tuple[Term, ...] | None:
+    """If `place` goes over the whole array, the counters that it does not use."""
+    unused = {dimension.counter: dimension for dimension in loop.dimensions}
+    for index, extent in zip(place, array.extents, strict=True):
+        dimension = unused.pop(index, None)
+        if dimension is None:
+            if (index.bits, extent.bits) != (0, 1):
+                return None
+        elif not dimension.is_plain or not space.is_same_extent(dimension.upper, extent):
+            return None
+    return tuple(unused)

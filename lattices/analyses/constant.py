@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import i1
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Operation
 
 from ...dataflow import TOP, SparseForward, ValueFacts
 from ...dataflow.graph.flow import Node, Segment
@@ -26,7 +26,9 @@ from .conversions import Conversions
 from .members import MemberFacts
 
 if TYPE_CHECKING:
+    from ...dataflow.graph.relays import Nest
     from ...dataflow.manager import AnalysisManager
+    from .structured import SpaceFolder
 
 
 class Constants(SparseForward[Any]):
@@ -95,8 +97,18 @@ class ConstantFolder:
         self._models = run.graph.models
         self._members = MemberFacts(self._models)
         self._conversions = Conversions(run, self._members)
+        self._run = run
         self._origin = cache(partial(origin_of, models=self._models))
         self._constants: dict[tuple[OpModel, int, int], tuple[Any, object]] = {}
+
+    @cached_property
+    def _spaces(self) -> SpaceFolder:
+        from .structured import SpaceFolder
+
+        return SpaceFolder(self._run, self.evaluate)
+
+    def of_nest(self, nest: Nest, inputs: list[Any]) -> list[Any]:
+        return self._spaces.of_nest(nest, inputs)
 
     def _fact(self, value: Literal, layout: Layout | None, model: OpModel) -> Any:
         if value is None:
@@ -114,6 +126,8 @@ class ConstantFolder:
     def evaluate(self, node: Node, operands: list[Any]) -> Any:
         model = node.model
         if model is None:
+            return TOP
+        if node.op.regions and model.meaning:
             return TOP
         if model.part is None and PARTIAL.isdisjoint(map(type, operands)):
             return self._of_wholes(node, model, operands)
@@ -177,6 +191,10 @@ class ConstantFolder:
         results = semantics.formula.fold(x.value, y.value)
         return self._fact(results[0], semantics.signature.results[0], model) if results else TOP
 
+    def _is_dynamic(self, op: Operation) -> bool:
+        layouts = map(self._models.layout, (*op.operand_types, *op.result_types))
+        return any(layout and layout.size < 0 for layout in layouts)
+
     def _folded(self, node: Node, model: OpModel, operands: list[Any]) -> Any:
         op, models = node.op, self._models
         semantics = node.semantics(models) if model.meaning else None
@@ -195,6 +213,11 @@ class ConstantFolder:
                     return chosen
             if POISON in operands and formula.is_strict:
                 return POISON
+        is_dynamic = (
+            model.meaning and not (semantics and semantics.is_scalar) and self._is_dynamic(op)
+        )
+        if is_dynamic and (facts := self._spaces.of_op(node, operands)):
+            return [self._made_by(model, fact) for fact in facts]
         results = fold_op(op, model, semantics, list(map(as_operand, operands)), models)
         if results is None and semantics is None:
             return self._made_by(model, self._conversions.extent(node))

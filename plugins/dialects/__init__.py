@@ -34,6 +34,7 @@ def _load(name: str) -> Dialect:
     written = _part(name, "ops", "DIALECT")
     return replace(
         written() if written else Dialect(name),
+        keeps_types=True,
         specs=_part(name, "table", "SPECS"),
         syntax=_part(name, "syntax", "FORMS"),
         vocabulary=_part(name, "vocabulary", "VOCABULARY"),

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import random
 import warnings
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dataflow import SparseForward, ValueFacts
@@ -16,6 +18,7 @@ from ...ir.adapter.nodes import op_name
 from ...ir.algebra import TRUE, Sort, constant
 from ...ir.interpreter import Interpreter, ReachedUnsupported, Stopped, Value
 from ...ir.semantics import layout_of
+from ...ir.spaces.values import Tensor
 from ...ir.text import position_of
 from ...solvers.transfers.obligations import allows
 from ..host.api import Program, analyze, module_of, registry_of
@@ -24,6 +27,8 @@ from .programs import stock_program
 
 _MAX_STEPS = 20_000
 _DYNAMIC_EXTENT = 4
+_MAX_LANES = 64
+"""A larger argument is a splat."""
 
 _Claim: TypeAlias = tuple[SSAValue, Any]
 """A value and its fact."""
@@ -86,7 +91,14 @@ class _Watcher:
                 buffer.element_type, shape, lambda at: elements[at % 7]
             )
         layout = self.models.layout(type)
-        if layout is None or not 0 < layout.size <= 64:
+        if layout is not None and layout.size < 0 and isinstance(type, TensorType):
+            shape = [_DYNAMIC_EXTENT if extent < 0 else extent for extent in layout.shape]
+            size = math.prod(shape)
+            lanes = [self.bits(layout.sort) for _ in range(size if size <= _MAX_LANES else 1)]
+            return Tensor(shape, tuple(lanes))
+        if layout is not None and layout.size > _MAX_LANES and not layout.members:
+            return (self.bits(layout.sort),)
+        if layout is None or not 0 < layout.size <= _MAX_LANES:
             return None
         return layout.normalize([self.bits(layout.sort_at(lane)) for lane in range(layout.size)])
 
@@ -125,7 +137,8 @@ class _Watcher:
         analysis: Any = self.facts.analysis
         if layout is None or layout.members:
             return
-        for bits in held if isinstance(held, tuple) else (held,):
+        lanes = held.elements if isinstance(held, Tensor) else held
+        for bits in lanes if isinstance(lanes, tuple | list) else (lanes,):
             if not isinstance(bits, int) or (id(place), id(value), bits) in self.seen:
                 continue
             self.seen.add((id(place), id(value), bits))

@@ -8,10 +8,11 @@ from itertools import product
 from typing import Any
 
 from ...dataflow import TOP, Analysis, Lattice, PointFacts, ValueFacts
-from ...dataflow.analysis import AnalysisRef
+from ...dataflow.analysis import EVERY_OP, AnalysisRef
 from ...dataflow.fixpoint.worklist import Propagation
 from ...dataflow.graph.flow import Node
 from ...ir.adapter.nodes import op_name
+from ...ir.semantics import Structured
 from ...ir.text import position_of
 from ..host.api import Program, analyze, module_of
 from ..host.registry import Registry, default_registry
@@ -125,13 +126,20 @@ class _Monotonicity:
         kinds: dict[Hashable, list[Node]] = {}
         for segment in self.graph.segments:
             for node in segment.nodes:
-                if type(node) is Node and (self.is_dense or (node.operands and node.results)):
+                if type(node) is Node and (self.is_dense or self.has_transfer(node)):
                     kinds.setdefault(
                         (op_name(node.op), node.semantics(self.graph.models)), []
                     ).append(node)
         for nodes in kinds.values():
             for _ in range(_TRIALS_FOR_EACH_KIND_OF_OP):
                 self.try_raising(self.random.choice(nodes))
+
+    def has_transfer(self, node: Node) -> bool:
+        """What is derived for an index space gives up on long reductions, as widening does."""
+        keys = (op_name(node.op), EVERY_OP)
+        is_own = not self.analysis.transfers.keys().isdisjoint(keys)
+        is_derived = node.model and isinstance(node.model.meaning, Structured) and not is_own
+        return bool(node.operands and node.results and not is_derived)
 
     def groups(self, node: Node) -> Iterator[tuple[object, Hashable]]:
         """Each input of the node's transfer function, and the group of facts that it can have."""

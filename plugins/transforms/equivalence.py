@@ -19,7 +19,7 @@ from ...ir.semantics import COMMUTATIVE
 def only_computes(node: Node, purities: OpFacts[Purity]) -> bool:
     """Whether an op gives results, and has no effect but to read memory."""
     op = node.op
-    if node.model is None or not node.results or successors_of(op):
+    if node.model is None or not node.results or successors_of(op) or node.segment.is_fixed:
         return False
     effects = purities[op].effects
     return not effects or effects == Effect.READ

@@ -90,8 +90,11 @@ class _Rewriter:
         is_unused = True
         for value, number in zip(op.results, node.results, strict=True):
             is_unused &= self.replace(value, number, op)
-        if is_unused and not op.regions and self.dead.is_removable(op):
-            self.orphans.update(node.operands)
+        if is_unused and (model.meaning or not op.regions) and self.dead.is_removable(op):
+            number_of, inner = self.graph.value_numbers, walk(op) if op.regions else ()
+            self.orphans.update(
+                node.operands, (number_of[id(x)] for y in inner for x in operands_of(y))
+            )
             self.editor.erase_all((op,))
 
     def rewrite_parameters(self, segment: Segment) -> None:

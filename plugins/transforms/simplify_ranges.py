@@ -14,10 +14,11 @@ from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...dataflow import holds
 from ...dataflow.graph.flow import Node
-from ...ir.adapter.nodes import dialect_of, op_name, operands_of, successors_of
+from ...ir.adapter.nodes import dialect_of, op_name, operands_of, successors_of, walk
 from ...ir.algebra import BOOL, Term, substitute, subterms
 from ...ir.materialize import Materializer, origin_of
 from ...ir.operands import is_rejected
+from ...ir.removal import DeadOps
 from ...ir.semantics import Formula, Semantics, layout_of
 from ..host.workspace import Workspace, transform
 
@@ -97,6 +98,7 @@ class _Simplifier:
         self.editor, self.models = work.editor, work.models
         self.solutions: list[Any] = [work.facts(name).snapshot() for name in _ANALYSES]
         self.materializer = Materializer(work.editor)
+        self.dead = DeadOps(work.models)
         self.conditions: dict[Formula, list[tuple[int, Term]]] = {}
         self.relieved: set[int] = set()
         """The values that have lost a use, by `id`."""
@@ -116,8 +118,10 @@ class _Simplifier:
                 self.bypass(node)
         # Last first, so that no constant is made for an op that is about to be erased.
         for node in reversed(self.nodes):
+            if node.op.parent is None:
+                continue
             if self.is_spent(node):
-                self.relieved.update(map(id, operands_of(node.op)))
+                self.relieved.update(id(x) for op in walk(node.op) for x in operands_of(op))
                 self.editor.erase(node.op)
             elif operands_of(node.op):
                 self.pin_operands(node)
@@ -146,6 +150,7 @@ class _Simplifier:
             and model is not None
             and model.meaning is not None
             and not self.models.effects(node.op, model)
+            and self.dead.is_removable(node.op)
         )
 
     def pin_operands(self, node: Node) -> None:

@@ -38,7 +38,8 @@ def _rejects_tile(op: Operation, position: int, value: Attribute) -> bool:
 def _structured(name: str) -> OpModel:
     """Any op with a body that no other rule is for works element by element."""
     function = partial(spaces.named, name) if name in MAPS else _SPACES.get(name, spaces.pointwise)
-    return OpModel(name, meaning=Structured(function), effects=_effects)
+    is_named = name not in ("linalg.generic", "linalg.map", "linalg.reduce")
+    return OpModel(name, meaning=Structured(function), effects=_effects, keeps_body=is_named)
 
 
 _SPACES = {

@@ -10,9 +10,11 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
 
+from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ....dataflow import TOP, ValueFacts
+from ....dataflow.graph.relays import Nest
 from ....ir.adapter.nodes import (
     blocks_of,
     dialect_of,
@@ -27,7 +29,7 @@ from ....ir.editor import Editor
 from ....ir.loops import Loops
 from ....ir.models import AddressOf, Effect, Models, OpModel
 from ....ir.models.literals import attribute_of
-from ....ir.semantics import Data, Unsupported
+from ....ir.semantics import Data, Structured, Unsupported
 from ..structure.blocks import has_free_blocks
 
 if TYPE_CHECKING:
@@ -105,6 +107,11 @@ class Search:
         if id(value) in self.known:
             return self.known[id(value)]
         fact = self.facts[value]
+        if fact is TOP and isinstance(value.type, TensorType):
+            from ....ir.spaces.folding import unread
+            from ....ir.spaces.lookup import kind_of
+
+            return unread(kind_of(self.models, value.type))
         if fact is TOP or fact is None or fact.value is None or fact.is_distinct:
             raise Unsupported("an input that is not a constant")
         if isinstance(fact.value, Attribute) and fact.layout is not None:
@@ -115,9 +122,13 @@ class Search:
         from ....ir.interpreter import Stopped
 
         left = self.budget - self.interpreter.steps
-        self.interpreter.allow(max(min(left, MAX_STEPS_EACH), _MIN_STEPS_EACH))
+        allowed = max(min(left, MAX_STEPS_EACH), _MIN_STEPS_EACH)
+        last = self.interpreter.steps + allowed
+        self.interpreter.allow(allowed)
         with suppress(Stopped, Unsupported):
             return run()
+        # A space that is too large is charged for points that it never ran.
+        self.budget += max(self.interpreter.steps - last, 0)
         return None
 
     def try_op(self, op: Operation) -> bool:
@@ -127,10 +138,12 @@ class Search:
             return False
         if model.function:
             return self.try_function(op)
+        if isinstance(model.meaning, Structured):
+            return self.try_space(op, model)
         is_wanted = bool(model.call or (model.control and op.regions))
         if not is_wanted and not self.gives_input(op, model):
             return False
-        if any(id(x) not in self.known and self.facts[x] is TOP for x in operands_of(op)):
+        if any(map(self.varies, operands_of(op))):
             return False
         results = self.attempt(lambda: self.interpreter.evaluate(op, self.input))
         if results is None or (is_wanted and not all(map(_is_constant, results))):
@@ -139,6 +152,32 @@ class Search:
         if is_wanted:
             self.ops.append(op)
         return is_wanted
+
+    def varies(self, value: SSAValue) -> bool:
+        return id(value) not in self.known and self.facts[value] is TOP
+
+    def try_space(self, op: Operation, model: OpModel) -> bool:
+        """A result that no constant can stand for, such as a dynamic tensor, is still an input."""
+        from ....ir.spaces.folding import MAX_FOLDED_ELEMENTS
+
+        operands, layouts = operands_of(op), list(map(self.models.layout, op.result_types))
+        if not layouts or not all(x and x.size <= MAX_FOLDED_ELEMENTS for x in layouts):
+            return False
+        is_dynamic = any(x and x.size < 0 for x in layouts)
+        if not (op.regions or is_dynamic or self.gives_input(op, model)):
+            return False
+        nest = self.facts.graph.relays.by_step.get(self.facts.node(op).step)
+        read = [operands[at] for at in nest.read] if isinstance(nest, Nest) else operands
+        if any(map(self.varies, read)) or self.models.effects(op, model):
+            return False
+        results = self.attempt(lambda: self.interpreter.evaluate(op, self.input))
+        if results is None:
+            return False
+        self.known.update(zip(map(id, op.results), results, strict=True))
+        if not all(map(_is_constant, results)):
+            return False
+        self.ops.append(op)
+        return True
 
     def try_function(self, function: Operation) -> bool:
         """Loops and calls that share a local buffer can only be run together, as their function."""

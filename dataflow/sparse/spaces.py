@@ -1,0 +1,118 @@
+"""Applying a sparse forward analysis's transfer functions to the steps of an index space."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ...ir.algebra import Sort, Term, variable
+from ...ir.semantics import Formula
+from ...ir.spaces.dependence import dependence_of, inner_inputs
+from ...ir.spaces.elements import Summary, summarize, variables_of
+from ...ir.spaces.steps import WHOLE, Dimension, Kind, Space
+from ..analysis import EVERY_OP, Site
+from ..fixpoint.lattice import TOP
+from ..graph.pi_nodes import counts_regularly
+from .terms import through
+from .transfers import one_each
+
+if TYPE_CHECKING:
+    from .forward import ForwardPropagation
+
+_MAX_TRIPS = 64
+"""A reduction with no region is followed trip by trip, if it has no more."""
+
+
+class SpaceTransfers:
+    """The `Domain` of an analysis. Ops may share one, unless the analysis reads their sites."""
+
+    rounds = 3
+
+    def __init__(
+        self,
+        run: ForwardPropagation,
+        site: Site,
+        by_formula: Callable[[Formula], Callable[..., Any] | None],
+    ) -> None:
+        self._run, self._analysis, self._site = run, run.analysis, site
+        self._by_formula = by_formula
+        self._bound: dict[Hashable, Any] = {}
+        self._anything = self._analysis.unknown(None)
+        self._decides = self._analysis.overrides("as_constant")
+        self._mixes = EVERY_OP in self._analysis.transfers and not self._analysis.is_about_bits
+        self.join = run.join
+
+    def follow(self, space: Space, inputs: Sequence[Any]) -> Summary | None:
+        """`inputs` has the facts of the operands, and then of what comes out of the regions."""
+        operands, trips = inputs[: len(space.operands)], 0 if space.runs else _MAX_TRIPS
+        summary = summarize(space, self, operands, inner_inputs(space, inputs), trips=trips)
+        if summary is None or not self._mixes:
+            return summary
+        # Like taint, such a fact follows every operand of a slice, and so those of a pad too.
+        dependence = dependence_of(space)
+        if dependence is None:
+            return None
+        placing = [inputs[at] for at in dependence.placing if inputs[at] is not None]
+
+        def mixed(fact: Any) -> Any:
+            for other in () if fact is None else placing:
+                fact = self.join(fact, other)
+            return fact
+
+        return summary._replace(results=list(map(mixed, summary.results)))
+
+    def unknown(self, sort: Sort) -> Any:
+        return self._anything if sort is WHOLE else self._analysis.unknown(sort)
+
+    def _is_hidden(self, facts: Sequence[Any]) -> bool:
+        return self._run.hides_top and any(fact is TOP for fact in facts)
+
+    def term(self, term: Term, facts: Mapping[Term, Any]) -> Any:
+        variables = variables_of(term)
+        if term not in self._bound:
+            # A fact says nothing of a value that is poison.
+            is_plain = not any(x.sort is WHOLE or _is_poison(x) for x in variables)
+            self._bound[term] = is_plain and through(self._analysis, variables, [term], self._site)
+        if not self._bound[term]:
+            return self.unknown(term.sort)
+        given = [facts[x] if x in facts else self.unknown(x.sort) for x in variables]
+        return self._bound[term](*given)[0]
+
+    def bits(self, fact: Any) -> int | None:
+        return self._analysis.as_constant(fact) if self._decides and fact is not TOP else None
+
+    def compute(self, formula: Formula, arguments: Sequence[Any]) -> Sequence[Any]:
+        if formula not in self._bound:
+            self._bound[formula] = self._by_formula(formula)
+        transfer, outputs = self._bound[formula], formula.outputs
+        if transfer is None or self._is_hidden(arguments):
+            return [self.unknown(output.sort) for output in outputs]
+        return one_each(transfer(*arguments), len(outputs))
+
+    def counter(self, dimension: Dimension, lower: Any, upper: Any, step: Any) -> Any:
+        analysis, sort = self._analysis, dimension.counter.sort
+        terms = [variable(name, sort) for name in ("counter", "upper", "step")]
+        if analysis.overrides("counter") and not self._is_hidden((lower, upper, step)):
+            fact = analysis.counter(lower, upper, step, site=self._site.narrowed((sort,) * 3, sort))
+            if fact is None or dimension.step.bits == 1:
+                return fact
+            known = dict(zip(terms, (fact, upper, step), strict=True))
+            if analysis.implies(known, counts_regularly(*terms, unsigned=False)):
+                return fact
+        counter, _, increment = terms
+        for _ in range(self.rounds):
+            after = self.term(counter + increment, {counter: lower, increment: step})
+            last, lower = lower, self.join(lower, after)
+            if lower == last:
+                return lower
+        return self.unknown(sort)
+
+    def element(self, fact: Any, kind: Kind) -> Any:
+        return self.unknown(kind.sort) if fact == self._anything else fact
+
+    def whole(self, fact: Any, kind: Kind) -> Any:
+        return fact
+
+
+def _is_poison(variable: Term) -> bool:
+    return isinstance(variable.name, tuple) and variable.name[0] == "poison"

@@ -1,0 +1,144 @@
+"""Constants through index spaces: small tensors, splats of any size, and dynamic extents."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from xdsl.ir import Operation, SSAValue
+
+from ...dataflow import TOP
+from ...dataflow.graph.flow import Node, Segment
+from ...dataflow.graph.relays import Nest
+from ...dataflow.sparse.forward import ForwardPropagation
+from ...dataflow.sparse.transfers import one_each
+from ...ir.adapter.nodes import operands_of
+from ...ir.algebra import Term
+from ...ir.semantics import Unsupported
+from ...ir.spaces.dependence import dynamic_extents, inner_inputs
+from ...ir.spaces.elements import summarize, variables_of
+from ...ir.spaces.extents import Extents
+from ...ir.spaces.folding import VARIES, Limits, Splats, run_small, splat_results
+from ...ir.spaces.lookup import block_at, space_of
+from ...ir.spaces.steps import Fetch, Run, Space
+from ..domains.constants import Constant
+
+
+def _data(fact: Any) -> Any:
+    """A fact of the analysis as one of `Splats`."""
+    has_bits = type(fact) is Constant and type(fact.value) in (int, tuple) and not fact.is_distinct
+    return fact.value if has_bits else None if fact is None else VARIES
+
+
+class SpaceFolder:
+    """Each fact that is read here is subscribed to, so an answer is revised when it changes."""
+
+    def __init__(self, run: ForwardPropagation, evaluate: Callable[[Node, list[Any]], Any]) -> None:
+        self._run, self._models = run, run.graph.models
+        self.graph, self.evaluate = run.graph, evaluate
+        self._extents = Extents(self._models)
+
+    def fact(self, data: Any, value: SSAValue) -> Any:
+        """The reverse of `_data`."""
+        layout = self._models.layout(value.type)
+        if data is None:
+            return None
+        is_whole = type(data) is int or (type(data) is tuple and None not in data)
+        return Constant(data, layout) if is_whole and layout else TOP
+
+    def read(self, number: int) -> Any:
+        fact = self._run.subscribe(number, self._run, self._run.step)
+        return TOP if fact is None else fact
+
+    def _known_extents(self, op: Operation, space: Space) -> dict[Term, Any]:
+        known, numbers = {}, self.graph.value_numbers
+        for extent, (position, dimension) in dynamic_extents(space).items():
+            term = self._extents.of(operands_of(op)[position], dimension)
+            values = {x: self._extents.value(x) for x in variables_of(term)}
+            facts = {x: _data(self.read(numbers[id(y)])) for x, y in values.items() if y}
+            known[extent] = Splats().term(term, facts)
+        return known
+
+    def of_op(self, node: Node, operands: Sequence[Any]) -> list[Any] | None:
+        """For an op with no region that takes or gives a dynamic tensor."""
+        space = space_of(node.op, self._models)
+        if space is None:
+            return None
+        extents = self._known_extents(node.op, space)
+        results = splat_results(space, list(map(_data, operands)), extents=extents)
+        return results and list(map(self.fact, results, node.op.results))
+
+    def of_nest(self, nest: Nest, facts: Sequence[Any]) -> list[Any]:
+        """A fact for each output."""
+        space, inputs = nest.space, list(map(_data, facts))
+        operands, extents = inputs[: len(space.operands)], self._known_extents(nest.node.op, space)
+        summary = summarize(space, Splats(), operands, inner_inputs(space, inputs), extents=extents)
+        if summary is None:
+            return [TOP] * len(nest.outputs)
+        given = [summary.given.get(x) if x else VARIES for x in nest.lanes[len(space.results) :]]
+        results = self._computed(nest, operands, extents) or summary.results
+        return [
+            self.fact(x, y.value) for x, y in zip([*results, *given], nest.outputs, strict=True)
+        ]
+
+    def _computed(self, nest: Nest, operands: list[Any], extents: Any) -> Sequence[Any] | None:
+        """The results, by going through the regions with the very values that they get."""
+        space = nest.space
+        if not space.results or any(operands[at] is VARIES for at in nest.read):
+            return None
+        try:
+            bodies = _Bodies(self, nest)
+            return run_small(space, operands, bodies) or splat_results(
+                space, operands, bodies.on_splats, extents=extents
+            )
+        except Unsupported:
+            return None
+
+
+class _Bodies(Limits):
+    """Runs the regions of one op that are straight lines of ops, by folding each."""
+
+    def __init__(self, folder: SpaceFolder, nest: Nest) -> None:
+        super().__init__()
+        self._folder, self._nest = folder, nest
+        self._graph, self._evaluate = folder.graph, folder.evaluate
+        self._facts: dict[int, Any] = {}
+        self._regions = {step.path: self._straight(step) for step in nest.space.runs}
+
+    def _straight(self, step: Run) -> tuple[Segment, Node]:
+        graph = self._graph
+        block, terminator = block_at(self._nest.node.op, step.path, graph.models)
+        segment, end = graph.segment_of[id(block)], graph.node_of[id(terminator)]
+        if end.segment is not segment and (end.segment.preceding is not segment or segment.exit):
+            raise Unsupported("a region with control flow")
+        return segment, end
+
+    def _fact(self, number: int) -> Any:
+        return self._facts[number] if number in self._facts else self._folder.read(number)
+
+    def region(self, step: Run, arguments: Sequence[Any], ambient: Sequence[Any]) -> list[Any]:
+        (segment, end), facts, folder = self._regions[step.path], self._facts, self._folder
+        self.spend(len(segment.nodes))
+        given = dict(zip(step.ambient, ambient, strict=False))
+        for number, data, value in zip(segment.parameters, arguments, segment.values, strict=True):
+            facts[number] = folder.fact(data, value) or TOP
+        for node in segment.nodes:
+            op, model = node.op, node.model
+            if model and model.ambient and len(op.results) == 1:
+                found = folder.fact(given.get(model.ambient(op)), op.results[0])
+            elif op.results and not self._graph.models.effects(op, model):
+                found = self._evaluate(node, list(map(self._fact, node.operands)))
+            else:
+                found = TOP
+            facts.update(zip(node.results, one_each(found or TOP, len(op.results)), strict=True))
+        return [_data(self._fact(number)) for number in end.operands]
+
+    def fetch(self, value: SSAValue) -> Any:
+        if (data := _data(self._fact(self._graph.value_numbers[id(value)]))) is VARIES:
+            raise Unsupported("a value that is not a constant")
+        return data
+
+    def on_splats(self, step: Run | Fetch, arguments: Sequence[Any]) -> Sequence[Any]:
+        if isinstance(step, Run):
+            return self.region(step, arguments, ())
+        return [_data(self._fact(self._graph.value_numbers[id(step.value)]))]
