@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Block, Operation, Region
@@ -15,17 +15,16 @@ from ..memory import pointer_comparison
 from ..models import AddressOf, Assert, Call, Computed, Control, Effect, Jump, OpModel, symbol_of
 from ..models.parts import Convert
 from ..semantics import Structured, UndefinedBehaviour, Unsupported
+from ..spaces import BARRIER
 from .actions import decode_action
 from .conversions import decode_conversion
 from .expressions import cost_of, decode_constant, decode_folder, decode_meaning, reader, traced
 from .machine import Compute, Event, Instruction, Machine, Step, Values
 from .memory import Value
+from .nests import Arrival, decode_ambient, decode_barrier, decode_nest, decode_yield
 from .parts import decode_freeze, decode_part, holds_pointer
-from .spaces import decode_ambient, decode_nest, decode_on_tensors, decode_space, decode_yield
+from .spaces import decode_on_tensors, decode_space
 from .views import decode_comparison
-
-Arrival: TypeAlias = Callable[[Values, Sequence[Any]], Instruction]
-"""Binds a block's arguments or an op's results, and gives the instruction that follows."""
 
 _JUMPS_A_STEP = 8
 
@@ -47,6 +46,8 @@ def decode(machine: Machine, op: Operation) -> Step:
         return _marking_stack(machine, op, enter) if machine.models.frees_stack(op) else enter
     if model.control is not None or model.returns or model.yields:
         return _announced(machine, op, _terminator(machine, op, model))
+    if model.ambient is not None and model.ambient(op) == BARRIER:
+        return decode_barrier(machine, _finishing(machine, op), _outside_spaces(machine, op))
     machine.instruction(op).cost = cost_of(machine, op)
     return _straight(machine, op, _computation(machine, op, model))
 
@@ -81,8 +82,7 @@ def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
     elif part is not None and machine.models.semantics(op, model) is None:
         return decode_part(machine, op, part)
     if model.ambient is not None:
-        reason = "a value that no op around it gives"
-        return decode_ambient(model.ambient(op), lambda x: _handled(machine, op, reason)(x))
+        return decode_ambient(machine, model.ambient(op), _outside_spaces(machine, op))
     if model.freezes and machine.handler is None and not machine.folding:
         return decode_freeze(machine, op)
     if model.constant is not None:
@@ -104,13 +104,19 @@ def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
     return _handled(machine, op, "an op with no meaning")
 
 
+def _outside_spaces(machine: Machine, op: Operation) -> Compute:
+    return lambda values: _outside(
+        machine, op, (), "an op outside the loop or launch that it needs"
+    )
+
+
 def _choosing(machine: Machine, op: Operation, compute: Compute) -> Compute:
     choose = machine.chooser
     return compute if choose is None else lambda values: choose(op, compute(values))
 
 
 def _handled(machine: Machine, op: Operation, reason: str) -> Compute:
-    if op.regions or successors_of(op) or op.next_op is None:
+    if machine.handler is None or op.regions or successors_of(op) or op.next_op is None:
         raise Unsupported(reason)
     read = reader(operands_of(op))
     return lambda values: _outside(machine, op, read(values), reason)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Generator, Iterable, Sequence
+from enum import Enum
 from itertools import product
 from typing import Any, Protocol, TypeAlias
 from weakref import WeakKeyDictionary
@@ -55,9 +56,16 @@ class Host(Protocol):
     def fetch(self, value: SSAValue) -> Any: ...
 
 
+class Threads(Enum):
+    """The generator also pauses before and after a loop over threads."""
+
+    BEGIN = 0
+    END = 1
+
+
 Pause: TypeAlias = tuple[Run, Sequence[Any], Sequence[Any]]
 """A region to run, with its arguments and its ambient values. It is sent the yields."""
-Running: TypeAlias = Generator[Pause, Sequence[Any], Sequence[Any]]
+Running: TypeAlias = Generator[Pause | Threads, Sequence[Any], Sequence[Any]]
 
 _compiled: WeakKeyDictionary[Space, dict[bool, Callable[..., Running]]] = WeakKeyDictionary()
 
@@ -113,6 +121,7 @@ _NAMES = {
     "spread": _spread,
     "packed": _packed,
     "unpack": unpack,
+    "Threads": Threads,
     "UNWRITTEN": UNWRITTEN,
     "UndefinedBehaviour": UndefinedBehaviour,
     "Unsupported": Unsupported,
@@ -275,8 +284,12 @@ class _Compiler:
             source.name(each.counter, counters[-1])
             self._below[each.counter] = each.upper if each.is_plain else each.counter
         sort = self._object(step.dimensions[0].counter.sort if step.dimensions else None)
+        if step.are_threads:
+            source.add("yield Threads.BEGIN")
         with source.block(f"for {_listed(counters)} in points(host, {sort}, *{_listed(bounds)}):"):
             self._steps(step.steps)
+        if step.are_threads:
+            source.add("yield Threads.END")
 
     def _run(self, step: Run) -> None:
         passed = [

@@ -125,7 +125,7 @@ def _block_at(op: Operation, path: Sequence[int], models: Models) -> tuple[Block
     """The entry of the region at `path`, and the yield that ends it."""
     found = None
     for position in path:
-        blocks = blocks_of(op.regions[position]) if position < len(op.regions) else ()
+        blocks = blocks_of(op.regions[position]) if position < len(op.regions) else []
         ends = [x.last_op for x in blocks if not (x.last_op and successors_of(x.last_op))]
         yields = [end for end in ends if end and (model := models.of(end)) and model.yields]
         if not ends or len(yields) != len(ends):

@@ -93,7 +93,7 @@ class SpaceScope:
 
     # Indices and conditions
 
-    def index(self, value: Index | Lane) -> Term:
+    def index(self, value: Index) -> Term:
         """An integer as an index, extended by its sign. It is UB for it to be poison."""
         if isinstance(value, int):
             if self.index_sort.signed(value & self.index_sort.mask) != value:
@@ -105,7 +105,7 @@ class SpaceScope:
         self.ub_if(poison, "an index is poison")
         return term.resize(self.index_sort.width, signed=True)
 
-    def indices(self, values: Iterable[Index | Lane]) -> tuple[Term, ...]:
+    def indices(self, values: Iterable[Index]) -> tuple[Term, ...]:
         return tuple(map(self.index, values))
 
     def _check(
@@ -141,7 +141,7 @@ class SpaceScope:
 
     def _new(
         self,
-        extents: Iterable[Index | Lane],
+        extents: Iterable[Index],
         sort: Sort,
         source: Lane | Array | Literal["arbitrary", "pending"],
     ) -> Array:
@@ -152,19 +152,19 @@ class SpaceScope:
         self._own.add(array)
         return array
 
-    def empty(self, extents: Iterable[Index | Lane], sort: Sort) -> Array:
+    def empty(self, extents: Iterable[Index], sort: Sort) -> Array:
         """A new array, each of whose elements is some value."""
         return self._new(extents, sort, "arbitrary")
 
-    def assembled(self, extents: Iterable[Index | Lane], sort: Sort) -> Array:
+    def assembled(self, extents: Iterable[Index], sort: Sort) -> Array:
         """A new array, all of whose elements the op goes on to write before it reads any."""
         return self._new(extents, sort, "pending")
 
-    def filled(self, extents: Iterable[Index | Lane], element: Lane | Term) -> Array:
+    def filled(self, extents: Iterable[Index], element: Lane | Term) -> Array:
         """A new array. With no extents, it is a variable that a loop may accumulate in."""
         return self._new(extents, _lane(element).value.sort, _lane(element))
 
-    def reshaped(self, array: Array, extents: Iterable[Index | Lane]) -> Array:
+    def reshaped(self, array: Array, extents: Iterable[Index]) -> Array:
         """A new array with the same elements in row-major order. Another count of them is UB."""
         if array.is_buffer:
             raise Unsupported("a buffer where a tensor or a vector is needed")
@@ -174,7 +174,7 @@ class SpaceScope:
         """What to write to for an operand that the op updates: a buffer itself, or else a copy."""
         return array if array.is_buffer else self.reshaped(array, array.extents)
 
-    def generate(self, extents: Iterable[Index | Lane], element: Callable[..., Any]) -> Array:
+    def generate(self, extents: Iterable[Index], element: Callable[..., Any]) -> Array:
         """A new array that has `element(*index)` at each index."""
         array = self.assembled(extents, WHOLE)
         with self.over(array.extents) as index:
@@ -379,7 +379,7 @@ class SpaceScope:
         self.operands, self.results, self.properties = outer
         return returned
 
-    def fetch(self, value: SSAValue) -> Array | Lane:
+    def fetch(self, value: SSAValue) -> Any:
         """A value that one of `ops` uses. If it is defined in a region, that must have run."""
         assert self._surroundings.kind_of is not None
         kind = self._surroundings.kind_of(value.type)

@@ -24,7 +24,7 @@ WHOLE = Sort("whole", 64)
 BARRIER = "barrier"
 """The `ambient` key of an op at which the threads of a space wait for each other."""
 
-Index: TypeAlias = "Term | int"
+Index: TypeAlias = "Term | int | Lane"
 
 
 class Kind(NamedTuple):
@@ -197,7 +197,7 @@ class Fetch(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Defines `lane` as a new buffer, which lasts until the op ends."""
+    """Defines `lane` as a new buffer, which lasts until the op ends, or its next threads do."""
 
     kind: Kind
     lane: Lane

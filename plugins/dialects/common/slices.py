@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple, TypeVar
 
 from ....ir.algebra import Term
@@ -107,7 +108,7 @@ def concatenated(at: SpaceScope, parts: Sequence[Array], axis: int) -> Array:
         raise Unsupported("an axis that is not one of the operands'")
     columns = list(zip(*(part.extents for part in parts), strict=True))
     extents = [
-        sum(column[1:], column[0]) if dimension == axis else at.agree(*column)
+        reduce(Term.__add__, column) if dimension == axis else at.agree(*column)
         for dimension, column in enumerate(columns)
     ]
     result, start = at.assembled(as_stated(at, extents), parts[0].sort), at.index(0)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from xdsl.ir import BlockArgument
 
 from ....ir.adapter.nodes import op_name, operands_of
@@ -23,7 +25,7 @@ def parallel(at: SpaceScope, *operands: Array | Lane) -> list[Lane]:
     return [total[()] for total in totals]
 
 
-def forall(at: SpaceScope, *operands: Array | Lane) -> list[Array]:
+def forall(at: SpaceScope, *operands: Any) -> list[Array]:
     *dynamic, outputs = groups_of(at, operands)
     keys = ("staticLowerBound", "staticUpperBound", "staticStep")
     limits = [index_list(at, key, iter(each)) for key, each in zip(keys, dynamic, strict=True)]

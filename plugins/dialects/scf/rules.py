@@ -88,10 +88,8 @@ def _join_arms(editor: Editor, run: dict[Operation, bool], side: int) -> Block |
     assert last is not None
     yielded = list(operands_of(last))
     for arm in others:
-        *body, ending = ops_of(arm)
-        yielded += operands_of(ending)
-        for inner in body:
-            editor.insert(inner, before=last)
+        yielded += operands_of(ops_of(arm)[-1])
+        editor.splice(arm, before=last, but_last=True)
     editor.modify(last, operands=yielded)
     return first
 

@@ -140,6 +140,7 @@ def outerproduct(
     def element(*index: Term) -> Lane:
         if initial is None:
             return combined(index)
-        return at.choose(is_on(at, mask, index), lambda: combined(index), lambda: initial[index])
+        old = initial[index]
+        return at.choose(is_on(at, mask, index), lambda: combined(index), lambda: old)
 
     return at.generate(result_extents(at), element)

@@ -110,9 +110,9 @@ def store(at: SpaceScope, vector: Array, base: Array, *start: Lane) -> None:
         base[_shifted(at, base, start, index)] = vector[index]
 
 
-def _load_lanes(
-    at: SpaceScope, base: Array, start: Sequence[Lane], mask: Array, other: Array, offset: _Offset
-) -> Array:
+def _load_lanes(at: SpaceScope, base: Array, others: Sequence[Any], offset: _Offset) -> Array:
+    *start, mask, other = others
+
     def element(*index: Term) -> Lane:
         return at.choose(
             is_on(at, mask, index),
@@ -124,8 +124,9 @@ def _load_lanes(
 
 
 def _store_lanes(
-    at: SpaceScope, base: Array, start: Sequence[Lane], mask: Array, vector: Array, offset: _Offset
+    at: SpaceScope, base: Array, others: Sequence[Any], offset: _Offset
 ) -> list[Array]:
+    *start, mask, vector = others
     target = at.destination(base)
     with at.over(vector.extents) as index, at.when(is_on(at, mask, index)):
         target[_shifted(at, base, start, offset(index))] = vector[index]
@@ -144,26 +145,26 @@ def _one_by_one(at: SpaceScope) -> _Offset:
 
 
 def maskedload(at: SpaceScope, base: Array, *others: Any) -> Array:
-    return _load_lanes(at, base, others[:-2], *others[-2:], list)
+    return _load_lanes(at, base, others, list)
 
 
 def maskedstore(at: SpaceScope, base: Array, *others: Any) -> list[Array]:
-    return _store_lanes(at, base, others[:-2], *others[-2:], list)
+    return _store_lanes(at, base, others, list)
 
 
 def expandload(at: SpaceScope, base: Array, *others: Any) -> Array:
-    return _load_lanes(at, base, others[:-2], *others[-2:], _one_by_one(at))
+    return _load_lanes(at, base, others, _one_by_one(at))
 
 
 def compressstore(at: SpaceScope, base: Array, *others: Any) -> list[Array]:
-    return _store_lanes(at, base, others[:-2], *others[-2:], _one_by_one(at))
+    return _store_lanes(at, base, others, _one_by_one(at))
 
 
 def gather(at: SpaceScope, base: Array, *others: Any) -> Array:
     *start, offsets, mask, other = others
-    return _load_lanes(at, base, start, mask, other, lambda index: [offsets[index]])
+    return _load_lanes(at, base, (*start, mask, other), lambda index: [offsets[index]])
 
 
 def scatter(at: SpaceScope, base: Array, *others: Any) -> list[Array]:
     *start, offsets, mask, vector = others
-    return _store_lanes(at, base, start, mask, vector, lambda index: [offsets[index]])
+    return _store_lanes(at, base, (*start, mask, vector), lambda index: [offsets[index]])

@@ -35,7 +35,9 @@ def halved(at, x):
 class Acme:
     @hookimpl
     def kildall_dialects(self):
-        ops = [OpModel(f"acme.{f.__name__}", meaning=Structured(f)) for f in (shifted, cleared, halved)]
+        ops = [
+            OpModel(f"acme.{f.__name__}", meaning=Structured(f)) for f in (shifted, cleared, halved)
+        ]
         return [Dialect("acme", ops)]
 
 
@@ -87,7 +89,8 @@ def test_poison_moves_with_its_element():
             "differ",
         ),
         (
-            f"%r = tensor.expand_shape %x [[0, 1]] output_shape [2, %n] : {ANY} into tensor<2x?xi8>",
+            f"%r = tensor.expand_shape %x [[0, 1]] output_shape [2, %n]"
+            f" : {ANY} into tensor<2x?xi8>",
             "tensor<2x?xi8>",
             1,
             "differ",
@@ -231,7 +234,14 @@ def launched(barrier):
     return [out.read(position) for position in range(6)]
 
 
-@pytest.mark.parametrize("barrier", ["gpu.barrier", "func.call @wait() : () -> ()\n gpu.barrier"])
+@pytest.mark.parametrize(
+    "barrier",
+    [
+        "gpu.barrier",
+        "func.call @wait() : () -> ()\n gpu.barrier",
+        "scf.forall (%i) in (2) { gpu.barrier }",
+    ],
+)
 def test_the_threads_of_a_block_wait_for_each_other(barrier):
     assert launched(barrier) == [2, 1, 0, 5, 4, 3]
 
