@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial, reduce
 from typing import TYPE_CHECKING, Any, Protocol
 
+from xdsl.ir import Operation
+
 from ...ir.adapter.nodes import operands_of
 from ...ir.algebra import FALSE, TRUE, Term, substitute, subterms, variable
+from ...ir.models import Malformed
 from ...ir.purity import is_ruled_out
 from ...ir.semantics import PRIMITIVES, Formula, Structured
 from ..analysis import EVERY_OP, Site
@@ -168,6 +172,8 @@ class TransferEvaluator:
     def _by_meaning(self, node: Node, site: Site) -> _Transfer | None:
         if node.model and node.model.constant:
             return self._constant_op(node, site)
+        if node.model and node.model.result_range and self._analysis.overrides("counter"):
+            return self._in_range(node.op, node.model.result_range, site)
         if node.model and type(node.model.meaning) is Structured:
             is_derived = self._knows_primitives and EVERY_OP not in self._analysis.transfers
             return self._by_space(node) if is_derived else None
@@ -276,6 +282,24 @@ class TransferEvaluator:
         facts = (constant_fact(self._analysis, bits, layout.sort, site) for bits in values)
         fact = reduce(self._run.join, facts)
         return lambda: fact
+
+    def _in_range(
+        self, op: Operation, describe: Callable[[Operation], range | None], site: Site
+    ) -> _Transfer | None:
+        """The op's result is like the counter of a loop over its range."""
+        layout, values = op.results and self._models.layout(op.results[0].type), None
+        with suppress(Malformed):
+            values = describe(op)
+        if not values or not layout or len(op.results) > 1 or layout.sort.is_float:
+            return None
+        sort, numbers = layout.sort, (values.start, values.stop, values.step)
+        if values.start < 0 or not 0 < values.step < sort.sign_bit - values.stop:
+            return None
+        bounds = [constant_fact(self._analysis, bits, sort, site) for bits in numbers]
+        if any(fact is TOP for fact in bounds):
+            return None
+        fact = self._analysis.counter(*bounds, site=site.narrowed((sort,) * 3, sort))
+        return lambda *_: fact
 
     def _pi_node(self, node: PiNode, site: Site) -> _Transfer:
         assume, predicate = self._analysis.assume, node.predicate

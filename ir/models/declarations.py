@@ -66,6 +66,8 @@ class OpModel:
     """Its part in building a composite or taking one apart, whatever the members' types."""
     ambient: Callable[[Operation], Hashable] | None = None
     """Its result is what the index space that it runs in gives under this key, as a counter."""
+    result_range: Callable[[Operation], range | None] | None = None
+    """For an integer that no meaning gives, such as a thread's id: the values that it may have."""
     freezes: bool = False
     """The result is the operand, with some value in place of each lane that is poison. With no
     operand of its type, it is some value, which unless it is a tensor may differ at each use.

@@ -304,15 +304,3 @@ class Space:
 
     def is_same_extent(self, a: Term, b: Term) -> bool:
         return self.same_extents.get(a, a) is self.same_extents.get(b, b)
-
-    def covers(self, loop: Over, write: Write) -> bool:
-        """Whether `write`, one of the steps of `loop`, surely reaches each element of its array."""
-        unused = {dimension.counter: dimension for dimension in loop.dimensions}
-        for index, extent in zip(write.indices, write.array.extents, strict=True):
-            dimension = unused.pop(index, None)
-            if dimension is None:
-                if (index.bits, extent.bits) != (0, 1):
-                    return False
-            elif not dimension.is_plain or not self.is_same_extent(dimension.upper, extent):
-                return False
-        return all(dimension.trips for dimension in unused.values())

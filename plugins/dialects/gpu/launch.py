@@ -6,14 +6,17 @@ from xdsl.ir import Operation
 
 from ....ir.adapter.nodes import op_name
 from ....ir.algebra import Term
-from ....ir.models import Edits, Effect, OpModel, integer_of, keywords_of, required
+from ....ir.models import Edits, Effect, OpModel, integer_of
 from ....ir.semantics import Lane, Structured, Unsupported
 from ....ir.spaces import BARRIER, WHOLE, SpaceScope
 from ..common.families import effects_only
 from ..common.slices import groups_of
+from .bounds import axis_of, promised
 
 _PLACES = "block_id thread_id grid_dim block_dim global_id"
 """The first four are also the first arguments of the body, in this order."""
+_BOUNDED = """cluster_id cluster_dim cluster_block_id cluster_dim_blocks
+    lane_id subgroup_id subgroup_size num_subgroups"""
 _WORKGROUP = "workgroup_attributions"
 _PLACE_ARGUMENTS, _CLUSTER_ARGUMENTS = 12, 6
 
@@ -43,7 +46,7 @@ def _launch(at: SpaceScope, *operands: Lane) -> list[Lane]:
 
 
 def _place(op: Operation) -> tuple[str, str]:
-    return op_name(op), max(keywords_of(required(op, "dimension")) & set("xyz"), default="")
+    return op_name(op), axis_of(op)
 
 
 OPS = [
@@ -57,5 +60,6 @@ OPS = [
     ),
     OpModel("gpu.terminator", yields=True),
     OpModel("gpu.barrier", effects=Effect.ANY, ambient=lambda op: BARRIER),
-    *effects_only("gpu", _PLACES, ambient=_place),
+    *effects_only("gpu", _PLACES, ambient=_place, result_range=promised),
+    *effects_only("gpu", _BOUNDED, result_range=promised),
 ]

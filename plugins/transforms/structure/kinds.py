@@ -26,7 +26,8 @@ class _OnKind(Pattern):
 
     def apply(self, op: Operation, rewriter: Rewriter) -> bool:
         revision, before = rewriter.editor.revision, rewriter.editor.revision.count
-        if rewriter.models.of(op) is not None:
+        model = rewriter.models.of(op)
+        if model is not None and self._is_root(model):
             self._rewrite(op, rewriter)
         return revision.count != before
 
