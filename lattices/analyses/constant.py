@@ -163,7 +163,9 @@ class ConstantFolder:
         if model.meaning is None:
             if model.constant:
                 return self._constant_op(node, model)
-            return self._folded(node, model, operands) if model.fold else TOP
+            if model.fold:
+                return self._folded(node, model, operands)
+            return self._described(node, model) if model.action and node.results[1:] else TOP
         numbers, is_elementwise = node.operands, type(model.meaning) is Elementwise
         if model.operands == 2 and numbers[0] != numbers[1] and is_elementwise:
             result = self._binary(node, model, *operands)
@@ -220,7 +222,7 @@ class ConstantFolder:
             return [self._made_by(model, fact) for fact in facts]
         results = fold_op(op, model, semantics, list(map(as_operand, operands)), models)
         if results is None and semantics is None:
-            return self._made_by(model, self._conversions.extent(node))
+            return self._described(node, model) if model.action else TOP
         if results is None and semantics and not semantics.is_scalar:
             is_mixed = 0 < operands.count(TOP) < len(operands)
             if is_mixed and (facts := self._by_lanes(node, model, operands)):
@@ -230,6 +232,9 @@ class ConstantFolder:
         layouts = semantics.signature.results if semantics else map(models.layout, op.result_types)
         facts = [self._fact(*result, model) for result in zip(results, layouts, strict=True)]
         return facts[0] if len(facts) == 1 else facts
+
+    def _described(self, node: Node, model: OpModel) -> list[Any]:
+        return [self._made_by(model, x) for x in self._conversions.descriptors.results(node.op)]
 
     def _chosen(self, node: Node, model: OpModel, operands: list[Any]) -> Any:
         return self._selected(model, self._models.layout(node.op.results[0].type), *operands) or TOP

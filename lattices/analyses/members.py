@@ -28,7 +28,7 @@ from ...ir.models.parts import (
 )
 from ...ir.semantics import Lanes, Semantics, Unsupported
 from ...ir.semantics.formula import unknown_lane
-from ..domains.constants import Constant
+from ..domains.constants import POISON, Constant
 from ..domains.members import (
     MAX_MEMBERS,
     Converted,
@@ -88,6 +88,14 @@ class MemberFacts:
     def evaluate(self, node: Node, part: Part, operands: Sequence[Any]) -> Sequence[Any] | None:
         """The facts of the results, or None where the op's meaning may say more."""
         models, types = self._models, node.op.result_types
+        is_constant = all(isinstance(fact, Constant) and fact is not POISON for fact in operands)
+        if (
+            operands
+            and is_constant
+            and (layout := models.layout(types[0]))
+            and not is_small(layout)
+        ):
+            return None
         facts = dict(zip(map(id, operands_of(node.op)), operands, strict=True))
 
         def bits_of(step: object) -> Any:

@@ -60,7 +60,39 @@ def back(via, type="index", value="%nine"):
 
 STRIDED = "memref<2x?xf32, strided<[?, 3], offset: 5>>"
 BUILT = "%a = put %seven, %d[3, 0] : $D\n%b = cast %a : $D to memref<?x4xf32>\n"
+WINDOW = "memref<?x?xf32, strided<[?, 1], offset: ?>>"
+VIEWED = f"""%a = memref.alloc(%n, %nine) : memref<?x?xf32>
+%b = memref.subview %a[%one, 2] [%n, %one] [2, 1] : memref<?x?xf32> to {WINDOW}
+"""
+METADATA = f"""%p:6 = memref.extract_strided_metadata %b
+: {WINDOW} -> memref<f32>, index, index, index, index, index
+"""
 FOLDS = [
+    (f"{VIEWED}%r = memref.dim %b, %one : {WINDOW}", "1", "index"),
+    (f"{VIEWED}%r = memref.dim %b, %n : {WINDOW}", "?", "index"),
+    *(
+        (f"{VIEWED}{METADATA}%r = cast %p#{position} : index to i64", expected)
+        for position, expected in enumerate(["11", "?", "1", "18", "1"], 1)
+    ),
+    (
+        """%a = arith.constant dense<0> : vector<100xi64>
+        %b = vector.insert %seven, %a[99] : i64 into vector<100xi64>
+        %r = vector.extract %b[99] : i64 from vector<100xi64>""",
+        "7",
+    ),
+    (
+        """%a = llvm.mlir.zero : !llvm.struct<(i64, array<100 x i64>)>
+        %b = put %seven, %a[1, 99] : !llvm.struct<(i64, array<100 x i64>)>
+        %r = get %b[1, 99] : !llvm.struct<(i64, array<100 x i64>)>""",
+        "7",
+    ),
+    (
+        """%a = complex.constant [1.0, 2.0] : complex<f64>
+        %b = cast %a : complex<f64> to !llvm.struct<(f64, f64)>
+        %r = get %b[1] : !llvm.struct<(f64, f64)>""",
+        "2.0",
+        "f64",
+    ),
     ("%r = func.call @second(%s7) : ($S) -> i64", "7"),
     ("%r = func.call @second(%s7) : ($S) -> i64\n%q = func.call @second(%s) : ($S) -> i64", "?"),
     (

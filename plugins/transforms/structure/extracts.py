@@ -10,7 +10,8 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ....ir.adapter.nodes import op_name, operands_of
-from ....ir.models.parts import Extract, Insert, Path, Split
+from ....ir.materialize import origin_of
+from ....ir.models.parts import Extract, Insert, Path, Split, Zero
 from ....ir.rules.patterns import Rewriter
 from .kinds import on_parts
 from .places import MAX_STEPS, Place, history, insertion, known_path, part_of, prefixes
@@ -41,12 +42,24 @@ def forward_member(op: Operation, rewriter: Rewriter) -> None:
         places = history(models, Place(part.whole, path))
         if (member := _value_among(places, result)) is not None:
             rewriter.editor.replace(op, [member])
+        elif (zero := _zero(op, places[-1], rewriter)) is not None:
+            rewriter.editor.replace(op, [zero])
         elif isinstance(part.whole.type, TensorType):
             return  # To read a tensor after it has been written would cost bufferization a copy.
         elif len(places) == MAX_STEPS and places[1].path == path:
             rewriter.postpone(_pass_long_chains, op)
         else:
             _move_back(op, part, places, rewriter)
+
+
+def _zero(op: Operation, place: Place, rewriter: Rewriter) -> SSAValue | None:
+    """A constant for the result of `op`, if it comes from a composite of zeros."""
+    models, type = rewriter.models, op.results[0].type
+    model, layout = models.of(op), models.layout(type)
+    if model is None or layout is None or not isinstance(part_of(models, place.whole), Zero):
+        return None
+    dialects, _ = origin_of(model, models)
+    return rewriter.materializer.value(layout.normalize([0]), type, dialects, near=op)
 
 
 def _move_back(op: Operation, part: Extract, places: Sequence[Place], rewriter: Rewriter) -> None:

@@ -31,6 +31,7 @@ REPACKED = """%u = llvm.mlir.undef : $S
 
 # The ops, the type of %r, and what is left: the names of the ops, and then the value returned.
 CASES = [
+    ("%0 = llvm.mlir.zero : $S\n%r = get %0[2, 1] : $S", "i64", "constant %c0_i64"),
     ("%0 = put %x, %s[1] : $S\n%1 = put %y, %0[2, 0] : $S\n%r = get %1[1] : $S", "i64", "%x"),
     ("%0 = put %x, %s[1] : $S\n%r = get %0[2, 0] : $S", "i64", "extractvalue %r"),
     ("%0 = put %x, %s[2, 0] : $S\n%r = get %0[2] : $S", "$A", "insertvalue extractvalue %r"),
