@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import (
     ComplexType,
     IndexType,
     IntegerAttr,
+    IntegerType,
     TensorType,
     VectorType,
 )
@@ -95,6 +96,10 @@ def attribute_of(literal: Literal, layout: Layout | None, type: Attribute) -> At
         parts = (attribute_of(x, layout.members[0], type.element_type) for x in literal)
         real, *imaginary = cast("list[Attribute]", list(parts))
         return ArrayAttr([real, *(imaginary or [real])])
+    is_shaped = isinstance(type, VectorType | TensorType)
+    if layout is not None and not (is_shaped or layout.members or layout.sort.is_float):
+        # A dialect's own array of integers is written as a tensor with the same lanes.
+        type = TensorType(IntegerType(layout.sort.width), layout.shape)
     if None in literal or not isinstance(type, VectorType | TensorType):
         return None
     return dense_attr(type, cast("tuple[int, ...]", literal))

@@ -15,9 +15,8 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....ir.adapter.nodes import get_property, op_name, operands_of
-from ....ir.attributes import attribute_type, dense_attr, dense_bits, integer_attr
+from ....ir.attributes import integer_attr
 from ....ir.models import Effect
-from ....ir.models.literals import element_of
 from .families import has_static_types
 
 _UNRANKED = (UnrankedMemRefType, UnrankedTensorType)
@@ -82,20 +81,6 @@ def static_rank(op: Operation, operands: Sequence[Attribute | None]) -> list[Att
     if not isinstance(type, TensorType | MemRefType) or not isinstance(result, IndexType):
         return None
     return [integer_attr(type.get_num_dims(), result)]
-
-
-def sliced_splat(op: Operation, operands: Sequence[Attribute | None]) -> list[Attribute] | None:
-    """Folds an op whose result has only elements of its first operand, if that is a splat."""
-    source, type = operands_of(op)[0].type, op.results[0].type
-    # A quantized constant is written at its storage type, and no attribute has its own.
-    if operands[0] is None or attribute_type(operands[0]) != source:
-        return None
-    if not isinstance(type, TensorType) or source == element_of(source):
-        return None
-    if element_of(source) != type.element_type or min(type.get_shape(), default=1) < 1:
-        return None
-    bits = dense_bits(operands[0])
-    return [dense_attr(type, bits)] if bits is not None and len(bits) == 1 else None
 
 
 def index_count_error(shaped: SSAValue, count: int) -> str | None:

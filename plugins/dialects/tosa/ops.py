@@ -3,86 +3,68 @@
 Where a REQUIRE of the specification fails, the result is poison to a proof. MLIR's lowering gives
 it a value that programs may rely on, so there an op is neither folded nor speculated, and the term
 under the poison, from which analyses draw their facts, is that value. Ops that the specification
-defines only to within a tolerance have no meaning.
+defines only to within a tolerance are folded only where they are exact.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
 from xdsl.dialects.builtin import IndexType, IntegerAttr, Signedness, TensorType
 from xdsl.ir import Attribute, Operation
 
 from ....ir.adapter.nodes import OpFactory
-from ....ir.algebra import BOOL, Term, apply, constant, select
-from ....ir.algebra.sorts import FLOAT_SORTS
-from ....ir.attributes import (
-    attribute_text,
-    attribute_type,
-    bit_width,
-    dense_attr,
-    dense_bits,
-    float_bits,
-)
-from ....ir.models import Dialect, OpModel
-from ....ir.semantics import Scope, Unsupported
+from ....ir.algebra import BOOL, TRUE, Term, apply, constant, select
+from ....ir.attributes import attribute_type, bit_width, float_bits
+from ....ir.models import Dialect, Effect, OpModel
+from ....ir.semantics import Scope, Structured, Unsupported
+from ..common.elementary import ELEMENTARY, elementary
 from ..common.families import (
     LaneMeaning,
-    apply_lane,
     booleans_only,
     constant_op,
-    effects_only,
     elementwise,
+    has_static_types,
     is_set,
     signedness_of,
-    total_if_static,
 )
-from ..common.scalars import exactly, magnitude, saturate
-from ..common.shaped import sliced_splat
-from .edits import rejects_nan, rejects_shift, rejects_zero_point
-
-_partial = partial(effects_only, "tosa")
-_quantized = partial(_partial, rejects=rejects_zero_point)
-_total = partial(total_if_static, "tosa")
+from ..common.scalars import exactly, is_finite, magnitude, saturate
+from . import movement, quantization, reductions, resizing, shapes, windows
+from .edits import (
+    rejects_misfit,
+    rejects_nan,
+    rejects_rescale_zero_point,
+    rejects_shift,
+    rejects_zero_point,
+)
+from .lanes import by_sort, kept_where_poison, maximum, minimum, refuse_unsigned, without_overflow
 
 
 def _signed_only(at: Scope) -> Iterable[str]:
-    types = (*at.signature.operand_types, *at.signature.result_types)
-    if any(signedness_of(type) is Signedness.UNSIGNED for type in types):
-        raise Unsupported("unsigned elements")
+    refuse_unsigned((*at.signature.operand_types, *at.signature.result_types))
     return ()
 
 
 def _ops(**meanings: LaneMeaning) -> list[OpModel]:
-    def kept_where_poison(meaning: LaneMeaning) -> LaneMeaning:
-        def function(at: Scope, *terms: Term) -> Term:
-            result = apply_lane(at, meaning, *terms)
-            at.keep_if(at.poison)
-            return result
-
-        return function
-
     kept = {name: kept_where_poison(meaning) for name, meaning in meanings.items()}
     return elementwise("tosa", _signed_only, poison_only=True, **kept)
 
 
-def _by_sort(on_integers: LaneMeaning, on_floats: LaneMeaning) -> Callable[..., Term]:
-    return lambda at, x, *rest: apply_lane(
-        at, on_floats if x.sort.is_float else on_integers, x, *rest
-    )
+def _space(name: str, function: Callable[..., Any], **fields: Any) -> OpModel:
+    meaning = Structured(function)
+    return OpModel(f"tosa.{name}", meaning=meaning, effects=Effect.NONE, varies=True, **fields)
 
 
-def _without_overflow(name: str) -> LaneMeaning:
-    def meaning(at: Scope, x: Term, y: Term) -> Term:
-        # With the primitive's `nsw`, analyses would rule out the wrapped result.
-        result = at.primitive(name, x, y)
-        exact = at.primitive(name, x.sext(x.width + 1), y.sext(x.width + 1))
-        at.poison_if(exact.ne(result.sext(x.width + 1)))
-        return result
+def _spaces(module: Any, names: str, **fields: Any) -> list[OpModel]:
+    return [_space(name, getattr(module, name), **fields) for name in names.split()]
 
-    return meaning
+
+def _shaped_by_operands(module: Any, names: str, **fields: Any) -> list[OpModel]:
+    """Ops whose result's extents are worked out from the elements of their later operands."""
+    functions = {name: getattr(module, name) for name in names.split()}
+    return [_space(x, y, rejects=rejects_misfit(y), **fields) for x, y in functions.items()]
 
 
 def _multiply_integers(at: Scope, x: Term, y: Term, shift: Term) -> Term:
@@ -130,21 +112,6 @@ def _negate_float(at: Scope, x: Term, input_zero: Term, output_zero: Term) -> Te
     return -x
 
 
-def _float_extremum(name: str) -> LaneMeaning:
-    def meaning(at: Scope, x: Term, y: Term) -> Term:
-        result = at.primitive(name, x, y)
-        mode = at.properties.get("nan_mode")
-        if mode is None or "IGNORE" not in attribute_text(mode):
-            return result
-        return select(x.is_nan(), y, select(y.is_nan(), x, result))
-
-    return meaning
-
-
-_maximum = _by_sort("smax", _float_extremum("fmaximum"))
-_minimum = _by_sort("smin", _float_extremum("fminimum"))
-
-
 def _limit(at: Scope, key: str) -> Term:
     value = at.properties.get(key)
     type = at.signature.result_types[0]
@@ -160,7 +127,7 @@ def _clamp(at: Scope, x: Term) -> Term:
     least, most = _limit(at, "min_val"), _limit(at, "max_val")
     if signedness_of(at.signature.result_types[0]) is Signedness.UNSIGNED:
         return x.umax(least).umin(most)
-    return _minimum(at, _maximum(at, x, least), most)
+    return minimum(at, maximum(at, x, least), most)
 
 
 def _cast_integer(at: Scope, x: Term) -> Term:
@@ -182,27 +149,31 @@ def _cast_float(at: Scope, x: Term) -> Term:
     return select(whole.flt(limit), inside, limit - 1)
 
 
-def _reciprocal_of_splat(
-    op: Operation, operands: Sequence[Attribute | None]
-) -> list[Attribute] | None:
+def _reciprocal(at: Scope, x: Term) -> Term:
     """The correctly rounded quotient is within the tolerance, and is what MLIR's lowering gives."""
-    type, (operand,) = op.results[0].type, operands
-    if operand is None or not isinstance(type, TensorType) or attribute_type(operand) != type:
-        return None
-    sort, bits = FLOAT_SORTS.get(type.element_type.name), dense_bits(operand)
-    if sort is None or bits is None or len(bits) != 1:
-        return None
-    x = constant(bits[0], sort)
-    return [dense_attr(type, [x.like(1).fdiv(x).bits or 0])]
+    quotient = x.like(1).fdiv(x)
+    return at.inexact(quotient, [(TRUE, quotient)])
+
+
+def _sigmoid(at: Scope, x: Term) -> Term:
+    return x.like(1).fdiv(ELEMENTARY["exp"](at, -x) + 1)
+
+
+def _power(at: Scope, x: Term, y: Term) -> Term:
+    at.poison_if(~is_finite(x) | ~is_finite(y) | x.flt(0) | (x.feq(0) & ~y.fgt(0)))
+    return ELEMENTARY["pow"](at, x, y)
 
 
 def _materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operation | None:
     written = attribute_type(value)
     if not isinstance(written, TensorType):
         return None
+    if (length := shapes.length_of(type)) is not None:
+        if (numbers := shapes.numbers_in(value, length)) is None:
+            return None
+        values = shapes.shape_attribute(numbers)
+        return build.create("tosa.const_shape", (), (type,), {"values": values})
     is_index = isinstance(written.element_type, IndexType)
-    if is_index and attribute_text(type).startswith("!tosa.shape<"):
-        return build.create("tosa.const_shape", (), (type,), {"values": value})
     if written != type or is_index or not bit_width(written.element_type):
         return None
     if min(written.get_shape(), default=1) < 1:
@@ -210,9 +181,13 @@ def _materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operati
     return build.create("tosa.const", (), (type,), {"values": value})
 
 
+_INEXACT = _ops(
+    **elementary("cos erf exp log rsqrt sin tanh"), sigmoid=_sigmoid, reciprocal=_reciprocal
+)
+
 _OPS = [
     constant_op("tosa.const", "values"),
-    constant_op("tosa.const_shape", "values"),
+    OpModel("tosa.const_shape", constant=shapes.constant_shape),
     *elementwise("tosa", identity=lambda at, x: x),
     *elementwise("tosa", select="select"),
     *elementwise("tosa", booleans_only, logical_not=exactly(Term.__invert__)),
@@ -221,25 +196,39 @@ _OPS = [
     *_ops(bitwise_and="and", bitwise_or="or", bitwise_xor="xor"),
     *_ops(logical_left_shift="shl", logical_right_shift="lshr", intdiv="sdiv"),
     *_ops(arithmetic_right_shift=_shift_right),
-    *_ops(add=_by_sort(_without_overflow("add"), "fadd")),
-    *_ops(sub=_by_sort(_without_overflow("sub"), "fsub")),
-    replace(*_ops(mul=_by_sort(_multiply_integers, _multiply_floats)), rejects=rejects_shift),
-    replace(*_ops(negate=_by_sort(_negate_integer, _negate_float)), rejects=rejects_zero_point),
-    *_ops(abs=_by_sort(_absolute, exactly(Term.fabs)), clz=exactly(Term.clz)),
+    *_ops(add=by_sort(without_overflow("add"), "fadd")),
+    *_ops(sub=by_sort(without_overflow("sub"), "fsub")),
+    replace(*_ops(mul=by_sort(_multiply_integers, _multiply_floats)), rejects=rejects_shift),
+    replace(*_ops(negate=by_sort(_negate_integer, _negate_float)), rejects=rejects_zero_point),
+    *_ops(abs=by_sort(_absolute, exactly(Term.fabs)), clz=exactly(Term.clz)),
     *_ops(floor=exactly(Term.ffloor), ceil=exactly(Term.fceil)),
-    replace(*_ops(cast=_by_sort(_cast_integer, _cast_float)), rejects=rejects_nan),
-    *_ops(maximum=_maximum, minimum=_minimum),
+    replace(*_ops(cast=by_sort(_cast_integer, _cast_float)), rejects=rejects_nan),
+    *_ops(maximum=maximum, minimum=minimum),
     *elementwise("tosa", clamp=_clamp),
-    *_ops(equal=_by_sort("eq", "foeq"), greater=_by_sort("sgt", "fogt")),
-    *_ops(greater_equal=_by_sort("sge", "foge")),
-    *_total("cos erf exp log rsqrt sigmoid sin tanh"),
-    *_total("reciprocal", fold=_reciprocal_of_splat),
-    *_total("reshape tile", fold=sliced_splat),
-    *_total("pad"),
-    *_total("transpose", fold=sliced_splat),
-    *_total("concat reverse reduce_all reduce_any argmax reduce_max reduce_min max_pool2d"),
-    # Each of these has a REQUIRE on the values of its operands.
-    *_quantized("matmul avg_pool2d conv2d conv3d depthwise_conv2d transpose_conv2d rescale"),
+    *_ops(equal=by_sort("eq", "foeq"), greater=by_sort("sgt", "fogt")),
+    *_ops(greater_equal=by_sort("sge", "foge")),
+    *(replace(model, speculatable_if=has_static_types) for model in _INEXACT),
+    *_ops(pow=_power),
+    *(_space(name, function) for name, function in shapes.ARITHMETIC.items()),
+    *_spaces(shapes, "dim", fold=shapes.static_dim),
+    *_spaces(shapes, "concat_shape"),
+    *_shaped_by_operands(shapes, "slice_shape"),
+    *_shaped_by_operands(movement, "reshape tile", speculatable_if=has_static_types),
+    *_shaped_by_operands(movement, "slice"),
+    *_shaped_by_operands(resizing, "resize"),
+    *_spaces(movement, "transpose concat pad reverse", speculatable_if=has_static_types),
+    *_spaces(reductions, "reduce_all reduce_any argmax", speculatable_if=has_static_types),
+    *_spaces(reductions, "reduce_max reduce_min", speculatable_if=has_static_types),
+    *_spaces(windows, "max_pool2d", speculatable_if=has_static_types),
+    # Each of these may have a REQUIRE on the values of its operands.
+    *_spaces(movement, "gather scatter"),
+    *_spaces(reductions, "reduce_sum reduce_product"),
+    *_spaces(windows, "matmul avg_pool2d", rejects=rejects_zero_point),
+    *_spaces(windows, "depthwise_conv2d transpose_conv2d", rejects=rejects_zero_point),
+    *(_space(name, windows.convolve, rejects=rejects_zero_point) for name in ("conv2d", "conv3d")),
+    *_spaces(quantization, "table"),
+    *_spaces(quantization, "rescale", rejects=rejects_rescale_zero_point),
+    replace(*_ops(apply_scale=quantization.apply_scale), varies=True),
 ]
 
-DIALECT = Dialect("tosa", _OPS, materialize=_materialize)
+DIALECT = Dialect("tosa", _OPS, materialize=_materialize, layout=shapes.lay_out)

@@ -229,6 +229,8 @@ def test_every_meaning_is_tested():
     tested |= set(" ".join(SYNONYMS.values()).split())
     by_oracle_alone = "SNegate SMod FMod GL.SAbs CL.s_abs GL.SClamp GL.UClamp"
     tested |= {f"spirv.{name}" for name in by_oracle_alone.split()}
+    in_test_tosa = "apply_scale cos erf exp log pow reciprocal rsqrt sigmoid sin tanh"
+    tested |= {f"tosa.{name}" for name in in_test_tosa.split()}
     by_lanes = (x for x in MODELS.ops.values() if isinstance(x.meaning, Elementwise | Aggregate))
     assert {model.name for model in by_lanes} <= tested
 
@@ -279,7 +281,7 @@ def test_extract_from_a_splat_needs_no_index():
         Op("spirv.Undef", "", "i8"),
         Op("tosa.maximum", "tensor<1xui8>;tensor<1xui8>", "tensor<1xui8>"),
         Op("tosa.clamp", "tensor<1xi8>", "tensor<1xi8>", "min_val = 0, max_val = 300"),
-        Op("tosa.exp", "tensor<1xf32>", "tensor<1xf32>"),
+        Op("tosa.exp", "tensor<1xi32>", "tensor<1xi32>"),
     ],
     ids=lambda op: op.name,
 )

@@ -268,15 +268,6 @@ def test_dim_folds_on_a_static_extent(kind, dimension, extent):
     assert (folded and folded[0].value.data) == extent
 
 
-@pytest.mark.parametrize(
-    ("element", "folds"), [("i8", True), ("!quant.uniform<i8:f32, 0.5>", False)]
-)
-def test_a_reshaped_splat_folds_unless_it_is_quantized(element, folds):
-    op = Op("tosa.reshape", f"tensor<2x2x{element}>;!tosa.shape<1>", f"tensor<4x{element}>").build()
-    folded = MODELS.of(op).fold(op, [parse_attribute("dense<3> : tensor<2x2xi8>"), None])
-    assert folded == ([parse_attribute("dense<3> : tensor<4xi8>")] if folds else None)
-
-
 def call(text, name, *arguments):
     interpreter, module = Interpreter(MODELS), read(text)
     return interpreter, interpreter.call(Symbols(MODELS).members(module)[name], list(arguments))
