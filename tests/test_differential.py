@@ -36,9 +36,7 @@ def test_passes_keep_the_output_under_mlir_runner():
 @needs_llvm
 def test_passes_keep_the_output_of_views_pointers_tensors_and_vectors():
     seeds = range(len(KINDS))
-    assert (
-        list(check(seeds, PASSES, native=True, interpreted=False, source=shaped_program_of)) == []
-    )
+    assert list(check(seeds, PASSES, native=True, source=shaped_program_of)) == []
 
 
 @needs_llvm

@@ -67,14 +67,19 @@ def mlir_opt(text, *flags):
     return _run("mlir-opt", text, "--allow-unregistered-dialect", *flags)
 
 
+def lowered(text):
+    """`text` in the llvm dialect."""
+    for pattern, *passes in _EARLY_LOWERINGS:
+        if re.search(pattern, text):
+            text = mlir_opt(text, *passes, "--mlir-print-op-generic")
+    return mlir_opt(text, *_LOWERING)
+
+
 def run_mlir(text, *, timeout=120):
     """The words that `@main` prints when compiled without optimisation."""
     libraries = f"--shared-libs={LLVM}/lib/libmlir_c_runner_utils.so.22.1"
     flags = ("-O0", *_FEATURES, "-e", "main", "--entry-point-result=void", libraries)
-    for pattern, *passes in _EARLY_LOWERINGS:
-        if re.search(pattern, text):
-            text = mlir_opt(text, *passes, "--mlir-print-op-generic")
-    return _run("mlir-runner", mlir_opt(text, *_LOWERING), *flags, timeout=timeout).split()
+    return _run("mlir-runner", lowered(text), *flags, timeout=timeout).split()
 
 
 def file_check(text, path):
