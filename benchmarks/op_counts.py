@@ -7,6 +7,7 @@ out of the sums.
 """
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from kildall.plugins import Registry, optimize, parse, to_text
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
-from support import llvm, mlir_opt
+from support import mlir_opt
 from support.generator.differential import program_of
+from support.llvm import _EARLY_LOWERINGS, _LOWERING
 
 PEER = ("-sroa", "-mem2reg", "-sccp", "-canonicalize", "-cse", "-sccp", "-canonicalize", "-cse")
 GENERIC = "--mlir-print-op-generic"
@@ -46,6 +48,14 @@ def measure(text):
     return counts, not optimize(ours, "default", registry=REGISTRY)
 
 
+def lowered(text):
+    """`text` in the llvm dialect, as the tests lower it to run it."""
+    for pattern, *passes in _EARLY_LOWERINGS:
+        if re.search(pattern, text):
+            text = mlir_opt(text, *passes, GENERIC)
+    return mlir_opt(text, *_LOWERING, GENERIC)
+
+
 def programs_under(paths):
     if not paths:
         yield from ((f"seed {seed}", program_of(seed)) for seed in range(100))
@@ -67,7 +77,7 @@ def main():
     print("| Program | Before | `default` | mlir-opt |\n| --- | ---: | ---: | ---: |")
     for name, text in programs_under(arguments.paths):
         try:
-            given = llvm.lowered(text) if arguments.lower else text
+            given = lowered(text) if arguments.lower else text
         except AssertionError:
             print(f"| {name} | does not lower | | |", flush=True)
             continue

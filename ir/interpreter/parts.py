@@ -160,8 +160,8 @@ def decode_part(machine: Machine, op: Operation, part: Part) -> Compute:
             return insert
         case Construct(members, depth):
             check(types[0], depth, [member.type for member in members])
-            keys = list(map(id, members))
-            return lambda values: (_constructed(models, [values[x] for x in keys], *types, depth),)
+            keys, made = list(map(id, members)), types[0]
+            return lambda values: (_constructed(models, [values[x] for x in keys], made, depth),)
         case Split(whole, depth):
             check(whole.type, depth, types)
             return lambda values: _split(models, values[id(whole)], whole.type, depth)

@@ -35,8 +35,9 @@ _MAX_VIEWS = 16
 
 
 def _term(fact: Any, otherwise: Term) -> Term:
-    is_known = isinstance(fact, Constant) and fact.layout and isinstance(fact.value, int)
-    return constant(fact.value, fact.layout.sort) if is_known else otherwise
+    if isinstance(fact, Constant) and fact.layout and isinstance(fact.value, int):
+        return constant(fact.value, fact.layout.sort)
+    return otherwise
 
 
 class Descriptors:
