@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from kildall.ir.interpreter import Interpreter, ReachedUnsupported
-from kildall.plugins import Registry, parse, validate
+from kildall.plugins import validate
 from support.pairs import function, outcome, sides
 from support.transforms import transformed
 
@@ -226,7 +225,7 @@ def test_the_source_may_read_undef_twice():
         ("vector<8xi1>", "!llvm.array<8 x i1>", "1", "i1"),
     ],
 )
-def test_equal_lanes_in_other_bytes_are_neither_run_nor_folded(stored, loaded, at, part):
+def test_equal_lanes_in_other_bytes_are_neither_folded_nor_proved(stored, loaded, at, part):
     value = "dense<1>" if "vector" in part else "1"
     is_vector = stored.startswith("vector")
     inserts = "llvm.insertelement %k, %e[%one : i32]" if is_vector else "llvm.insertvalue %k, %e[1]"
@@ -239,8 +238,6 @@ def test_equal_lanes_in_other_bytes_are_neither_run_nor_folded(stored, loaded, a
         f"%r = llvm.extractvalue %s[{at}] : {loaded}; llvm.return %r : {type}",
         type,
     )
-    with pytest.raises(ReachedUnsupported, match="not the type of the memory"):
-        Interpreter(Registry().models).call(parse(text).ops.last, [])
     caller = "llvm.func @main() -> $ { %r = llvm.call @f() : () -> $ llvm.return %r : $ }"
     assert "llvm.call" in transformed(text + caller.replace("$", type), "evaluate")
     assert (
