@@ -52,11 +52,12 @@ def kildall_rules() -> Iterable[Any]:
     load_packages("ir.rules", "plugins.rules")
     from .dialects.common import reshapes
     from .dialects.func import rules as calls
+    from .dialects.llvm import rules as pointers
     from .dialects.scf import rules as conditionals
     from .rules import shipped
     from .transforms.structure import catalogue
 
-    patterns = (catalogue, conditionals, calls, reshapes)
+    patterns = (catalogue, conditionals, calls, pointers, reshapes)
     return [*shipped.RULES, *(each for module in patterns for each in module.PATTERNS)]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cache
 
-from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from ..adapter.links import link_before, unlink
 from ..adapter.nodes import op_name, ops_of
@@ -34,9 +34,7 @@ def restate(records: Mapping[Place, Iterable[Record]], models: Models) -> None:
         elif debug.variable in kept and value is not None:
             made.append((op, record.op, [scope.usable(value, op)]))
         elif debug.variable in kept and debug.nothing and not debug.assignment:
-            name, type = debug.nothing
-            (nothing,) = models.factory.create(name, (), (type,), location=op.location).results
-            made.append((op, record.op, [scope.usable(nothing, op)]))
+            made.append((op, record.op, [scope.nothing(*debug.nothing, op)]))
     for op, template, operands in made:
         new = template if template.parent is None else _copy(template, models)
         new.operands = operands
@@ -61,6 +59,12 @@ def _copy(op: Operation, models: Models) -> Operation:
 
 def _key(constant: Operation) -> Hashable:
     return op_name(constant), *constant.result_types, *constant.properties.items()
+
+
+def _entry_around(op: Operation) -> Block:
+    region = op.parent_region()
+    assert region is not None and region.first_block is not None
+    return region.first_block
 
 
 class _Scope:
@@ -96,19 +100,26 @@ class _Scope:
         return owner is home or self._positions(home)[owner] < self._positions(home)[user]
 
     def _constants_of(self, entry: Block) -> dict[Hashable, Operation]:
-        return {_key(op): op for op in ops_of(entry) if is_fixed(op, self._models)}
+        """Each by its key, and one of each name by that."""
+        fixed = (op for op in ops_of(entry) if is_fixed(op, self._models))
+        return {key: op for op in fixed for key in (_key(op), op_name(op))}
+
+    def nothing(self, name: str, type: Attribute, op: Operation) -> SSAValue:
+        """Any type will do, so one that the code has already costs no op."""
+        constants = self._constants(_entry_around(op))
+        if name not in constants:
+            constants[name] = self._models.factory.create(name, (), (type,), location=op.location)
+        return self.usable(constants[name].results[0], op)
 
     def usable(self, value: SSAValue, op: Operation) -> SSAValue:
         if not isinstance(value, OpResult) or self._sees(op, value):
             return value
-        region: Region | None = op.parent_region()
-        assert region is not None and region.first_block is not None
-        constants, key = self._constants(region.first_block), _key(value.op)
+        constants, key = self._constants(_entry_around(op)), _key(value.op)
         if key not in constants:
             constants[key] = _copy(value.op, self._models)
         (result,) = constants[key].results
         if not self._sees(op, result):
-            self._firsts[constants[key]] = region.first_block
+            self._firsts[constants[key]] = _entry_around(op)
         return result
 
     def place_constants(self) -> None:

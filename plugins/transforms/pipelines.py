@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from contextlib import nullcontext
 
+from ...ir import walk
+from ...ir.models import Allocate
 from ..host.workspace import Transform, Workspace
 from .parts import part_by_part
 
@@ -24,16 +27,27 @@ _ORDER = (
 
 def _default(work: Workspace) -> None:
     """Run every built-in transform until none changes anything."""
+    # Compilers keep every variable in a slot, and until those go the other passes find little.
+    opening = ("forward-stores",) if _has_stack_slots(work) else ()
     if work.watch is not nullcontext:
         # Whoever watches each pass, as validation does, must see the whole module.
-        _to_fixed_point(work)
+        _to_fixed_point(work, opening)
         return
     with part_by_part(work) as parts:
         for _ in parts:
-            _to_fixed_point(work)
+            _to_fixed_point(work, opening)
 
 
-def _to_fixed_point(work: Workspace) -> None:
+def _has_stack_slots(work: Workspace) -> bool:
+    actions = (work.models.action(op) for op in walk(work.module) if len(op.results) == 1)
+    return any(
+        isinstance(x, Allocate) and x.on_stack and x.element_type is not None for x in actions
+    )
+
+
+def _to_fixed_point(work: Workspace, opening: Sequence[str]) -> None:
+    for name in opening:
+        work.run(name)
     pending, changed = set(_ORDER), list[str]()
     for name in _ORDER * MAX_ROUNDS:
         if name in pending:

@@ -12,7 +12,7 @@ from ...dataflow.graph.flow import Node
 from ...ir.adapter.nodes import dialect_of, op_name, operands_of, uses_of
 from ...ir.algebra import FALSE, TRUE, Term, any_of
 from ...ir.interpreter.expressions import is_selection
-from ...ir.models import Assert, Call, Effect, OpModel, Print, symbol_of
+from ...ir.models import Assert, Call, Effect, Models, OpModel, Print, symbol_of
 from ...ir.semantics import Formula, Lane, Lanes, Semantics, Unsupported
 from ...ir.symbols import references_of
 from .attributes import Unread, copied_arguments, copy_alignment, unread_of
@@ -29,10 +29,14 @@ from .watch import Watch
 from .world import World, static_layout
 
 
+def _is_debug(node: Node, models: Models) -> bool:
+    return not (node.results or node.op.regions) and models.edits(node.op).debug is not None
+
+
 def check_meaning(program: Program, node: Node) -> None:
     """Raise `Unsupported` for an op that can never be run, whatever its operands."""
     op, model, models = node.op, node.model, program.models
-    if program.is_unknown(op) or program.is_pure_unknown(op):
+    if program.is_unknown(op) or program.is_pure_unknown(op) or _is_debug(node, models):
         return
     if model is None:
         known = models.by_name(op)
@@ -87,6 +91,8 @@ class Operations:
         """The op's results, and the count of events after it."""
         if node in self._constants:
             return [self._constants[node]], state.clock
+        if _is_debug(node, self.program.models):
+            return (), state.clock
         check_meaning(self.program, node)
         op, model = node.op, node.model
         operands = [state.values[number] for number in node.operands]

@@ -17,7 +17,9 @@ from ....ir.semantics import Scope, Unsupported
 from ..common.type_text import parameters_of
 from .types import members
 
-_DYNAMIC = -(1 << 31)
+DYNAMIC = -(1 << 31)
+"""Among the constant indices, stands for the next operand."""
+MAX_CONSTANT_INDEX = (1 << 28) - 1
 _IN_BOUNDS, _NO_SIGNED_WRAP, _NO_UNSIGNED_WRAP = 1, 2, 4
 _EXACT = 192
 """A width in which no offset wraps."""
@@ -45,7 +47,7 @@ def element_pointer(op: Operation) -> View | None:
     base, *inputs = operands_of(op)
     indices = tuple(integers_of(required(op, "rawConstantIndices")))
     are_pointers = None not in (address_space(base.type), address_space(op.results[0].type))
-    if not are_pointers or indices.count(_DYNAMIC) != len(inputs):
+    if not are_pointers or indices.count(DYNAMIC) != len(inputs):
         return None
     stated = get_property(op, "noWrapFlags")
     flags = stated.value.data if isinstance(stated, IntegerAttr) else 0
@@ -63,7 +65,7 @@ def _steps(
             each = layout.placement(whole.element)
             if each is None or each.size != whole.stride:
                 raise Unsupported("an index into lanes that do not lie as in an array")
-            yield next(dynamic) if number == _DYNAMIC else as_address(number), whole.stride
+            yield next(dynamic) if number == DYNAMIC else as_address(number), whole.stride
             whole = each
         elif whole and (member := whole.member(number)):
             yield as_address(member[0]), 1

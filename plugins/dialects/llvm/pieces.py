@@ -13,11 +13,8 @@ from ....ir.attributes.literals import dense_array
 from ....ir.models import Edits, Pieces, integer_of
 from ....ir.models.edits import Build, Copied, IntegerOps
 from ....ir.models.literals import element_of
-from .addresses import address_space
+from .addresses import DYNAMIC, MAX_CONSTANT_INDEX, address_space
 from .types import members
-
-_MAX_OFFSET = 1 << 28
-"""A constant index of a `getelementptr` has 29 bits."""
 
 
 def _splits(type: Attribute) -> bool:
@@ -59,8 +56,8 @@ def _address(build: Build, part: Copied) -> SSAValue:
     buffer, path = part.buffer, part.path
     if part.offsets == {0}:
         return buffer
-    if part.whole is None and path[0] >= _MAX_OFFSET:
-        operands, indices = (buffer, _number(build, path[0], i64)), [-(1 << 31)]
+    if part.whole is None and path[0] > MAX_CONSTANT_INDEX:
+        operands, indices = (buffer, _number(build, path[0], i64)), [DYNAMIC]
     else:
         operands, indices = (buffer,), path if part.whole is None else [0, *path]
     properties = {"rawConstantIndices": dense_array(indices, i32), "elem_type": part.whole or i8}

@@ -38,7 +38,7 @@ def copies_of(slot: StackSlot) -> list[Access]:
 
 
 def expand_copies(slot: StackSlot, editor: Editor, materializer: Materializer) -> list[Access]:
-    """Gives the copies that have gone: all of them, or else those within the slot that could."""
+    """Gives the copies that have gone: all of them, those within the slot, or none."""
     copies = copies_of(slot)
     if len(copies) > _MAX_COPIES or not (slot.pieces.load and slot.pieces.store):
         return []
@@ -49,7 +49,8 @@ def expand_copies(slot: StackSlot, editor: Editor, materializer: Materializer) -
     ready = {x.op: found for x in copies if (found := _expansion(slot, x, copies, cuts))}
     if any(copy.op not in ready for copy in copies):
         sides = [copy.op for copy in copies]
-        ready = {op: each for op, each in ready.items() if sides.count(op) == 2}
+        within = [op for op in sides if sides.count(op) == 2]
+        ready = {op: ready[op] for op in within} if all(op in ready for op in within) else {}
     budget = _SPARE_PARTS + _PARTS_AN_ACCESS * len(slot.accesses)
     if sum(len(each.parts) for each in ready.values()) > budget:
         return []

@@ -7,82 +7,31 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from ....dataflow.graph.flow import Segment
 from ....ir.editor import Editor
 from ....ir.materialize import Materializer
-from ....ir.models.parts import Path
 from ..equivalence import Merges
+from .plans import Part, Plan, plan_of
 from .ports import Flow, Ports, Source
-from .slices import Cutter, Piece, Uncuttable, overlapping
+from .slices import Piece
 from .uses import Kind, StackSlot
 from .values import Builder
 
 _SPARE_PIECES, _PIECES_AN_OP = 16, 2
 """How many ops may be built, for those that are erased."""
-_SPARE_WRITES, _WRITES_AN_OP = 4096, 16
-"""A fill or a lifetime marker writes many slices, so the work could be quadratic."""
-
-
-class _Part(NamedTuple):
-    """A leaf of a load or a store, or a slice that a fill covers."""
-
-    path: Path
-    type: Attribute
-    pieces: tuple[Piece, ...]
-
-
-class _Plan(NamedTuple):
-    types: Sequence[Attribute]
-    """Of the slices."""
-    parts: Sequence[Sequence[_Part]]
-    """For each access."""
-
-
-def _plan_in(slot: StackSlot, position: int) -> tuple[_Plan, list[range]]:
-    """For one layout, with the bytes of each slice. Raises `Uncuttable`."""
-    if not (accesses := slot.accesses):
-        return _Plan([], []), []
-    span, type = accesses[0].spans[position], accesses[0].value.type
-    is_typed = (x.kind is not Kind.FILL for x in accesses)
-    if all(is_typed) and all(x.spans[position] == span and x.value.type == type for x in accesses):
-        return _Plan([type], [[_Part((), type, (Piece(0),))]] * len(accesses)), [span]
-    cutter = Cutter(slot.layouts[position], position, slot.pieces)
-    fills = {i: x.spans[position] for i, x in enumerate(accesses) if x.kind is Kind.FILL}
-    edges = sorted({end for span in fills.values() for end in (span.start, span.stop)})
-    leaves = cutter.leaves(accesses, edges)
-    stored, loaded = (
-        [x for x in leaves if accesses[x.access].kind is kind] for kind in (Kind.STORE, Kind.LOAD)
-    )
-    slices = cutter.slices(stored, loaded, edges)
-    if (len(fills) + len(slot.resets)) * len(slices) > _SPARE_WRITES + _WRITES_AN_OP * len(
-        accesses
-    ):
-        raise Uncuttable
-    parts: list[list[_Part]] = [[] for _ in accesses]
-    for span, type, access, path in leaves:
-        parts[access].append(_Part(path, type, cutter.pieces(span, type, slices)))
-    for access, filled in fills.items():
-        is_zero = slot.models.constant_bits(accesses[access].value) == 0
-        for number in overlapping(slices, filled):
-            span, type = slices[number]
-            if not is_zero:
-                cutter.check_integer(type, len(span))
-            piece = Piece(number, width=0 if is_zero else 8 * len(span))
-            parts[access].append(_Part((), type, (piece,)))
-    return _Plan([each.type for each in slices], parts), [each.span for each in slices]
 
 
 class _Write(NamedTuple):
     access: int
-    part: _Part
+    part: Part
     piece: Piece
 
 
 class _Promoted(NamedTuple):
     slot: StackSlot
-    plan: _Plan
+    plan: Plan
     spans: Sequence[Sequence[range]]
     """Of each slice, in each layout."""
     flows: dict[int, Flow]
@@ -98,21 +47,16 @@ class Promotion:
         self._promoted: list[_Promoted] = []
 
     def offer(self, slot: StackSlot) -> None:
-        try:
-            plans = [_plan_in(slot, position) for position in range(len(slot.layouts))]
-        except Uncuttable:
-            return
-        plan = plans[0][0]
         ops = [*slot.resets, *(each.op for each in slot.accesses)]
-        if any(other != plan for other, _ in plans[1:]) or not self._ports.are_together(ops):
+        if not self._ports.are_together(ops) or (planned := plan_of(slot)) is None:
             return
+        plan, spans = planned
         if (flows := self._flows(slot, plan)) is not None and self._can_build(slot, plan, flows):
-            spans = list(zip(*(spans for _, spans in plans), strict=True))
             self._promoted.append(_Promoted(slot, plan, spans, flows))
             for number, flow in flows.items():
                 self._ports.reserve(flow, plan.types[number])
 
-    def _flows(self, slot: StackSlot, plan: _Plan) -> dict[int, Flow] | None:
+    def _flows(self, slot: StackSlot, plan: Plan) -> dict[int, Flow] | None:
         loads: dict[int, list[Operation]] = defaultdict(list)
         writes: dict[int, dict[Operation, Any]] = defaultdict(dict)
         for number, (access, parts) in enumerate(zip(slot.accesses, plan.parts, strict=True)):
@@ -132,7 +76,7 @@ class Promotion:
             flows[number] = flow
         return flows
 
-    def _can_build(self, slot: StackSlot, plan: _Plan, flows: dict[int, Flow]) -> bool:
+    def _can_build(self, slot: StackSlot, plan: Plan, flows: dict[int, Flow]) -> bool:
         builder, cost = Builder(self._editor, self._materializer, slot, slot.op), 0
         zeros = [plan.types[x] for x, flow in flows.items() if None in flow.sources()]
         for access, parts in zip(slot.accesses, plan.parts, strict=True):

@@ -51,7 +51,7 @@ class Builder:
         zero = 0 if layout.is_scalar else (0,)
         value = attribute_of(zero, layout, type)
         dialects = self._own or [x for x in models.dialects.eager if x.preferred and not x.distinct]
-        if value and any(
+        if value is not None and any(
             x.materialize and x.materialize(models.factory, value, type) for x in dialects
         ):
             return True
