@@ -21,7 +21,7 @@ class Subject:
         self.value = value
 
     def current(self) -> SSAValue | None:
-        value, passed = self.value, [self]
+        value, passed = self.value, list[Subject]([self])
         while isinstance(value, Subject):
             passed.append(value)
             value = value.value

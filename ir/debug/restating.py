@@ -95,9 +95,12 @@ class _Scope:
         user: Operation | None = op
         while user is not None and user.parent_region() is not home.parent:
             user = user.parent_op()
-        if user is None or user.parent is not home:
-            return user is not None and self._dominators(home.parent).dominates(home, user.parent)
-        return owner is home or self._positions(home)[owner] < self._positions(home)[user]
+        if user is None or user.parent is None:
+            return False
+        if user.parent is not home:
+            return self._dominators(home.parent).dominates(home, user.parent)
+        positions = self._positions(home)
+        return isinstance(owner, Block) or positions[owner] < positions[user]
 
     def _constants_of(self, entry: Block) -> dict[Hashable, Operation]:
         """Each by its key, and one of each name by that."""

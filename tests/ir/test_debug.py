@@ -6,11 +6,13 @@ import re
 import subprocess
 
 import pytest
+from xdsl.dialects.builtin import i1
 
 from kildall.ir import op_name, walk
 from kildall.ir.attributes import attribute_text
 from kildall.ir.interpreter import Interpreter
-from kildall.plugins import Registry, optimize, parse, to_text
+from kildall.ir.models import Debug, Dialect, Edits, Effect, OpModel
+from kildall.plugins import Registry, hookimpl, optimize, parse, to_text
 from kildall.plugins.testing import assert_refines
 from support import LLVM, needs_llvm
 from support.transforms import transformed
@@ -187,4 +189,28 @@ def test_proofs_pass_over_debug_ops():
     before = function(declared("a") + put("x", "a") + "%r = llvm.load %a : !llvm.ptr -> i32\n", "r")
     after = transformed(before, "default")
     assert "dbg.value" in after
-    assert_refines(before, "default")
+    assert_refines("default", before)
+
+
+def test_a_plugin_declares_its_own():
+    def edits(op):
+        return Edits(debug=Debug(op.properties["name"], ("ub.poison", i1)))
+
+    class Plugin:
+        @hookimpl
+        def kildall_dialects(self):
+            watch = OpModel(
+                "acme.watch", 1, 0, properties=["name"], effects=Effect.NONE, edits=edits
+            )
+            return [Dialect("acme", [watch])]
+
+    text = """func.func @f(%x: i32) {
+      "acme.watch"(%x) <{name = "v"}> : (i32) -> ()
+      func.call @g() : () -> ()
+      %y = arith.muli %x, %x : i32
+      "acme.watch"(%y) <{name = "v"}> : (i32) -> ()
+      return
+    }
+    func.func private @g()"""
+    after = transformed(text, "dce", Plugin())
+    assert (after.count("acme.watch"), after.count("ub.poison"), after.count("muli")) == (2, 1, 0)

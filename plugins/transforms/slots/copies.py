@@ -149,8 +149,8 @@ def _expand(
     loaded: list[Any] = []
     assert pieces.load and pieces.store
     for part in expansion.parts:
-        place: Any = _place(slot, part)
-        source = Copied(op, action.source, *place, frozenset(each.span.start for each in part))
+        whole, path = _place(slot, part) or (None, ())
+        source = Copied(op, action.source, whole, path, frozenset(each.span.start for each in part))
         loaded.append(
             (source._replace(buffer=action.target), pieces.load(build, source, part[0].type))
         )

@@ -19,7 +19,7 @@ from ....dataflow.graph.scopes import Scopes
 from ....ir.adapter.nodes import operands_of, successors_of
 from ....ir.editor import Editor
 
-_SPARE_EDGES, _EDGES_AN_ACCESS = 128, 8
+_SPARE_EDGES, _EDGES_AN_ACCESS = 512, 8
 """How many edges may pass a slice along. Without a limit the IR could grow quadratically."""
 
 Source: TypeAlias = Any
