@@ -13,7 +13,7 @@ from ....ir.models import keywords_of
 from ....ir.semantics import Elementwise, Lane, Scope, Unsupported
 from ....ir.spaces import WHOLE, SpaceScope
 from ..common.families import LaneMeaning, apply_lane, signedness_of
-from ..common.scalars import converted
+from ..common.scalars import converted, is_negative
 
 
 def refuse_unsigned(types: Iterable[Attribute]) -> None:
@@ -66,6 +66,8 @@ def ignores_nans(properties: Mapping[str, Attribute]) -> bool:
 def _float_extremum(name: str) -> LaneMeaning:
     def meaning(at: Scope, x: Term, y: Term) -> Term:
         result = at.primitive(name, x, y)
+        # MLIR may expand this to a comparison, which does not order the zeros.
+        at.keep_if(x.feq(y) & is_negative(x).ne(is_negative(y)))
         if not ignores_nans(at.properties):
             return result
         return select(x.is_nan(), y, select(y.is_nan(), x, result))

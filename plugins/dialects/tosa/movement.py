@@ -88,7 +88,7 @@ def _row(at: SpaceScope, index: Lane, rows: Term) -> tuple[Term, Term]:
     """An element that names one of `rows`, as an index, and whether it fails to."""
     width = max(rows.width, index.value.width)
     is_outside = index.value.sext(width).uge(rows.zext(width))
-    return at.index(index.value), index.poison | is_outside
+    return at.index(index), is_outside
 
 
 def gather(at: SpaceScope, values: Array, indices: Array) -> Array:

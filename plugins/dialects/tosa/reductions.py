@@ -6,11 +6,11 @@ from collections.abc import Callable
 from math import inf
 from typing import Any, TypeAlias
 
-from ....ir.algebra import BOOL, F32, Sort, Term, any_of, constant
+from ....ir.algebra import BOOL, F32, Sort, Term, any_of, constant, select
 from ....ir.algebra.floats import infinity
 from ....ir.algebra.sorts import FLOAT_SORTS
-from ....ir.semantics import Lane, Unsupported
-from ....ir.spaces import Array, Bounds, SpaceScope
+from ....ir.semantics import Lane, Scope, Unsupported
+from ....ir.spaces import Array, SpaceScope
 from ..common.accumulators import Accumulator
 from ..common.scalars import is_negative
 from ..common.slices import as_stated
@@ -111,11 +111,13 @@ def _sum(at: SpaceScope, line: _Line, length: Term) -> Lane:
 
 
 def _first_greatest(at: SpaceScope, line: _Line, length: Term) -> Lane:
-    def is_better(x: Term, best: Term) -> Term:
-        if not x.sort.is_float:
-            return x.sgt(best)
-        preferred, other = (best, x) if ignores_nans(at.properties) else (x, best)
-        return x.fgt(best) | (preferred.is_nan() & ~other.is_nan())
+    def step(at: Scope, x: Term, position: Term, best: Term, place: Term) -> list[Term]:
+        if x.sort.is_float:
+            preferred, other = (best, x) if ignores_nans(at.properties) else (x, best)
+            is_better = x.fgt(best) | (preferred.is_nan() & ~other.is_nan())
+        else:
+            is_better = x.sgt(best)
+        return [select(is_better, x, best), select(is_better, position, place)]
 
     def is_never_taken(position: Term, best: Term) -> Term:
         """The lowering starts from the least finite number, at position zero."""
@@ -124,15 +126,10 @@ def _first_greatest(at: SpaceScope, line: _Line, length: Term) -> Lane:
 
     sort = at.results[0].sort
     best, place = at.filled((), line(0)), at.filled((), constant(0, sort))
-    with at.over((), [Bounds(1, length)]) as (position,):
-        element, so_far = line(position), best[()]
-        better = at.apply(lambda at, x, y: is_better(x, y), element, so_far, sort=BOOL)
-        with at.when(better.value | better.poison):
-            best[()] = Lane(element.value, better.poison)
-            place[()] = Lane(position.resize(sort.width, signed=True), better.poison)
-    if best.sort.is_float:
-        return open_if(at, place[()], is_never_taken, best[()])
-    return at.apply(lambda at, position, element: position, place[()], best[()])
+    with at.over((), [length]) as (position,):
+        given = line(position), position.resize(sort.width, signed=True), best[()], place[()]
+        best[()], place[()] = at.apply(step, *given, sort=[best.sort, sort])
+    return open_if(at, place[()], is_never_taken, best[()]) if best.sort.is_float else place[()]
 
 
 reduce_all, reduce_any = _reduction(_logical("and")), _reduction(_logical("or"))

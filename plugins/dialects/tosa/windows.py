@@ -46,7 +46,7 @@ def _axes(at: SpaceScope, tensor: Array, sizes: Sequence[Term], key: str = "pad"
     strides, padding = (integers_of(at.properties.get(name)) for name in ("stride", key))
     dilation = at.properties.get("dilation")
     dilations = [1] * len(sizes) if dilation is None else integers_of(dilation)
-    if min(*strides, *dilations) < 1 or (key == "pad" and min(padding) < 0):
+    if min([*strides, *dilations]) < 1 or (key == "pad" and min(padding) < 0):
         raise Unsupported("a step below one, or padding below zero")
     at.indices([*strides, *dilations, *padding])
     columns = (tensor.extents[1:-1], sizes, strides, dilations, padding[::2], padding[1::2])

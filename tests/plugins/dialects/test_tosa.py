@@ -101,7 +101,6 @@ SUMS = [
     along("reduce_sum", "2x3xbf16", "1x3xbf16"),
     along("reduce_sum", "2xf32=-0.0", "1xf32"),
     along("reduce_max", f"3xf32=[{NAN}, -2.0, {MINUS_INF}]", "1xf32", more=IGNORE),
-    along("reduce_max", "2xf32=[0.0, -0.0]", "1xf32"),
     along("reduce_min", f"2xf32=[{NAN}, 1.0]", "1xf32"),
     along("argmax", "3x4xi8", "4xi32"),
     along("argmax", "3xi8=[-128, 5, 5]", "i32"),
@@ -192,6 +191,12 @@ DISPUTED = [
     windowed("max_pool2d", f"1x1x2x1xf32={MINUS_INF}", "1x1x1x1xf32", **WHOLE_ROW),
     windowed("max_pool2d", f"1x1x2x1xf32={NAN}", "1x1x1x1xf32", more=IGNORE, **WHOLE_ROW),
     resize("BILINEAR", "1x2x2x1xi8", "1x4x4x1xi32", [4, 2, 4, 2], [-1, -1], [1, 1]),
+    *(
+        along(f"reduce_{x}", "2x2xf32=[[0.0, -0.0], [-0.0, 0.0]]", "1x2xf32")
+        for x in ("max", "min")
+    ),
+    *(case(x, "2xf32=[0.0, -0.0]; 2xf32=[-0.0, 0.0]", "2xf32") for x in ("maximum", "minimum")),
+    case("clamp", "1xf32=-0.0", "1xf32", attributes="min_val = 0.0 : f32, max_val = 6.0 : f32"),
     rescale("2xi8", "2xi8", HALF, "31:i8", "-128:i8", "0:i8", unsigned="in"),
 ]
 FAILED = [
@@ -264,6 +269,7 @@ def test_what_an_implementation_may_choose_is_not_folded():
         case("slice", "4096x4096xi8=3", "99x4000xi8", [1, 2], [99, 4000]),
         case("pad", "4096x4096xi8=3", "4099x4096xi8", [1, 2, 0, 0], "3:i8"),
         case("reciprocal", "4096x4096xf32=3.0", "4096x4096xf32"),
+        case("gather", "1x9x4096xi8=3; 1x4096xi32=8", "1x4096x4096xi8"),
         along("reduce_max", "4096x4096xf32=1.5", "1x4096xf32"),
         windowed("max_pool2d", "1x999x999x8xi8=3", "1x500x1000x8xi8", **POOLING),
     ],
