@@ -27,7 +27,7 @@ from .adapter.nodes import (
 )
 from .attributes.numbering import Numbering
 from .editor import Editor
-from .models import Models, OpModel
+from .models import Effect, Models, OpModel
 from .models.literals import Literal, attribute_of
 from .text import inherit_position, notes_on
 
@@ -122,7 +122,7 @@ class Materializer:
             entry, owner = block.parent.first_block, block.parent.parent
             if entry is not block:
                 block = entry
-            elif owner and owner is not self._editor.root and _is_open(self._models.of(owner)):
+            elif owner and owner is not self._editor.root and _is_open(owner, self._models):
                 block = owner.parent
             else:
                 self._pools[id(block)] = block, _Pool(block, self._has_room(block))
@@ -238,9 +238,12 @@ class Materializer:
         return op
 
 
-def _is_open(model: OpModel | None) -> bool:
-    """Whether an op's regions surely see the values around it."""
-    return model is not None and model.control is not None
+def _is_open(op: Operation, models: Models) -> bool:
+    """Whether an op's regions surely see the values around it, and run where the op does."""
+    model = models.of(op)
+    if model is None or model.keeps_body:
+        return False
+    return bool(model.control or (model.meaning and models.effects(op, model) != Effect.ANY))
 
 
 class _Pool:
