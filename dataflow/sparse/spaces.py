@@ -37,6 +37,7 @@ class SpaceTransfers:
         self._run, self._analysis, self._site = run, run.analysis, site
         self._by_formula = by_formula
         self._bound: dict[Hashable, Any] = {}
+        self._summaries: dict[Hashable, Summary | None] = {}
         self._anything = self._analysis.unknown(None)
         self._decides = self._analysis.overrides("as_constant")
         self._mixes = EVERY_OP in self._analysis.transfers and not self._analysis.is_about_bits
@@ -44,6 +45,15 @@ class SpaceTransfers:
 
     def follow(self, space: Space, inputs: Sequence[Any]) -> Summary | None:
         """`inputs` has the facts of the operands, and then of what comes out of the regions."""
+        key = (space, *inputs)
+        try:
+            if key not in self._summaries:
+                self._summaries[key] = self._follow(space, inputs)
+            return self._summaries[key]
+        except TypeError:  # A fact need not be hashable.
+            return self._follow(space, inputs)
+
+    def _follow(self, space: Space, inputs: Sequence[Any]) -> Summary | None:
         operands, trips = inputs[: len(space.operands)], 0 if space.runs else _MAX_TRIPS
         summary = summarize(space, self, operands, inner_inputs(space, inputs), trips=trips)
         if summary is None or not self._mixes:

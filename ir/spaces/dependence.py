@@ -42,7 +42,8 @@ def inner_inputs(space: Space, facts: Sequence[Any]) -> Inside:
     return lambda step, arguments: parts[id(step)]
 
 
-def dynamic_extents(space: Space) -> dict[Term, tuple[int, int]]:
+@lru_cache(maxsize=1024)
+def dynamic_extents(space: Space) -> Mapping[Term, tuple[int, int]]:
     """For each dynamic extent of an operand, the operand's position and the dimension."""
     positions = {lane: position for position, lane in enumerate(space.operands)}
     return {

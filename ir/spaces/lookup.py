@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from xdsl.dialects.builtin import (
+    ArrayAttr,
     MemRefType,
     NoneAttr,
     TensorType,
@@ -18,6 +19,7 @@ from xdsl.ir import Attribute, Block, Operation
 
 from ..adapter.nodes import blocks_of, get_property, operands_of, successors_of, type_of
 from ..algebra import Sort, SortError, select
+from ..attributes import attribute_text
 from ..errors import KildallError, describe_exception
 from ..models import Malformed, Models, OpModel
 from ..semantics import Elementwise, Lane, Layout, Structured, Unsupported
@@ -59,7 +61,12 @@ def space_by(
         traced.append(space)
         return _PARTICULAR if is_particular else space
 
-    space = models.remembered((Space, model, *outline, *map(id, named)), shared, named)
+    def by_text() -> Any:
+        """Each op has lists of its own, such as that of its indexing maps."""
+        texts = (attribute_text(x) if isinstance(x, ArrayAttr) else id(x) for x in named)
+        return models.remembered((Space, str, model, *outline, *texts), shared, named)
+
+    space = models.remembered((Space, model, *outline, *map(id, named)), by_text, named)
     if space is _PARTICULAR:
         return traced[0] if traced else _trace(op, model, models, ranks)[0]
     return space

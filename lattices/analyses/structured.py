@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from xdsl.ir import Operation, SSAValue
@@ -16,18 +17,26 @@ from ...ir.adapter.nodes import operands_of
 from ...ir.algebra import Term
 from ...ir.semantics import Unsupported
 from ...ir.spaces.dependence import dynamic_extents, inner_inputs
-from ...ir.spaces.elements import summarize, variables_of
+from ...ir.spaces.elements import Summary, summarize, variables_of
 from ...ir.spaces.extents import Extents
 from ...ir.spaces.folding import VARIES, Limits, Splats, run_small, splat_results
 from ...ir.spaces.lookup import block_at, space_of
 from ...ir.spaces.steps import Fetch, Run, Space
 from ..domains.constants import Constant
 
+_MAX_LANES = 64
+"""A constant with more is not handed whole into or out of a region."""
+
 
 def _data(fact: Any) -> Any:
     """A fact of the analysis as one of `Splats`."""
     has_bits = type(fact) is Constant and type(fact.value) in (int, tuple) and not fact.is_distinct
     return fact.value if has_bits else None if fact is None else VARIES
+
+
+def _summary(space: Space, inputs: Sequence[Any], extents: Any) -> Summary | None:
+    operands, inside = inputs[: len(space.operands)], inner_inputs(space, inputs)
+    return summarize(space, Splats(), operands, inside, extents=dict(extents))
 
 
 class SpaceFolder:
@@ -37,6 +46,7 @@ class SpaceFolder:
         self._run, self._models = run, run.graph.models
         self.graph, self.evaluate = run.graph, evaluate
         self._extents = Extents(self._models)
+        self._summary = cache(_summary)
 
     def fact(self, data: Any, value: SSAValue) -> Any:
         """The reverse of `_data`."""
@@ -72,7 +82,8 @@ class SpaceFolder:
         """A fact for each output."""
         space, inputs = nest.space, list(map(_data, facts))
         operands, extents = inputs[: len(space.operands)], self._known_extents(nest.node.op, space)
-        summary = summarize(space, Splats(), operands, inner_inputs(space, inputs), extents=extents)
+        splats = (VARIES if type(x) is tuple and len(x) > _MAX_LANES else x for x in inputs)
+        summary = self._summary(space, tuple(splats), tuple(extents.items()))
         if summary is None:
             return [TOP] * len(nest.outputs)
         given = [summary.given.get(x) if x else VARIES for x in nest.lanes[len(space.results) :]]
