@@ -22,11 +22,14 @@ if TYPE_CHECKING:
     from .editor import Editor
 
 _IDENTITY = "builtin.unrealized_conversion_cast"
+_MAX_COPIED_ELEMENTS = 1024
+"""A constant that an op updates is lowered to a global, splat or not, and a copy of that."""
 
 
 def is_rejected(value: SSAValue, constant: Literal, models: Models) -> bool:
-    """Whether a user of `value` could not take this constant in its place."""
-    use = value.first_use
+    """Whether a user of `value` could not take this constant in its place, or should not."""
+    use, layout = value.first_use, models.layout(value.type)
+    is_large = layout is not None and layout.size > _MAX_COPIED_ELEMENTS
     while use is not None:
         op = use.operation
         model = models.of(op) or models.by_name(op)
@@ -34,8 +37,18 @@ def is_rejected(value: SSAValue, constant: Literal, models: Models) -> bool:
             attribute = attribute_of(constant, models.layout(value.type), value.type)
             if _rejects(model, op, use.index, attribute):
                 return True
+        if is_large and model and _updates(op, use.index, models):
+            return True
         use = next_use(use)
     return False
+
+
+def _updates(op: Operation, position: int, models: Models) -> bool:
+    from .spaces import space_of
+    from .spaces.dependence import destinations
+
+    space = space_of(op, models)
+    return space is not None and position in destinations(space)
 
 
 def _rejects(model: OpModel, op: Operation, position: int, value: Attribute | None) -> bool:

@@ -47,11 +47,12 @@ class SpaceTransfers:
         """`inputs` has the facts of the operands, and then of what comes out of the regions."""
         key = (space, *inputs)
         try:
-            if key not in self._summaries:
-                self._summaries[key] = self._follow(space, inputs)
-            return self._summaries[key]
+            is_new = key not in self._summaries
         except TypeError:  # A fact need not be hashable.
             return self._follow(space, inputs)
+        if is_new:
+            self._summaries[key] = self._follow(space, inputs)
+        return self._summaries[key]
 
     def _follow(self, space: Space, inputs: Sequence[Any]) -> Summary | None:
         operands, trips = inputs[: len(space.operands)], 0 if space.runs else _MAX_TRIPS

@@ -55,6 +55,14 @@ def dynamic_extents(space: Space) -> Mapping[Term, tuple[int, int]]:
     }
 
 
+def destinations(space: Space) -> set[int]:
+    """The operands that the op updates a copy of."""
+    positions = {lane: position for position, lane in enumerate(space.operands)}
+    arrays = {x.array: x.whole for x in space.steps if type(x) is Unpack and x.whole in positions}
+    copies = (x for x in space.steps if type(x) is New and x.array in space.written)
+    return {positions[arrays[x.source]] for x in copies if x.source in arrays}
+
+
 @lru_cache(maxsize=1024)
 def dependence_of(space: Space) -> Dependence | None:
     """None where the op may do other than its space says."""

@@ -64,6 +64,12 @@ def test_constants(text, passes, expected):
     assert ("linalg" in result) == (expected == "?")
 
 
+def test_a_large_destination_is_still_filled_in_place():
+    text = matmul(64, 64, 64).replace("@f()", "@f(%a: tensor<64x64xi32>)")
+    result = transformed(text.replace("%a = arith", "%unused = arith"), "default")
+    assert "linalg.fill" in result and "dense<1>" not in result
+
+
 def test_the_body_of_a_named_op_stays():
     text = """func.func @f(%a: tensor<2x2xi8>, %c: tensor<2x2xi32>, %x: tensor<2xf32>) -> (tensor<2x2xi32>, tensor<2xf32>, f32) {
       %one = arith.constant 1.0 : f32
