@@ -70,7 +70,7 @@ class Propagation(ABC):
         lattice = analysis.lattice
         self.hides_top = hides_top(analysis)
         self.join = absorbing(lattice.join) if self.hides_top else lattice.join
-        self._widen = absorbing(lattice.widen) if self.hides_top else lattice.widen
+        self.widen = absorbing(lattice.widen) if self.hides_top else lattice.widen
 
     @abstractmethod
     def start(self) -> None:
@@ -137,7 +137,7 @@ class Propagation(ABC):
             total = self._total_growths[number] = self._total_growths.get(number, 0) + 1
             limit = _GROWTHS_ALONG_AN_EDGE if edge else _GROWTHS_AT_AN_OP
             if growths > limit or total > _GROWTHS_IN_ALL:
-                joined, fact = fact, self._widen(old, fact)
+                joined, fact = fact, self.widen(old, fact)
                 if fact is not joined:
                     self.widened.add(number)
             self._changes_left -= 1

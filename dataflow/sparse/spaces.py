@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _MAX_TRIPS = 64
 """A reduction with no region is followed trip by trip, if it has no more."""
+_COUNTER_ROUNDS = 8
 
 
 class SpaceTransfers:
@@ -111,11 +112,12 @@ class SpaceTransfers:
             if analysis.implies(known, counts_regularly(*terms, unsigned=False)):
                 return fact
         counter, _, increment = terms
-        for _ in range(self.rounds):
+        for _ in range(_COUNTER_ROUNDS):
             after = self.term(counter + increment, {counter: lower, increment: step})
             last, lower = lower, self.join(lower, after)
             if lower == last:
                 return lower
+            lower = self._run.widen(last, lower)
         return self.unknown(sort)
 
     def element(self, fact: Any, kind: Kind) -> Any:

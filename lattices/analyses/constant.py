@@ -205,8 +205,7 @@ class ConstantFolder:
                 return self._chosen(node, model, operands)
             is_distinct = model.meaning and any(x is not TOP and x.is_distinct for x in operands)
             has_space = type(model.meaning) is Structured and not op.regions
-            is_open = bool(operands) and operands.count(TOP) == len(operands)
-            if is_distinct or not (model.fold or (has_space and not is_open)):
+            if is_distinct or not (model.fold or has_space):
                 return TOP
         elif formula := semantics.formula:
             if formula.primitive == "select":

@@ -87,7 +87,9 @@ class SpaceFolder:
         if summary is None:
             return [TOP] * len(nest.outputs)
         given = [summary.given.get(x) if x else VARIES for x in nest.lanes[len(space.results) :]]
-        results = self._computed(nest, operands, extents) or summary.results
+        results = summary.results
+        if None not in results:
+            results = self._computed(nest, operands, extents) or results
         return [
             self.fact(x, y.value) for x, y in zip([*results, *given], nest.outputs, strict=True)
         ]
@@ -98,10 +100,8 @@ class SpaceFolder:
         if not space.results or any(operands[at] is VARIES for at in nest.read):
             return None
         try:
-            bodies = _Bodies(self, nest)
-            return run_small(space, operands, bodies) or splat_results(
-                space, operands, bodies.on_splats, extents=extents
-            )
+            splats = splat_results(space, operands, _Bodies(self, nest).on_splats, extents=extents)
+            return splats or run_small(space, operands, _Bodies(self, nest))
         except Unsupported:
             return None
 
@@ -115,6 +115,11 @@ class _Bodies(Limits):
         self._graph, self._evaluate = folder.graph, folder.evaluate
         self._facts: dict[int, Any] = {}
         self._regions = {step.path: self._straight(step) for step in nest.space.runs}
+        self._size = 1 + sum(len(segment.nodes) for segment, _ in self._regions.values())
+
+    def spend(self, steps: int) -> None:
+        """A space pays for its points before it starts, so one that is too large costs nothing."""
+        super().spend(steps * self._size)
 
     def _straight(self, step: Run) -> tuple[Segment, Node]:
         graph = self._graph
@@ -129,7 +134,6 @@ class _Bodies(Limits):
 
     def region(self, step: Run, arguments: Sequence[Any], ambient: Sequence[Any]) -> list[Any]:
         (segment, end), facts, folder = self._regions[step.path], self._facts, self._folder
-        self.spend(len(segment.nodes))
         given = dict(zip(step.ambient, ambient, strict=False))
         for number, data, value in zip(segment.parameters, arguments, segment.values, strict=True):
             facts[number] = folder.fact(data, value) or TOP
@@ -151,5 +155,6 @@ class _Bodies(Limits):
 
     def on_splats(self, step: Run | Fetch, arguments: Sequence[Any]) -> Sequence[Any]:
         if isinstance(step, Run):
+            self.spend(1)
             return self.region(step, arguments, ())
         return [_data(self._fact(self._graph.value_numbers[id(step.value)]))]
