@@ -382,7 +382,7 @@ def test_a_shape_becomes_a_constant_only_where_it_fits(how):
         resize("NEAREST_NEIGHBOR", "1x2x2x1xi8", "1x2x2x1xi8", [3, 2, 3, 2], [0, 0], [0, 0]),
         resize("NEAREST_NEIGHBOR", "1x?2x?2x1xi8", "1x?x?x1xi8", [0, 2, 3, 2], [0, 0], [0, 0]),
     ]
-    texts = [optimized(computed(each, how), ["sccp"] * 3) for each in (*fitting, *misfits)]
+    texts = [optimized(computed(each, how)) for each in (*fitting, *misfits)]
     assert not any(how.split()[0] in text for text in texts[: len(fitting)])
     mlir_opt("\n// -----\n".join(texts), "--split-input-file")
 
