@@ -127,7 +127,14 @@ class ConstantFolder:
         model = node.model
         if model is None:
             return TOP
-        if node.op.regions and model.meaning:
+        if type(model.meaning) is Elementwise:
+            numbers = node.operands
+            if model.operands == 2 and numbers[0] != numbers[1]:
+                if (result := self._binary(node, model, *operands)) is not None:
+                    return result
+            elif 0 < operands.count(TOP) == model.operands == len(set(numbers)):
+                return TOP
+        elif model.meaning and node.op.regions:
             return TOP
         if model.part is None and PARTIAL.isdisjoint(map(type, operands)):
             return self._of_wholes(node, model, operands)
@@ -166,13 +173,6 @@ class ConstantFolder:
             if model.fold:
                 return self._folded(node, model, operands)
             return self._described(node, model) if model.action and node.results[1:] else TOP
-        numbers, is_elementwise = node.operands, type(model.meaning) is Elementwise
-        if model.operands == 2 and numbers[0] != numbers[1] and is_elementwise:
-            result = self._binary(node, model, *operands)
-            if result is not None:
-                return result
-        elif 0 < operands.count(TOP) == model.operands == len(set(numbers)) and is_elementwise:
-            return TOP
         return self._folded(node, model, operands)
 
     def _binary(self, node: Node, model: OpModel, x: Any, y: Any) -> Any:
@@ -181,10 +181,11 @@ class ConstantFolder:
             other = y if x is TOP else x
             if other is TOP:
                 return TOP
-            is_plain = type(other.value) is int
-            return (
-                TOP if is_plain and other.value not in notable_values(other.layout.sort) else None
-            )
+            if type(other) is not Constant or type(other.value) is not int or not other.layout:
+                return None
+            return None if other.value in notable_values(other.layout.sort) else TOP
+        if type(x) is not Constant or type(y) is not Constant:
+            return None
         if type(x.value) is not int or type(y.value) is not int or len(node.results) != 1:
             return None
         semantics = node.semantics(self._models)
