@@ -11,7 +11,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ..memory import ADDRESS, locator
 from ..models import Copy, CopyBytes, Expression, FillBytes, Load, Store
-from ..semantics import UndefinedBehaviour, Unsupported
+from ..semantics import MAX_LANES, UndefinedBehaviour, Unsupported
 from .allocating import element_codec, is_bare
 from .codecs import Codec
 from .expressions import reader, traced
@@ -19,7 +19,7 @@ from .machine import Compute, Machine, Values
 from .memory import Pointer, filled_with, refuse_indices, require_certain, usable
 from .store import Allocation
 
-_BYTES_A_STEP = 4
+_CELLS_A_STEP = 4
 
 
 def index_reader(
@@ -82,9 +82,8 @@ def _place(
 
 
 def _charged(machine: Machine, op: Operation, codec: Codec) -> Codec:
-    """An op's cost counts lanes, which a composite that holds pointers does not have."""
-    if codec.layout is None:
-        machine.instruction(op).cost += codec.stored // (8 * _BYTES_A_STEP)
+    instruction = machine.instruction(op)
+    instruction.cost = max(instruction.cost, min(codec.weight, MAX_LANES) // _CELLS_A_STEP)
     return codec
 
 
@@ -106,7 +105,7 @@ def decode_store(machine: Machine, op: Operation, action: Store) -> Compute:
 
 
 def _checked_addresses(machine: Machine, buffer: Pointer, *, writing: bool) -> list[int]:
-    machine.spend(buffer.size * max(buffer.element.lanes, 1))
+    machine.spend(buffer.size * buffer.element.weight)
     addresses = list(buffer.addresses())
     if addresses:
         buffer.allocation.check(max(addresses), buffer.element.stored, writing=writing)
@@ -170,7 +169,7 @@ def decode_copy_bytes(machine: Machine, op: Operation, action: CopyBytes) -> Com
             target, address = _bytes(machine, values[id(action.target)], length, writing=True)
             if source is target and not action.may_overlap and 0 < abs(start - address) < length:
                 raise UndefinedBehaviour("the source and the target of the copy overlap")
-            machine.spend(length // _BYTES_A_STEP)
+            machine.spend(length // _CELLS_A_STEP)
             target.copy_from(source, start, address, length)
         return ()
 
@@ -188,7 +187,7 @@ def decode_fill_bytes(machine: Machine, op: Operation, action: FillBytes) -> Com
                 target.forget()
                 target.initial = filled_with(codec, lambda position: byte)
                 return ()
-            machine.spend(length // _BYTES_A_STEP)
+            machine.spend(length // _CELLS_A_STEP)
             for address in range(start, start + length):
                 codec.store(target, address, byte)
         return ()

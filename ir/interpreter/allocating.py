@@ -197,7 +197,13 @@ def _run_initialiser(machine: Machine, region: Region, type: Attribute) -> Any:
     """It runs when the global is first read, so it may name any global, even its own."""
     models, block = machine.models, region.first_block
     *ops, last = (ops_of(block) if block else ()) or (None,)
-    if last is None or last.operand_types != (type,) or successors_of(last):
+    if (
+        not block
+        or block.args
+        or last is None
+        or last.operand_types != (type,)
+        or successors_of(last)
+    ):
         raise Unsupported("a global whose initial contents are not known")
     waiting, machine.values = machine.values, {}
     try:

@@ -17,6 +17,8 @@ from ..semantics import MAX_LANES, Unsupported
 from .representation import UNWRITTEN, Format, address_format, number_format, packed_format
 from .store import Allocation, Cell
 
+_BYTES_A_SCALAR = 64
+
 
 class Composite(tuple[Any, ...]):
     """The members of a value whose type has no layout, such as a struct that holds a pointer.
@@ -77,6 +79,11 @@ class Codec:
 
         return agreed(self.layouts, offsets) is not None
 
+    @cached_property
+    def weight(self) -> int:
+        """How much work an access is, in scalars."""
+        return 1 + self.stored // _BYTES_A_SCALAR
+
     def load(self, allocation: Allocation, address: int) -> Any:
         return allocation.read(address, self.format)
 
@@ -127,7 +134,7 @@ class _Aggregate(Codec):
     @cached_property
     def _parts(self) -> Sequence[tuple[Codec, int, int]]:
         count = len(self._placement.members) or self._placement.length
-        if count < 0 or max(count, self.lanes, self.stored // 64) > MAX_LANES:
+        if count < 0 or self.weight > MAX_LANES:
             raise Unsupported(f"more than {MAX_LANES} elements")
         return list(map(self._member, range(count)))
 
@@ -143,6 +150,11 @@ class _Aggregate(Codec):
         """The format and the offset of each lane, if they are its members."""
         is_flat = self.layout and all(x.layout and x.layout.is_scalar for x in self._members)
         return [(member.format, offset) for member, offset, _ in self._parts] if is_flat else None
+
+    @cached_property
+    def weight(self) -> int:
+        inner = sum(member.weight for member in self._members) * max(self._placement.length, 1)
+        return max(inner, Codec.weight.func(self))
 
     @cached_property
     def is_certain(self) -> bool:

@@ -35,9 +35,9 @@ def _row_major(rank: int) -> Callable[..., tuple[int, ...]]:
     return compile_terms(sizes, Descriptor.row_major(sizes).strides)
 
 
-def row_major(base: int, shape: Sequence[int], offset: int = 0) -> tuple[int, ...]:
+def row_major(base: int, shape: Sequence[int]) -> tuple[int, ...]:
     """The `terms` of a pointer."""
-    return (base, offset, *shape, *_row_major(len(shape))(*shape))
+    return (base, 0, *shape, *_row_major(len(shape))(*shape))
 
 
 class Pointer:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ..algebra import Sort, floats
+from ..algebra import Sort, floats, int_sort
 from ..semantics import Unsupported, layout_of
 
 if TYPE_CHECKING:
@@ -109,7 +110,7 @@ def address_format(size: int, orders: Sequence[bool]) -> Format:
     return _Address(size, 0, orders)
 
 
-UNWRITTEN = Format(1)
+UNWRITTEN = _Number(1, (), int_sort(8))
 """A byte that holds some value, which is not poison. Zero is as good as any."""
 
 Byte: TypeAlias = tuple[Format, Any, int]
@@ -133,11 +134,20 @@ def assemble(format: Format, parts: Sequence[Byte], addresses: Addresses) -> Any
 
 
 def _in_order(format: Format, parts: Sequence[Byte], is_big: bool, addresses: Addresses) -> Any:
-    bits = poison = 0
-    for stored, value, index in parts if is_big else reversed(parts):
-        whole, mask = (0, 0) if stored is UNWRITTEN else stored.encode(value, is_big, addresses)
-        shift = 8 * (stored.size - 1 - index if is_big else index)
-        # The last byte keeps what is above it, for a layout whose bytes are wider than usual.
-        byte = whole >> shift if stored.size == format.size == 1 else whole >> shift & 0xFF
-        bits, poison = bits << 8 | byte, poison << 8 | mask >> shift & 0xFF
-    return format.decode(bits, poison, is_big, addresses)
+    if format.size == parts[0][0].size == 1:
+        # Nothing is cut, so this also serves a layout whose bytes have more than eight bits.
+        stored, value, _ = parts[0]
+        return format.decode(*stored.encode(value, is_big, addresses), is_big, addresses)
+    order = "big" if is_big else "little"
+    bits, poison = bytearray(), bytearray()
+    for _, run in groupby(parts, lambda part: (part[0], id(part[1]))):
+        (stored, value, _), *_ = group = list(run)
+        ones = (1 << 8 * stored.size) - 1
+        for taken, whole in zip(
+            (bits, poison), stored.encode(value, is_big, addresses), strict=True
+        ):
+            encoded = (whole & ones).to_bytes(stored.size, order)
+            taken += bytes(encoded[index] for _, _, index in group)
+    return format.decode(
+        int.from_bytes(bits, order), int.from_bytes(poison, order), is_big, addresses
+    )

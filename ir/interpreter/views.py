@@ -19,6 +19,8 @@ from .expressions import reader
 from .machine import Compute, Machine, Values
 from .memory import PAGE, Pointer, known_buffer, require_certain, row_major, usable
 
+_OTHER_SPACE = "an address in a space where null may be any number"
+
 
 def decode_view(machine: Machine, op: Operation, action: View) -> Compute:
     models, key, layouts = machine.models, id(action.buffer), machine.layouts(op)
@@ -39,6 +41,8 @@ def decode_view(machine: Machine, op: Operation, action: View) -> Compute:
         return _agreeing(formulas), 2 + 2 * traces[0].rank
 
     def of_number(number: int, values: Values) -> Sequence[Any]:
+        if machine.folding and action.buffer.type != op.results[0].type:
+            raise Unsupported(_OTHER_SPACE)
         address = mapping(2)[0](ADDRESS.mask if number else 0, number, 0, *read(values))[0]
         return (address and machine.addresses.pointer_to(address),)
 
@@ -141,6 +145,8 @@ def decode_from_integer(machine: Machine, op: Operation, action: FromInteger) ->
 def decode_comparison(machine: Machine, op: Operation, formula: Formula) -> Compute:
     """For an op that compares two pointers as `formula` does their addresses."""
     read, number_of = reader(operands_of(op)), machine.addresses.number_of
+    if machine.folding and machine.models.is_shared(op.operand_types[0]):
+        raise Unsupported(_OTHER_SPACE)
     width = min(8 * machine.codec(op, op.operand_types[0]).stored, ADDRESS.width)
 
     def compute(values: Values) -> Sequence[Any]:

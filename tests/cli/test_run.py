@@ -94,6 +94,10 @@ def test_those_are_the_formats_of_mlir_runner():
         ("memref<?xi8>", "[]", "(  )"),
         ("memref<2xi8>", "7", "( 7, 7 )"),
         ("memref<i8>", "7", "7"),
+        ("memref<2xi8, strided<[-2], offset: 1>>", "[1,2]", "( 1, 2 )"),
+        ("memref<?x?xi8, strided<[1, ?], offset: ?>>", "[[1,2],[3,4]]", "( ( 1, 2 ), ( 3, 4 ) )"),
+        ("memref<*xi8>", "[[1],[2]]", "( ( 1 ), ( 2 ) )"),
+        ("!spirv.ptr<!spirv.array<2 x i8, stride=4>, Function>", "[1,2]", "( 1, 2 )"),
     ],
 )
 def test_arguments_and_results(run, type, word, shown):

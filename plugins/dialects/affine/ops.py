@@ -31,6 +31,7 @@ from ....ir.models import (
 from ....ir.semantics import Elementwise, Scope, Structured
 from ..common.control_flow import counted_step, if_jumps, leave_by, loop_counter, single_blocks
 from ..common.families import effects_only
+from ..common.hints import prefetch
 from ..common.indices import rejects_in_division
 from ..common.shaped import index_count_error
 from ..common.value_edits import DROPS_VALUES
@@ -204,6 +205,7 @@ _OPS = [
         ),
     ),
     *_ops("parallel", meaning=Structured(parallel), edits=edits.PARALLEL),
+    prefetch("affine.prefetch"),
     *_ops("vector_load", effects=Effect.READ),
     *_ops("vector_store", effects=Effect.WRITE),
 ]

@@ -1,11 +1,12 @@
-"""The gpu dialect: launches, and the ops whose effects TableGen understates."""
+"""The gpu dialect: launches, buffers, and the ops whose effects TableGen understates."""
 
 from ....ir.models import Dialect
 from ..common.families import convergent
-from . import launch
+from . import buffers, launch
 
 _OPS = [
     *launch.OPS,
+    *buffers.OPS,
     *convergent("gpu", "rotate shuffle subgroup_broadcast"),
     *convergent("gpu", "subgroup_mma_compute subgroup_mma_load_matrix"),
 ]

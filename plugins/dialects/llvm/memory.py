@@ -32,6 +32,7 @@ from ....ir.models import (
 )
 from ....ir.symbols import visibility_of
 from ..common.families import effects_only, is_set, total
+from ..common.hints import assumption, prefetch
 from ..common.linkage import has_final_linkage, has_local_linkage
 from .addresses import address_space, element_pointer
 from .pieces import ALLOCA
@@ -129,6 +130,8 @@ OPS = [
         action=lambda op: Store(op.operands[0], op.operands[1]) if _is_ordinary(op) else None,
     ),
     *_ops("mlir.global", effects=Effect.ANY, action=_global),
+    prefetch("llvm.intr.prefetch"),
+    assumption("llvm.intr.assume"),
 ]
 
 _MOVES = _if_ordinary(Effect.READ | Effect.WRITE)

@@ -34,6 +34,7 @@ from ....ir.models import (
 )
 from ..common.control_flow import enter_first_region, leave_by, single_blocks
 from ..common.families import effects_only, total, total_if_static
+from ..common.hints import prefetch
 from ..common.indices import rejects_negative
 from ..common.shaped import (
     forgets_extents,
@@ -136,6 +137,7 @@ _OPS = [
         resume=leave_by("memref.alloca_scope.return"),
     ),
     OpModel("memref.alloca_scope.return", yields=True),
+    prefetch("memref.prefetch"),
     *_ops("atomic_rmw", effects=Effect.ANY),
 ]
 
