@@ -13,7 +13,7 @@ from xdsl.ir import Operation
 from ...ir.adapter.nodes import dialect_of, operands_of
 from ...ir.algebra import FALSE
 from ...ir.memory.cells import cell_action
-from ...ir.models import Effect, Models, OpModel
+from ...ir.models import Allocate, Effect, Free, Models, OpModel
 from ...ir.semantics import Formula
 
 
@@ -39,7 +39,7 @@ class ProvableModels(Models):
 
     def _provable(self, op: Operation, model: OpModel) -> OpModel:
         full = self._full
-        if model.action and cell_action(full, op) is None:
+        if model.action and not self._can_follow(op, model):
             model = replace(model, action=None)
         if model.ambient:
             model = replace(model, ambient=None)
@@ -53,6 +53,12 @@ class ProvableModels(Models):
             elif semantics or not self._may_be_unknown(op, model, effects):
                 return model
         return replace(model, meaning=None, part=None, effects=effects, speculatable=is_total)
+
+    def _can_follow(self, op: Operation, model: OpModel) -> bool:
+        """An open dialect's allocator stays an event, so that no other may stand in for it."""
+        action, dialect = cell_action(self._full, op), self.dialects.get(dialect_of(model.name))
+        is_open = dialect is not None and dialect.is_open
+        return action is not None and not (is_open and isinstance(action, Allocate | Free))
 
     def _may_be_unknown(self, op: Operation, model: OpModel, effects: Effect) -> bool:
         """Otherwise the meaning is kept, to tell the user what it lacks."""

@@ -60,7 +60,8 @@ SLICE = f"%column = memref.subview %table[0, 1] [2, 1] [1, 1] : memref<2x3xi32> 
 
 
 def gep(name, base, indices, type="i8", flags=""):
-    return f"%{name} = llvm.getelementptr {flags} %{base}[{indices}] : (!llvm.ptr) -> !llvm.ptr, {type}"
+    signature = f"(!llvm.ptr) -> !llvm.ptr, {type}"
+    return f"%{name} = llvm.getelementptr {flags} %{base}[{indices}] : {signature}"
 
 
 def load(name, pointer, type):
@@ -363,38 +364,38 @@ def test_a_vast_object_costs_only_what_is_touched():
         result("i8", [*lines, move("b", "a", 1 << 33)])
 
 
-SIZES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "vector<3xi16>": 6, "vector<16xi1>": 2}
+NUMBERS = ("i8", "i16", "i32", "i64")
+MOVED = (*NUMBERS, "i24", "f32", "vector<3xi16>", "vector<16xi1>", "!llvm.struct<packed (i8, i32)>")
+
+
+def unaligned(access):
+    return access.replace(" :", " {alignment = 1} :")
 
 
 def punning(seed):
     """Unaligned stores, fills and moves over one another, and loads across them."""
     rng, lines = random.Random(seed), [fill("p", 32)]
-    for step in range(30):
-        type = rng.choice(list(SIZES))
+    for step in range(40):
+        type, moved = rng.choice(NUMBERS), rng.choice(MOVED)
         at, other, value = f"a{step}", f"b{step}", f"v{step}"
         lines += [gep(at, "p", rng.randrange(24)), gep(other, "p", rng.randrange(24))]
-        loaded = load(value, at, type).replace(" :", " {alignment = 1} :")
-        number = f"%{value} = arith.constant {rng.getrandbits(8 * SIZES[type] - 1)} : {type}"
-        stored = store(value, other, type).replace(" :", " {alignment = 1} :")
+        number = f"%{value} = arith.constant {rng.getrandbits(int(type[1:]) - 1)} : {type}"
+        shown = [unaligned(load(value, at, type)), f"vector.print %{value} : {type}"]
         lines += rng.choice(
             [
-                [loaded, f"vector.print %{value} : {type}"],
-                [loaded if "vector" in type else number, stored],
-                [loaded if "vector" in type else number, stored],
+                *(shown, shown),
+                [number, unaligned(store(value, at, type))],
+                [unaligned(load(value, at, moved)), unaligned(store(value, other, moved))],
                 [move(at, other, rng.randrange(9), "memmove")],
                 [fill(at, rng.randrange(4))],
             ]
         )
-    lines += [load("all", "p", "vector<8xi32>").replace(" :", " {alignment = 1} :")]
-    return "\n".join([f"func.func @f{seed}() {{", PRELUDE, *lines, PRINT_ALL])
-
-
-PRINT_ALL = "vector.print %all : vector<8xi32>\nreturn\n}\n"
+    return "\n".join([f"func.func @f{seed}() {{", PRELUDE, *lines, "return\n}\n"])
 
 
 @needs_llvm
 def test_reads_at_other_types_agree_with_compiled_code():
-    seeds = range(15)
+    seeds = range(10)
     calls = "".join(f"func.call @f{seed}() : () -> ()\n" for seed in seeds)
     text = f"{GLOBALS}{''.join(map(punning, seeds))}func.func @main() {{{calls}return\n}}"
     interpreter = Interpreter(MODELS)
