@@ -13,10 +13,11 @@ from xdsl.ir import Attribute
 from ..algebra import compile_terms
 from ..memory import ADDRESS, Descriptor, locator
 from ..semantics import Data, UndefinedBehaviour, Unsupported
+from ..spaces.values import Tensor
 from .codecs import Codec
 from .store import Allocation, Initial
 
-Value: TypeAlias = "Data | Pointer | Attribute"
+Value: TypeAlias = "Data | Tensor | Pointer | Attribute"
 """What an SSA value holds. A constant of a type with no layout, such as a function, is its
 attribute, and a pointer into no object is its address. None is poison, whatever the type."""
 

@@ -51,7 +51,8 @@ def decode_view(machine: Machine, op: Operation, action: View) -> Compute:
         if type(source) is not Pointer:
             if is_address and isinstance(source, int) and not has_sizes:
                 return of_number(source, values)
-            return known_buffer(source) or poison
+            known_buffer(source)
+            return poison
         allocation, terms = source.allocation, (source.address, 0) if is_address else source.terms
         run, count = mapping(len(terms))
         found = run(min(allocation.size, ADDRESS.mask), *terms, *read(values))
@@ -166,7 +167,7 @@ def decode_comparison(machine: Machine, op: Operation, formula: Formula) -> Comp
 def _certain_order(formula: Formula, *pointers: Any) -> Sequence[int]:
     """Numbers that compare as the pointers would, wherever their objects were."""
     objects = {x.allocation for x in pointers if type(x) is Pointer}
-    numbers = [
+    numbers: list[Any] = [
         PAGE + x.address if type(x) is Pointer and x.address <= x.allocation.size else x
         for x in pointers
     ]
