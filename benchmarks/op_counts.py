@@ -7,7 +7,6 @@ out of the sums.
 """
 
 import argparse
-import re
 import sys
 from pathlib import Path
 
@@ -18,7 +17,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from support import mlir_opt
 from support.generator.differential import program_of
-from support.llvm import _EARLY_LOWERINGS, _LOWERING
+from support.llvm import lowered
 
 PEER = ("-sroa", "-mem2reg", "-sccp", "-canonicalize", "-cse", "-sccp", "-canonicalize", "-cse")
 GENERIC = "--mlir-print-op-generic"
@@ -48,14 +47,6 @@ def measure(text):
     return counts, not optimize(ours, "default", registry=REGISTRY)
 
 
-def lowered(text):
-    """`text` in the llvm dialect, as the tests lower it to run it."""
-    for pattern, *passes in _EARLY_LOWERINGS:
-        if re.search(pattern, text):
-            text = mlir_opt(text, *passes, GENERIC)
-    return mlir_opt(text, *_LOWERING, GENERIC)
-
-
 def programs_under(paths):
     if not paths:
         yield from ((f"seed {seed}", program_of(seed)) for seed in range(100))
@@ -77,7 +68,7 @@ def main():
     print("| Program | Before | `default` | mlir-opt |\n| --- | ---: | ---: | ---: |")
     for name, text in programs_under(arguments.paths):
         try:
-            given = lowered(text) if arguments.lower else text
+            given = lowered(text, GENERIC) if arguments.lower else text
         except AssertionError:
             print(f"| {name} | does not lower | | |", flush=True)
             continue

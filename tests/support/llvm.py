@@ -67,12 +67,12 @@ def mlir_opt(text, *flags):
     return _run("mlir-opt", text, "--allow-unregistered-dialect", *flags)
 
 
-def lowered(text):
+def lowered(text, *flags):
     """`text` in the llvm dialect."""
     for pattern, *passes in _EARLY_LOWERINGS:
         if re.search(pattern, text):
             text = mlir_opt(text, *passes, "--mlir-print-op-generic")
-    return mlir_opt(text, *_LOWERING)
+    return mlir_opt(text, *_LOWERING, *flags)
 
 
 def run_mlir(text, *, timeout=120):
