@@ -57,6 +57,9 @@ class Relay:
         self.node = node
         self.inputs = [Input(number, node) for number in node.operands]
         self.outputs: list[Output] = []
+        following = node.segment.following if node.op.regions else None
+        self.last_step = following.start - 1 if following else node.step
+        """That of its regions. It waits for all of them, or each would cost it a visit."""
         self.edges: list[Edge] = []
         """The opaque edges to whose targets it gives every parameter."""
 
@@ -133,7 +136,7 @@ class Conversion(Relay):
             return len(self.inputs) - 1
 
         for reader, (jumps, choice) in controls:
-            unused = dict.fromkeys(operands_of(reader.op))
+            unused: dict[Any, None] = dict.fromkeys(operands_of(reader.op))
             for target, values in jumps:
                 block = target.first_block if isinstance(target, Region) else target
                 edges = _ways(node, block)
@@ -143,7 +146,7 @@ class Conversion(Relay):
                     passed = None if isinstance(value, Computed) else value
                     self._passed.append(passed)
                     origins.append([(read(passed, reader), True)] if passed else [])
-                    unused.pop(passed, None)  # pyright: ignore[reportArgumentType]
+                    unused.pop(passed, None)
             steering.update(read(x, reader) for x in (*unused, *(choice.inputs if choice else ())))
         self._links = Links(origins, frozenset(steering))
 

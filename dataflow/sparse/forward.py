@@ -98,6 +98,8 @@ class ForwardPropagation(Propagation):
         self._relays: dict[int, Relay | None] = {x.step: None for x in relays.ambient}
         """By step. An op whose result the nest around it defines has None."""
         self._relays.update(relays.by_step)
+        self._closing = {x.last_step: step for step, x in relays.by_step.items()}
+        """For the last step of each relay, its first."""
         self._relayed = {edge.number for x in relays.by_step.values() for edge in x.edges}
         self._waiting: list[int] = []
         """Values that a step needed, or should have defined, while they had no fact."""
@@ -130,6 +132,10 @@ class ForwardPropagation(Propagation):
             return
         if step == found.start:
             self._evaluate(found.nodes)
+        elif step in self._closing:
+            self.schedule(self._closing[step])
+            if not self._swept[step]:
+                return
         self.step = found.end
         self._swept[found.end] = True
         self._leave(found)
@@ -171,7 +177,7 @@ class ForwardPropagation(Propagation):
         if any(self.facts[number] is None for number in node.operands):
             self._await(node.operands, node.step)
             return ()
-        inputs = [self.subscribe(number, self, node.step) for number, _ in relay.inputs]
+        inputs = [self.subscribe(number, self, relay.last_step) for number, _ in relay.inputs]
         if isinstance(relay, Nest):
             return zip(relay.outputs, self._evaluator.of_nest(relay, inputs), strict=True)
         assert isinstance(relay, Conversion)
@@ -297,7 +303,7 @@ class ForwardPropagation(Propagation):
             return False
         subscribed = (step for run, step in self.readers.get(number, ()) if run is self)
         for step in (*self.graph.users[number], *subscribed):
-            self._loose[step] = True
+            self._loose[step] = self._loose[self._closing.get(step, step)] = True
         return True
 
     def recompute(self) -> bool:

@@ -27,7 +27,7 @@ _COUNTER_ROUNDS = 8
 class SpaceTransfers:
     """The `Domain` of an analysis. Ops may share one, unless the analysis reads their sites."""
 
-    rounds = 3
+    rounds: float = 3
 
     def __init__(
         self,

@@ -287,7 +287,7 @@ class TransferEvaluator:
         self, op: Operation, describe: Callable[[Operation], range | None], site: Site
     ) -> _Transfer | None:
         """The op's result is like the counter of a loop over its range."""
-        layout, values = op.results and self._models.layout(op.results[0].type), None
+        layout, values = self._models.layout(op.results[0].type), None
         with suppress(Malformed):
             values = describe(op)
         if not values or not layout or len(op.results) > 1 or layout.sort.is_float:

@@ -56,8 +56,9 @@ class Extents:
         shape = kind_of(models, tensor.type).shape
         if shape is not None and shape[at] >= 0:
             return constant(shape[at], models.index_sort), {}
-        space = isinstance(tensor, OpResult) and shape and space_of(tensor.op, models)
-        if not space or not isinstance(tensor, OpResult):
+        if not shape or not isinstance(tensor, OpResult):
+            return None
+        if (space := space_of(tensor.op, models)) is None:
             return None
         whole, operands = space.results[tensor.index], operands_of(tensor.op)
         packs = [step for step in space.steps if type(step) is Pack and step.whole == whole]

@@ -12,7 +12,7 @@ from ..models import Models
 from ..models.literals import Literal
 from ..semantics import Formula, UndefinedBehaviour, Unknown, Unsupported
 from .elements import Inside, summarize, variables_of
-from .execution import compiled
+from .execution import Threads, compiled
 from .lookup import space_of
 from .steps import WHOLE, Dimension, Kind, Run, Space
 from .values import UNWRITTEN, Tensor
@@ -79,8 +79,10 @@ def run_small(space: Space, operands: Sequence[Any], host: Limits) -> Sequence[A
             return None
         running, yields = compiled(space, folding=True)(host, *given), None
         while True:
-            step, arguments, ambient = running.send(yields)  # pyright: ignore[reportArgumentType]
-            yields = host.region(step, arguments, ambient)
+            pause = running.send(yields)  # pyright: ignore[reportArgumentType]
+            if isinstance(pause, Threads):
+                return None
+            yields = host.region(*pause)
             if any(x is VARIES for x in yields):
                 return None
     except StopIteration as stop:
@@ -121,7 +123,7 @@ class Limits:
 class Splats:
     """A fact is a constant's `Data`, or `VARIES`. That for an array's elements is their bits."""
 
-    rounds = 3
+    rounds: float = 3
 
     def unknown(self, sort: Sort) -> Any:
         return VARIES

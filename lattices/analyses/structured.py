@@ -76,7 +76,7 @@ class SpaceFolder:
             return None
         extents = self._known_extents(node.op, space)
         results = splat_results(space, list(map(_data, operands)), extents=extents)
-        return results and list(map(self.fact, results, node.op.results))
+        return list(map(self.fact, results, node.op.results)) if results else None
 
     def of_nest(self, nest: Nest, facts: Sequence[Any]) -> list[Any]:
         """A fact for each output."""

@@ -119,6 +119,21 @@ def test_the_kit_looks_into_dynamic_tensors():
         check_execution(Zero(), "func.func @f(%t: tensor<?xi32>) { return }")
 
 
+def test_a_nest_waits_for_all_its_regions(monkeypatch):
+    count, calls = 30, []
+    types, each = (", ".join([x] * count) for x in ("index", "%n"))
+    region = "{ ^bb0(%a: index, %b: index): %c = arith.addi %a, %b : index\n scf.reduce.return %c : index }"
+    text = f"""func.func @f(%n: index) {{
+      %r:{count} = scf.parallel (%i) = (%n) to (%n) step (%n) init ({each}) -> ({types}) {{
+        scf.reduce({each} : {types}) {", ".join([region] * count)}
+      }}
+      return
+    }}"""
+    monkeypatch.setattr(Marked, "counter", lambda *_, site: calls.append(site) or NO)
+    analyze(parse(text), Marked())
+    assert 0 < len(calls) < 5
+
+
 class Box:
     @hookimpl
     def kildall_dialects(self):
