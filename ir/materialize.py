@@ -29,6 +29,8 @@ from .attributes.numbering import Numbering
 from .editor import Editor
 from .models import Effect, Models, OpModel
 from .models.literals import Literal, attribute_of
+from .operands import is_rejected
+from .pins import Pins
 from .text import inherit_position, notes_on
 
 
@@ -52,6 +54,15 @@ class Materializer:
         self._pools: dict[int, tuple[Block, _Pool]] = {}
         self._used: dict[int, frozenset[str]] = {}
         self._number = Numbering().number
+        self.pins = Pins(editor.root, editor.models)
+
+    def stand_in(
+        self, value: SSAValue, literal: Literal, dialects: frozenset[str], *, near: Operation
+    ) -> SSAValue | None:
+        """The constant to replace `value` by, or None if its users need it as it is."""
+        if is_rejected(value, literal, self._models) or self.pins.is_kept(value):
+            return None
+        return self.value(literal, value.type, dialects, near=near)
 
     def value(
         self, literal: Literal, type: Attribute, dialects: frozenset[str], *, near: Operation

@@ -140,6 +140,7 @@ class _Run:
     ) -> None:
         editor, revision, unsafe = self.editor, self.editor.revision, self.survey.unsafe
         dead, model_of = DeadOps(self.models), self.models.of
+        is_kept = self.materializer.pins.is_kept
         while (op := worklist.pop()) is not None:
             if op is editor.root:
                 continue
@@ -148,6 +149,8 @@ class _Run:
                 editor.erase(op)
                 continue
             before, model = revision.count, model_of(op)
+            if model is not None and model.meaning and any(map(is_kept, op.results)):
+                continue
             if model is not None and (model.meaning or model.constant or model.fold):
                 folder.fold(op, model)
             if revision.count == before and not (unsafe and op in unsafe):

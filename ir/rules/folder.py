@@ -12,7 +12,6 @@ from ..folding import VARIES, fold_op
 from ..materialize import Materializer, origin_of
 from ..models import OpModel
 from ..models.literals import Literal
-from ..operands import is_rejected
 from ..semantics import Structured
 
 
@@ -48,9 +47,8 @@ class Folder(Listener):
         dialects, _ = origin_of(model, self._models)
         pairs: list[tuple[SSAValue, SSAValue]] = []
         for result, literal in zip(op.results, results, strict=True):
-            is_wanted = literal is not None and result.first_use is not None
-            if is_wanted and not is_rejected(result, literal, self._models):
-                new = self._materializer.value(literal, result.type, dialects, near=op)
+            if literal is not None and result.first_use is not None:
+                new = self._materializer.stand_in(result, literal, dialects, near=op)
                 pairs += [] if new is None else [(result, new)]
         if pairs and len(pairs) == len(results) and not self._models.effects(op, model):
             self._editor.replace(op, [new for _, new in pairs])

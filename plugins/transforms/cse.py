@@ -8,6 +8,7 @@ from functools import cached_property
 from ...dataflow.graph.flow import Node
 from ...dataflow.graph.scopes import is_dispatch, region_op_after
 from ...ir.editor import Editor
+from ...ir.pins import Pins
 from ...lattices.analyses.memory.aliases import Aliases, Aliasing
 from ...lattices.analyses.memory.writes import Writes
 from ..host.workspace import Workspace, transform
@@ -24,7 +25,7 @@ def cse(work: Workspace) -> None:
 class _Sweep:
     def __init__(self, editor: Editor, aliases: Aliases) -> None:
         self.aliases, self.scopes, self.purities = aliases, aliases.scopes, aliases.purities
-        self.merges = Merges(editor)
+        self.merges, self.pins = Merges(editor), Pins(editor.root, editor.models)
         self.available: dict[Hashable, list[Node]] = {}
         """For each key the ops seen so far, each enclosing the next."""
         self.unread: dict[Hashable, Node | None] = {}
@@ -63,7 +64,7 @@ class _Sweep:
         )
 
     def visit(self, node: Node, kept_before: int) -> None:
-        if only_computes(node, self.purities):
+        if only_computes(node, self.purities) and not self.pins.is_exclusive(node.op):
             op, key = node.op, self.merges.key(node.op)
             if op.regions:
                 key = self.with_contents(node, (key, self.kept - kept_before))

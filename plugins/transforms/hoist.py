@@ -9,6 +9,7 @@ from ...dataflow.graph.flow import EdgeKind, Node, Segment
 from ...dataflow.graph.scopes import is_dispatch, region_op_after
 from ...ir.adapter.nodes import ops_of
 from ...ir.editor import until_settled
+from ...ir.pins import Pins
 from ...lattices.analyses.memory.aliases import Aliases, Aliasing
 from ..host.workspace import Workspace, transform
 from .equivalence import only_computes
@@ -29,7 +30,8 @@ def hoist(work: Workspace) -> None:
 
 def _sweep(work: Workspace) -> None:
     aliases: Aliases = work.facts(Aliasing)
-    movable = list(_movable(aliases))
+    pins = Pins(work.module, work.models)
+    movable = [node for node in _movable(aliases) if not pins.is_exclusive(node.op)]
     motion = Motion(work.editor, aliases, movable)
     _merge_copies(motion, [node for node in movable if not node.op.regions])
     motion.merges.apply()

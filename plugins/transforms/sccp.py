@@ -10,7 +10,6 @@ from ...dataflow import TOP, ValueFacts
 from ...dataflow.graph.flow import Node, Segment
 from ...ir.adapter.nodes import operands_of, walk
 from ...ir.materialize import Materializer
-from ...ir.operands import is_rejected
 from ...ir.removal import DeadOps
 from ..host.workspace import Workspace, transform
 
@@ -76,9 +75,7 @@ class _Rewriter:
         fact = self.facts[number]
         if fact is TOP or fact is None or fact.value is None:
             return False
-        if is_rejected(value, fact.value, self.models):
-            return False
-        new = self.materializer.value(fact.value, value.type, fact.dialects, near=near)
+        new = self.materializer.stand_in(value, fact.value, fact.dialects, near=near)
         if new is not None:
             self.replacements.append((value, new))
         return new is not None

@@ -17,7 +17,6 @@ from ...dataflow.graph.flow import Node
 from ...ir.adapter.nodes import dialect_of, op_name, operands_of, successors_of, walk
 from ...ir.algebra import BOOL, Term, substitute, subterms
 from ...ir.materialize import Materializer, origin_of
-from ...ir.operands import is_rejected
 from ...ir.removal import DeadOps
 from ...ir.semantics import Formula, Semantics, layout_of
 from ..host.workspace import Workspace, transform
@@ -131,6 +130,8 @@ class _Simplifier:
         op, semantics = node.op, node.semantics(self.models)
         if semantics is None or (formula := semantics.formula) is None:
             return
+        if any(map(self.materializer.pins.is_kept, op.results)):
+            return
         if formula not in self.conditions:
             self.conditions[formula] = _conditions(semantics, formula)
         inputs = [lane.value for lane in formula.inputs]
@@ -212,9 +213,7 @@ class _Simplifier:
         if self.has_distinct and not is_distinct:
             return None
         literal = bits if layout.is_scalar else (bits,)
-        if is_rejected(value, literal, self.models):
-            return None
         # The user's own region may allow no constant, as one that only wraps a loop does.
         owner = value.owner
         near = owner if isinstance(owner, Operation) else owner.first_op
-        return near and self.materializer.value(literal, value.type, dialects, near=near)
+        return near and self.materializer.stand_in(value, literal, dialects, near=near)

@@ -13,6 +13,7 @@ from ....ir.semantics import Structured
 from ..common.families import effects_only, unrepeatable
 from ..common.shaped import on_memrefs
 from . import relayout, spaces
+from .edits import EDITS
 from .maps import MAPS
 from .table import SPECS
 
@@ -39,7 +40,8 @@ def _structured(name: str) -> OpModel:
     """Any op with a body that no other rule is for works element by element."""
     function = partial(spaces.named, name) if name in MAPS else _SPACES.get(name, spaces.pointwise)
     is_named = name not in ("linalg.generic", "linalg.map", "linalg.reduce")
-    return OpModel(name, meaning=Structured(function), effects=_effects, keeps_body=is_named)
+    meaning, edits = Structured(function), EDITS.get(name)
+    return OpModel(name, meaning=meaning, effects=_effects, keeps_body=is_named, edits=edits)
 
 
 _SPACES = {

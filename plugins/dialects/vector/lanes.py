@@ -39,13 +39,13 @@ def transpose(at: SpaceScope, source: Array) -> Array:
     )
 
 
-def shuffle(at: SpaceScope, *sources: Array) -> Array:
-    rows = [(x, (i,) if x.rank else ()) for x in sources for i in range(_length(x))]
-    result = at.assembled(result_extents(at), sources[0].sort)
+def shuffle(at: SpaceScope, left: Array, right: Array) -> Array:
+    result, first = at.assembled(result_extents(at), left.sort), _length(left)
     for position, chosen in enumerate(integers_of(at.properties.get("mask"))):
-        if chosen < -1:
+        if not -1 <= chosen < first + _length(right):
             raise Unsupported("a position outside the vectors")
-        source, row = rows[chosen]
+        source, number = (left, chosen) if chosen < first else (right, chosen - first)
+        row = (number,) if source.rank else ()
         with at.over(result.extents[1:]) as rest:
             element = Lane.of(None, result.sort) if chosen < 0 else source[(*row, *rest)]
             result[(position, *rest)] = element

@@ -16,7 +16,7 @@ from ..common.composites import construct_op, extract_op, insert_op, split_op
 from ..common.families import effects_only, total
 from ..common.scalars import multiply_add
 from ..common.shaped import on_memrefs
-from . import lanes, reductions, transfers
+from . import edits, lanes, reductions, transfers
 from .masking import environment_of, masked
 
 _ops = partial(effects_only, "vector")
@@ -71,10 +71,14 @@ _OPS = [
         varies=True,
     ),
     *_transfers("transfer_read load maskedload expandload gather", effects=on_memrefs(Effect.READ)),
-    *_transfers(
-        "transfer_write store maskedstore compressstore scatter", effects=on_memrefs(Effect.WRITE)
+    *_transfers("transfer_write", effects=on_memrefs(Effect.WRITE), edits=edits.of_write),
+    *_transfers("store maskedstore compressstore scatter", effects=on_memrefs(Effect.WRITE)),
+    OpModel(
+        "vector.mask",
+        meaning=Structured(partial(masked, _MASKABLE)),
+        effects=Effect.ANY,
+        edits=edits.of_mask,
     ),
-    OpModel("vector.mask", meaning=Structured(partial(masked, _MASKABLE)), effects=Effect.ANY),
     *_total("vscale type_cast scan"),
 ]
 

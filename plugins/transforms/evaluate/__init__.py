@@ -14,7 +14,6 @@ from ....ir.adapter.nodes import blocks_of, operands_of, ops_of
 from ....ir.dominance import reachable_blocks
 from ....ir.editor import Editor
 from ....ir.materialize import Materializer
-from ....ir.operands import is_rejected
 from ....ir.semantics import Data
 from ...host.workspace import Workspace, transform
 
@@ -29,9 +28,9 @@ def evaluate(work: Workspace) -> None:
     from .search import Search
 
     facts = work.facts("constant")
-    search = Search(work.editor, facts)
-    search.run(work.module)
     materializer = Materializer(work.editor)
+    search = Search(work.editor, facts, materializer.pins)
+    search.run(work.module)
     _replace_ops(work.editor, materializer, search, facts.snapshot())
     _cut_short(work.editor, materializer, search)
 
@@ -44,8 +43,8 @@ def _replace_ops(
             fact = facts[result]
             dialects = frozenset() if fact is TOP or fact is None else fact.dialects
             data = search.known[id(result)]
-            if result.first_use is not None and not is_rejected(result, data, editor.models):
-                new = materializer.value(data, result.type, dialects, near=op)
+            if result.first_use is not None:
+                new = materializer.stand_in(result, data, dialects, near=op)
                 editor.replace_uses([] if new is None else [(result, new)])
         if all(result.first_use is None for result in op.results):
             editor.erase(op)

@@ -29,6 +29,7 @@ from ....ir.editor import Editor
 from ....ir.loops import Loops
 from ....ir.models import AddressOf, Effect, Models, OpModel
 from ....ir.models.literals import attribute_of
+from ....ir.pins import Pins
 from ....ir.semantics import Data, Structured, Unsupported
 from ..structure.blocks import has_free_blocks
 
@@ -61,9 +62,9 @@ def _is_constant(value: Value) -> TypeGuard[Data]:
 
 
 class Search:
-    def __init__(self, editor: Editor, facts: ValueFacts[Any]) -> None:
+    def __init__(self, editor: Editor, facts: ValueFacts[Any], pins: Pins) -> None:
         self.editor, self.models = editor, editor.models
-        self.facts = facts
+        self.facts, self.pins = facts, pins
         self.budget = _BASE_STEPS + _STEPS_AN_OP * len(facts.graph.node_of)
         self.known: dict[int, Any] = {}
         """What runs have shown of values, beyond the facts."""
@@ -191,6 +192,8 @@ class Search:
             return False
         if not has_free_blocks(function, self.editor):
             return False
+        if any(map(self.pins.is_kept, operands_of(last))):
+            return False
         results = self.attempt(lambda: self.interpreter.call(function))
         types = last.operand_types
         if results is None or not all(map(partial(_has_constant, models), results, types)):
@@ -247,6 +250,8 @@ class Search:
         passed: dict[SSAValue, Any] = {x: self.interpreter.value_of(x) for x in exit.args}
         needed = [*((value, final[value]) for value in live_out), *passed.items()]
         if not all(_has_constant(self.models, data, value.type) for value, data in needed):
+            return False
+        if any(self.pins.is_kept(value) for value, _ in needed):
             return False
         self.known.update((id(x), data) for x, data in final.items() if _is_constant(data))
         self.shortcuts.append(_Shortcut(blocks, header, branch, exit, live_out, [*passed.values()]))
