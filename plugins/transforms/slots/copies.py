@@ -66,8 +66,10 @@ def _cut(slot: StackSlot, position: int) -> dict[Kind, list[Slice]]:
     edges = sorted({end for span in untyped for end in (span.start, span.stop)})
     leaves = cutter.leaves(accesses, edges)
     loaded = [leaf for leaf in leaves if accesses[leaf.access].kind is Kind.LOAD]
+    # A store may overwrite just the bytes that came in as poison, so its ends cut a copy too.
+    ends = {end for leaf in leaves for end in (leaf.span.start, leaf.span.stop)}
     found = {
-        Kind.COPY_IN: cutter.slices(loaded, loaded, edges),
+        Kind.COPY_IN: cutter.slices(loaded, loaded, [*edges, *ends]),
         Kind.COPY_OUT: cutter.slices(leaves, leaves, edges),
     }
     for leaf in leaves:

@@ -209,6 +209,16 @@ def test_poison_in_one_member_does_not_spread():
     assert Interpreter(Registry().models).call(found, [0, 7, 1]) == [7]
 
 
+def test_poison_that_is_copied_in_and_overwritten_does_not_spread():
+    source = slot("u", PAIR) + part("v", "u", "1", "i32") + POISON + put("bad", "u")
+    source += put("two", "v") + "%from = llvm.select %c, %u, %p : i1, !llvm.ptr\n"
+    body = source + slot("s", "i64") + copy("s", "from") + put("x", "s") + get("r", "s", "i64")
+    text = transformed(function(body, "i64", HOST), "forward-stores")
+    (found,) = (op for op in walk(parse(text)) if op_name(op) == "llvm.func")
+    assert "memcpy" not in text
+    assert Interpreter(Registry().models).call(found, [0, 7, 1]) == [2 << 32 | 7]
+
+
 def test_a_copy_keeps_only_the_alignment_that_it_promised():
     aligned = "arg_attrs = [{}, {llvm.align = 8 : i64}, {}], isVolatile"
     body = SPLIT + copy("s", "p").replace("isVolatile", aligned) + get("q", "s") + get("r", "t")
