@@ -146,6 +146,33 @@ def test_a_pass_that_changes_nothing_leaves_the_ops_where_they_were():
     assert (to_text(module), list(walk(module))) == (text, ops)
 
 
+@pytest.mark.parametrize(
+    ("start", "inserts"),
+    [
+        ("zero", [("x", 0), ("y", 1), ("y", 0)]),
+        ("other", [("lane", 0), ("y", 1)]),
+    ],
+)
+def test_a_vector_is_not_shown_without_an_insert_that_it_had(start, inserts):
+    type = "vector<2xi32>"
+    body = f"""%zero = llvm.mlir.zero : {type}
+      %other = llvm.insertelement %y, %zero[%x : i32] : {type}
+      %source = llvm.insertelement %k3, %zero[%x : i32] : {type}
+      %lane = llvm.extractelement %source[%k0 : i32] : {type}
+    """
+    for number, (member, lane) in enumerate(inserts):
+        body += f"""%v{number} = llvm.insertelement %{member}, %{start}[%k{lane} : i32] : {type}
+          llvm.intr.dbg.value #a = %v{number} : {type} loc(#at)
+          llvm.call @probe() : () -> () loc(#at)
+        """
+        start = f"v{number}"
+    before = function(body + f"%r = llvm.extractelement %{start}[%x : i32] : {type}\n", "r")
+    texts = before, transformed(before, "canonicalize")
+    *earlier, last = zip(*(seen_by_debugger(text, (1, 9)) for text in texts), strict=True)
+    assert all(shown in (truth, {}) for truth, shown in earlier)
+    assert last[0] == last[1]
+
+
 ESCAPES = "llvm.call @use(%a) : (!llvm.ptr) -> () loc(#at)\n"
 
 

@@ -75,11 +75,15 @@ def _shorten(end: Operation, rewriter: Rewriter) -> None:
     models, base = rewriter.models, end.results[0]
     members: dict[Path, SSAValue] = {}
     first = end
+    passed: list[SSAValue] = []  # An edit further up changes these, which a debugger may show.
     while isinstance(base, OpResult) and (found := insertion(models, base)):
         (insert, path), use = found, base.first_use
         if members and (base.op is end or (use and next_use(use))):
             break
+        passed += [base] if members else []
         if any(prefix in members for prefix in prefixes(path)):
+            rewriter.editor.debug.forget(passed)
+            passed.clear()
             rewriter.editor.replace(base.op, [insert.whole])
         else:
             members[path], first = insert.member, base.op
@@ -93,6 +97,7 @@ def _shorten(end: Operation, rewriter: Rewriter) -> None:
     path, member = members.popitem()
     origin = _origin(models, member, path) if is_whole or _is_poison(models, base) else None
     if origin and not origin.path and origin.whole.type == base.type and origin.whole is not base:
+        rewriter.editor.debug.forget(passed)
         take_from(first, base, origin.whole, rewriter)
 
 
