@@ -57,6 +57,7 @@ class Addresses:
             size, width = 0, ADDRESS.width
             if isinstance(owner, Allocation):
                 size, width = _room(owner), 8 * owner.element.layouts[0].pointer().stored
+                self._end += -self._end % max(owner.alignment, PAGE)
             if (self._end + size) >> width:
                 raise Exhausted("the program needs more addresses than a pointer can hold")
             self._numbers[owner] = self._end

@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
+from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Attribute, Operation, Region
 
-from ..adapter.nodes import operands_of, ops_of, successors_of
+from ..adapter.nodes import get_property, operands_of, ops_of, successors_of
 from ..algebra import compile_terms, variable
 from ..attributes import attribute_type, bit_width, dense_bits
 from ..memory import ADDRESS, Descriptor, fresh_descriptor, strided_of
@@ -47,6 +48,8 @@ def allocator(
     if element is None:
         raise Unsupported("a buffer whose type says nothing of what it holds")
     describe = None if is_bare(machine.models, type) else _describer(element, type)
+    stated = op and get_property(op, "alignment")
+    alignment = stated.value.data if isinstance(stated, IntegerAttr) else 1
 
     def allocate(storage: Storage, shape: Sequence[int]) -> Pointer:
         size, terms = math.prod(shape) * element.size, (0, 0)
@@ -54,7 +57,9 @@ def allocator(
             raise Exhausted("the buffer is larger than any memory")
         if describe is not None:
             size, terms = describe(shape)
-        return Pointer(machine.allocation(storage, element, size), element, terms)
+        allocation = machine.allocation(storage, element, size)
+        allocation.alignment = alignment
+        return Pointer(allocation, element, terms)
 
     return allocate
 

@@ -52,6 +52,7 @@ class Allocation:
         "_grain",
         "_meter",
         "_widest",
+        "alignment",
         "element",
         "ended",
         "initial",
@@ -71,6 +72,7 @@ class Allocation:
         self.element = element
         """What it was allocated to hold."""
         self.size = size
+        self.alignment = 1
         self.initial: Initial | None = None
         self.ended: str | None = None
         """Why the memory cannot be used."""

@@ -175,9 +175,16 @@ class DataLayout:
         )
 
 
+def _targets(stated: Mapping[str, int]) -> Sequence[Mapping[str, int]]:
+    """A target that is plainly not the host most likely has LLVM's defaults for the rest."""
+    if all(stated.get(key, own) == own for key, own in _HOST.items()):
+        return _TARGETS
+    return _HOST | {"i64": 4, "i128": stated.get("i64", 4)}, *_TARGETS
+
+
 def data_layouts(models: Models, op: Operation | None) -> Sequence[DataLayout]:
-    """The layouts that may hold at `op`. The first is that of a 64-bit little-endian host, as far
-    as the ops around leave it open. It reads them all, so ask once for a function."""
+    """The layouts that may hold at `op`. The first is that of a 64-bit little-endian host, unless
+    the ops around say otherwise. It reads them all, so ask once for a function."""
     stated: dict[str, int] = {}
     while op is not None:
         for dialect in models.dialects.eager if op.regions else ():
@@ -188,7 +195,7 @@ def data_layouts(models: Models, op: Operation | None) -> Sequence[DataLayout]:
     def compute() -> Sequence[DataLayout]:
         # Once pointers are stated, those of a space with no entry are like the default one's.
         common = stated | ({"other pointers": 0} if "p0" in stated else {})
-        merged = (tuple(sorted((target | common).items())) for target in _TARGETS)
+        merged = (tuple(sorted((target | common).items())) for target in _targets(stated))
         return [DataLayout(models, dict(entries)) for entries in dict.fromkeys(merged)]
 
     return models.remembered((DataLayout, *sorted(stated.items())), compute, None)

@@ -287,6 +287,14 @@ def test_a_run_follows_the_stated_layout():
     assert (result("i64", size), result("i64", size, NARROW)) == ("16", "8")
 
 
+def test_an_object_has_the_alignment_that_it_asks_for():
+    lines = [
+        "%m = memref.alloc() {alignment = 2097152} : memref<4xi8>",
+        "%x = memref.extract_aligned_pointer_as_index %m : memref<4xi8> -> index",
+    ]
+    assert int(result("index", lines)) % 2097152 == 0
+
+
 def test_poison_is_kept_by_byte_and_by_packed_lane():
     spoilt = [WORD, "%b = llvm.mlir.poison : i8", store("b", "p", "i8")]
     assert result("vector<2xi16>", [*spoilt, load("x", "p", "vector<2xi16>")]) == "( poison, 258 )"

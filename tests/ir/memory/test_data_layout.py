@@ -34,6 +34,8 @@ def layouts(attributes):
         (DLTI, "!llvm.ptr<3>", 4, True),
         (ENTRIES, "!llvm.struct<(i32, i64)>", 16, True),
         (STRING, "!llvm.struct<(i8, ptr, i32)>", 7, True),
+        ('llvm.data_layout = "e-p:32:32"', "!llvm.struct<(i32, i64)>", 12, False),
+        ('llvm.data_layout = "E-p:32:32-i64:64"', "!llvm.struct<(i8, i128)>", 24, False),
     ],
 )
 def test_size(attributes, type, on_host, is_certain):
