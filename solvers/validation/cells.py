@@ -5,12 +5,47 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Operation
 
 from ...ir.attributes import dense_bits
-from ...ir.models import Buffer, Global, Models
+from ...ir.models import (
+    Action,
+    AddressOf,
+    Allocate,
+    Assert,
+    Buffer,
+    Copy,
+    Extent,
+    Free,
+    Global,
+    Load,
+    Models,
+    Print,
+    Store,
+    View,
+)
 from ...ir.models.literals import literal_of
 from ...ir.semantics import Unsupported
+
+
+def cell_action(models: Models, op: Operation) -> Action | None:
+    """The action of `op`, unless it needs strides or bytes, or is not of one whole cell."""
+    match action := models.action(op):
+        case View() | Load() | Store():
+            buffer = models.buffer(action.buffer.type)
+            rank = len(buffer.shape or ()) if buffer and buffer.pointee else None
+            if isinstance(action, View):
+                fits = not action.mapping and (rank is None or len(action.indices) <= rank)
+            else:
+                fits = not rank
+        case Allocate():
+            buffer, initial = models.buffer(op.results[0].type), action.initial
+            fits = action.count is None
+            if initial and buffer and buffer.pointee:
+                fits &= not buffer.shape and buffer.element_type == initial.type
+        case _:
+            fits = isinstance(action, Free | Copy | Extent | Global | AddressOf | Print | Assert)
+    return action if fits else None
 
 
 def plain_buffer(

@@ -12,9 +12,9 @@ from xdsl.ir import Operation
 
 from ...ir.adapter.nodes import dialect_of, operands_of
 from ...ir.algebra import FALSE
-from ...ir.memory.cells import cell_action
 from ...ir.models import Allocate, Effect, Free, Models, OpModel
 from ...ir.semantics import Formula
+from .cells import cell_action
 
 
 def _is_unknown_function(formula: Formula) -> bool:

@@ -15,11 +15,8 @@ UNDECIDED = {
     "signext-dropped",
     "store-to-readonly",
     # What an implementation chooses, or what an op with no meaning does.
-    "coalesce-inner-reads-outer-carry-fixed",
     "denormal-compare",
     "to-tensor-dead",
-    "transpose-folded-into-shape-cast",
-    "transpose-folded-into-shape-cast-fixed",
     "use-after-gpu-dealloc",
     "workgroup-broadcast",
     # Flags, views and constants that have no meaning in proofs.
