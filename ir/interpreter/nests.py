@@ -76,6 +76,8 @@ class _Nest:
                 return self._leave(values, stop.value)
             if pause is Threads.BEGIN:
                 self._team, self._has_ended = {BARRIER: self}, False
+            elif pause is Threads.END and not self._waiting:
+                self._disband()
             elif pause is Threads.END:
                 self._are_started = True
                 return self._next_thread()
@@ -106,12 +108,15 @@ class _Nest:
         machine.allocations = stack
         return self._next_thread() if self._are_started else self.advance(())
 
+    def _disband(self) -> None:
+        self._host.machine.meter.take(-self._held)
+        self._team, self._are_started, self._held = {}, False, 0
+        self._host.release()
+
     def _next_thread(self) -> Instruction:
         machine, waiting = self._host.machine, self._waiting
         if not waiting:
-            machine.meter.take(-self._held)
-            self._team, self._are_started, self._held = {}, False, 0
-            self._host.release()
+            self._disband()
             return self.advance()
         if not self._turns:
             if self._has_ended or len({thread.following for thread in waiting}) > 1:

@@ -114,7 +114,7 @@ def pointwise(at: SpaceScope, *operands: Operand) -> list[Array]:
 def _steps(at: SpaceScope, key: str, count: int) -> list[int]:
     stated = at.properties.get(key)
     bits = (1,) if stated is None else dense_bits(stated)
-    if bits is None:
+    if not bits:
         raise Unsupported(f"{key} that are not known")
     return [at.index_sort.signed(x & at.index_sort.mask) for x in bits] * (count // len(bits))
 
