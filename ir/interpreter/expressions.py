@@ -10,9 +10,9 @@ from xdsl.dialects.builtin import TensorType, i1
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ..adapter.nodes import operands_of
-from ..attributes import dense_bits
 from ..folding import VARIES, fold, fold_op
 from ..models import Expression, Models, OpModel
+from ..models.literals import dense_lanes
 from ..semantics import MAX_LANES, Data, Formula, Semantics, Structured, Unsupported
 from ..spaces.values import Tensor
 from .machine import Compute, Machine, Values
@@ -55,7 +55,8 @@ def _computable(machine: Machine, literal: Any, result: SSAValue) -> Any:
     layout = isinstance(literal, Attribute) and machine.models.layout(result.type)
     if not layout:
         return literal
-    bits = dense_bits(literal) if isinstance(result.type, TensorType) and layout.size > 0 else None
+    is_tensor = isinstance(result.type, TensorType) and layout.size > 0
+    bits = dense_lanes(literal, layout.sort) if is_tensor else None
     if bits is None:
         raise Unsupported("a constant that is too large, or whose elements are not known")
     return Tensor(layout.shape, bits)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -16,7 +16,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute
 
-from ..algebra import BOOL, int_sort
+from ..algebra import BOOL, Sort, int_sort
 from ..attributes import (
     attribute_type,
     dense_attr,
@@ -60,9 +60,30 @@ def literal_of(models: Models, value: Attribute | None, type: Attribute) -> Lite
     lanes = dense_bits(value)
     if lanes is None or len(lanes) > MAX_LANES or layout.size < 0:
         return value
-    if layout.sort.width > 64 and isinstance(element_of(type), IndexType):
-        lanes = [int_sort(64).signed(x) & layout.sort.mask for x in lanes]
-    return layout.normalize(tuple(lanes) if layout.size else ())
+    return layout.normalize(tuple(dense_lanes(value, layout.sort) or ()) if layout.size else ())
+
+
+def dense_lanes(value: Attribute, sort: Sort) -> Sequence[int] | None:
+    """`dense_bits`, with each index in the width of `sort`, though an attribute holds 64 bits."""
+    lanes, type = dense_bits(value), attribute_type(value)
+    if lanes and sort.width != 64 and type and isinstance(element_of(type), IndexType):
+        return _Indices(lanes, sort.mask)
+    return lanes
+
+
+class _Indices(Sequence[int]):
+    """Each is converted as it is read, so that a large constant is not copied."""
+
+    def __init__(self, lanes: Sequence[int], mask: int) -> None:
+        self._lanes, self._mask = lanes, mask
+
+    def __len__(self) -> int:
+        return len(self._lanes)
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, slice):
+            return _Indices(self._lanes[at], self._mask)
+        return int_sort(64).signed(self._lanes[at]) & self._mask
 
 
 def _members_of(models: Models, values: Sequence[Attribute], layout: Layout) -> Data:

@@ -8,7 +8,7 @@ from typing import Any
 
 from xdsl.ir import Attribute
 
-from ..attributes import dense_bits
+from ..models.literals import dense_lanes
 from ..semantics import Unsupported
 from .steps import Kind
 
@@ -45,7 +45,7 @@ def unpack(value: Any, kind: Kind) -> tuple[Sequence[Any], tuple[int, ...]]:
     if kind.shape is None or min(kind.shape, default=0) < 0:
         raise Unsupported("a tensor whose extents are not known")
     if isinstance(value, Attribute):
-        value = dense_bits(value) if kind.layout else None
+        value = dense_lanes(value, kind.sort) if kind.layout else None
         if value is None:
             raise Unsupported("a constant whose elements are not known")
     return (None,) if value is None else value, kind.shape

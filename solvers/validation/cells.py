@@ -7,7 +7,6 @@ from typing import Any
 
 from xdsl.ir import Attribute, Operation
 
-from ...ir.attributes import dense_bits
 from ...ir.models import (
     Action,
     AddressOf,
@@ -24,7 +23,7 @@ from ...ir.models import (
     Store,
     View,
 )
-from ...ir.models.literals import literal_of
+from ...ir.models.literals import dense_lanes, literal_of
 from ...ir.semantics import Unsupported
 
 
@@ -69,7 +68,7 @@ def initial_lanes(models: Models, action: Global, buffer: Buffer) -> Callable[[i
     """From a lane of a global to the bits with which it begins."""
     if action.initial is None:
         return (lambda lane: 0) if action.is_unwritten else _unknown_lane
-    if (bits := dense_bits(action.initial)) is not None:
+    if (bits := dense_lanes(action.initial, models.index_sort)) is not None:
         return lambda lane: bits[lane if len(bits) > 1 else 0]
     whole = literal_of(models, action.initial, buffer.element_type)
     if buffer.shape or isinstance(whole, Attribute):

@@ -11,6 +11,7 @@ from kildall.ir.interpreter import (
     Tensor,
 )
 from kildall.ir.models import Dialect, Effect, OpModel
+from kildall.ir.semantics import MAX_LANES
 from kildall.ir.spaces import Structured, space_of
 from kildall.ir.spaces.folding import MAX_FOLDED_ELEMENTS
 from kildall.plugins import Registry, hookimpl, optimize, parse, to_text
@@ -249,3 +250,28 @@ def test_the_threads_of_a_block_wait_for_each_other(barrier):
 def test_a_barrier_that_some_threads_miss_is_undefined():
     with pytest.raises(ReachedUndefined, match="barrier"):
         launched("%p = arith.cmpi eq, %tx, %one : index\n scf.if %p { gpu.barrier }")
+
+
+def test_blocks_with_no_threads_take_no_stack():
+    module = parse("""func.func @f(%blocks: index, %none: index) {
+      gpu.launch blocks(%a, %b, %c) in (%d = %blocks, %e = %blocks, %f = %blocks)
+          threads(%g, %h, %i) in (%j = %none, %k = %none, %l = %none) { gpu.terminator }
+      return
+    }""")
+    assert Interpreter(REGISTRY.models).call(module.ops.last, [20, 0]) == []
+
+
+@pytest.mark.parametrize("count", [2, MAX_LANES + 1])
+def test_a_dense_constant_of_indices_has_their_width(count):
+    registry, type = Registry(index_width=32), f"tensor<{count}xindex>"
+    text = f"""func.func @f() -> index {{
+      %one = arith.constant 1 : index
+      %all = arith.constant dense<{[-each for each in range(count)]}> : {type}
+      %x = tensor.extract %all[%one] : {type}
+      %half = arith.shrui %x, %one : index
+      return %half : index
+    }}"""
+    module = parse(text, registry=registry)
+    assert Interpreter(registry.models).call(module.ops.last) == [2**31 - 1]
+    optimize(module, "default", registry=registry)
+    assert ("2147483647" if count == 2 else "tensor.extract") in to_text(module)
