@@ -40,7 +40,6 @@ from .expressions import reader
 from .machine import Compute, Event, Machine, Values
 from .memory import Pointer, free, known_buffer, require_certain, usable
 from .stops import AssertionFailed
-from .store import OUT_OF_LIFETIME
 
 
 def decode_action(machine: Machine, op: Operation, action: Action) -> Compute:
@@ -81,7 +80,7 @@ def _is_marked(machine: Machine, buffer: SSAValue) -> bool:
 
 def _allocate(machine: Machine, op: Operation, action: Allocate) -> Compute:
     new, initial = _new_buffer(machine, op, action), action.initial
-    ended = OUT_OF_LIFETIME if action.on_stack and _is_marked(machine, op.results[0]) else None
+    is_marked = action.on_stack and _is_marked(machine, op.results[0])
     codec = initial and machine.codec(op, initial.type)
 
     def compute(values: Values) -> Sequence[Any]:
@@ -94,7 +93,8 @@ def _allocate(machine: Machine, op: Operation, action: Allocate) -> Compute:
             if machine.folding:
                 require_certain(allocation, codec, pointer.address)
             codec.store(allocation, pointer.address, values[id(initial)])
-        allocation.ended = ended
+        if is_marked:
+            allocation.mark(is_live=False)
         return (pointer,)
 
     return compute
@@ -131,10 +131,7 @@ def _lifetime(machine: Machine, op: Operation, action: Lifetime) -> Compute:
         allocation = pointer.allocation
         if allocation.storage != "stack" or pointer.address:
             raise Unsupported("a lifetime marker for what is not a whole object on the stack")
-        if allocation.ended in (None, OUT_OF_LIFETIME):
-            allocation.forget()
-            allocation.initial = None
-            allocation.ended = None if action.begins else OUT_OF_LIFETIME
+        allocation.mark(is_live=action.begins)
         return ()
 
     return compute

@@ -25,10 +25,11 @@ Initial: TypeAlias = Callable[[int], Cell]
 
 UNBOUNDED = 1 << 65
 """The size of an object whose end is not known."""
-OUT_OF_LIFETIME = "is outside its lifetime"
+_OUT_OF_LIFETIME = "is outside its lifetime"
 
 _FRAGMENT = Format(1)
 """Its value is a `Byte`: what is left of a larger cell."""
+_POISON = Format(1)
 _MIXED = -1
 
 
@@ -79,7 +80,7 @@ class Allocation:
 
     def check(self, address: int, size: int, *, writing: bool = False) -> None:
         """Raises `UndefinedBehaviour` unless the program may access these bytes."""
-        if self.ended is not None:
+        if self.ended is not None and (writing or self.ended != _OUT_OF_LIFETIME):
             raise UndefinedBehaviour(f"the buffer {self.ended}")
         if writing and self.storage == "constant":
             raise UndefinedBehaviour("the buffer is constant")
@@ -131,6 +132,13 @@ class Allocation:
         self._meter.take(-len(self._cells))
         self._cells.clear()
         self._grain = self._widest = 0
+
+    def mark(self, *, is_live: bool) -> None:
+        """A lifetime begins or ends. Outside one a read gives poison, as LLVM may speculate it."""
+        if self.ended in (None, _OUT_OF_LIFETIME):
+            self.forget()
+            self.initial = None if is_live else lambda address: (address, _POISON, None)
+            self.ended = None if is_live else _OUT_OF_LIFETIME
 
     def end(self, reason: str) -> None:
         self.forget()

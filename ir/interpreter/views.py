@@ -146,7 +146,7 @@ def decode_from_integer(machine: Machine, op: Operation, action: FromInteger) ->
 def decode_comparison(machine: Machine, op: Operation, formula: Formula) -> Compute:
     """For an op that compares two pointers as `formula` does their addresses."""
     read, number_of = reader(operands_of(op)), machine.addresses.number_of
-    if machine.folding and machine.models.is_shared(op.operand_types[0]):
+    if machine.folding and machine.models.may_use_null(op.operand_types[0]):
         raise Unsupported(_OTHER_SPACE)
     width = min(8 * machine.codec(op, op.operand_types[0]).stored, ADDRESS.width)
 

@@ -62,6 +62,7 @@ _MAX_MEMOS = 1 << 16
 _NO_MEANING = (Unsupported, SortError, Malformed)
 _DIALECT_OF_TYPE = re.compile(r"!([\w$-]+)").match
 _NUMBERED_POINTER = re.compile(r"!llvm\.ptr<\s*(?![05]\s*>)").match
+_NOT_SPACE_ZERO = re.compile(r"!llvm\.ptr<\s*(?!0\s*>)").match
 _PRIVATE_SPACES = frozenset(
     (
         "#gpu.address_space<private>",
@@ -204,6 +205,10 @@ class Models:
             return _NUMBERED_POINTER(attribute_text(type)) is not None
         space = type.memory_space
         return not isinstance(space, NoneAttr) and attribute_text(space) not in _PRIVATE_SPACES
+
+    def may_use_null(self, type: Attribute) -> bool:
+        """Whether an object may lie at address zero of a pointer's space, as on a GPU's stack."""
+        return _NOT_SPACE_ZERO(attribute_text(type)) is not None
 
     def describers(self, type: Attribute) -> list[Dialect]:
         """The dialects that may know a type."""

@@ -295,6 +295,22 @@ def test_an_object_has_the_alignment_that_it_asks_for():
     assert int(result("index", lines)) % 2097152 == 0
 
 
+def test_a_read_outside_a_lifetime_gives_poison():
+    start, end = (f"llvm.intr.lifetime.{x} %p : !llvm.ptr" for x in ("start", "end"))
+    assert result("i32", [load("x", "p", "i32"), start]) == "poison"
+    assert result("i32", [start, WORD, end, move("q", "p", 4), load("x", "q", "i32")]) == "poison"
+
+
+def test_a_gpu_stack_may_begin_at_null():
+    lines = [
+        "%s = llvm.alloca %one x i32 : (i32) -> !llvm.ptr<5>",
+        "%z = llvm.mlir.zero : !llvm.ptr<5>",
+        '%x = llvm.icmp "eq" %s, %z : !llvm.ptr<5>',
+    ]
+    with pytest.raises(ReachedUnsupported, match="space"):
+        result("i1", lines, folding=True)
+
+
 def test_poison_is_kept_by_byte_and_by_packed_lane():
     spoilt = [WORD, "%b = llvm.mlir.poison : i8", store("b", "p", "i8")]
     assert result("vector<2xi16>", [*spoilt, load("x", "p", "vector<2xi16>")]) == "( poison, 258 )"
