@@ -175,7 +175,7 @@ class DataLayout:
         )
 
 
-def _targets(stated: Mapping[str, int]) -> Sequence[Mapping[str, int]]:
+def _targets(stated: Mapping[str, int]) -> Sequence[dict[str, int]]:
     """A target that is plainly not the host most likely has LLVM's defaults for the rest."""
     if all(stated.get(key, own) == own for key, own in _HOST.items()):
         return _TARGETS
