@@ -54,7 +54,10 @@ class Pins:
     def _linked(self, block: Block) -> Collection[SSAValue]:
         """The pinned arguments of `block`, and what it computes from them."""
         owner = block.parent_op()
-        found = {x for x in self._models.edits(owner).pins if x.owner is block} if owner else set()
+        model = owner and self._models.of(owner)
+        if owner is None or model is None or model.meaning is None:
+            return ()
+        found = {x for x in self._models.edits(owner).pins if x.owner is block}
         for op in ops_of(block) if found else ():
             if any(not found.isdisjoint(operands_of(inner)) for inner in walk(op)):
                 found.update(op.results)

@@ -128,7 +128,7 @@ class Edits:
     """Its block is named from elsewhere, so the function that it is directly in keeps them all."""
     pins: Sequence[SSAValue] = ()
     """Tensor operands whose own buffer it needs, so that they may be neither constant nor shared;
-    and arguments of its body that must go on being read."""
+    and, if it has an index space, arguments of its body that must go on being read."""
 
     pieces: Pieces | None = None
     """For an allocation: how to promote one that is split by member or read at another type."""
