@@ -1,6 +1,21 @@
-"""The facts of the `memory` analysis."""
+"""The alias query, and the facts of the `memory` analysis."""
 
+from .analyses.memory.aliases import Aliases, Footprint, Overlap
 from .analyses.memory.contents import Content, Memory
+from .analyses.memory.locations import Location
+from .analyses.memory.objects import Kind, UnderlyingObject
+from .analyses.memory.origins import Origins
 from .analyses.memory.state import cells_of
 
-__all__ = ["Content", "Memory", "cells_of"]
+__all__ = [
+    "Aliases",
+    "Content",
+    "Footprint",
+    "Kind",
+    "Location",
+    "Memory",
+    "Origins",
+    "Overlap",
+    "UnderlyingObject",
+    "cells_of",
+]

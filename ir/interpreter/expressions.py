@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from xdsl.dialects.builtin import TensorType, i1
+from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ..adapter.nodes import operands_of
 from ..folding import VARIES, fold, fold_op
 from ..models import Expression, Models, OpModel
 from ..models.literals import dense_lanes
+from ..selection import is_selection
 from ..semantics import MAX_LANES, Data, Formula, Semantics, Structured, Unsupported
 from ..spaces.values import Tensor
 from .machine import Compute, Machine, Values
@@ -75,14 +76,6 @@ def decode_meaning(machine: Machine, op: Operation, model: OpModel) -> Compute:
         run = semantics.formula.run
         return lambda values: run(*read(values))
     return lambda values: semantics.run(read(values))
-
-
-def is_selection(models: Models, op: Operation, model: OpModel) -> bool:
-    """Whether the op picks one of two values whole, which needs no layout for them."""
-    if len(operands_of(op)) != 3 or operands_of(op)[0].type != i1:
-        return False
-    on_booleans = models.semantics_at(model, (i1, i1, i1), (i1,), op.properties)
-    return bool(on_booleans and on_booleans.formula and on_booleans.formula.primitive == "select")
 
 
 def _select(condition: Data, if_true: Any, if_false: Any) -> Sequence[Any]:

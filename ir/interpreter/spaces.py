@@ -12,6 +12,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ..adapter.nodes import operands_of
 from ..models import OpModel
+from ..selection import is_selection
 from ..semantics import MAX_LANES, Unsupported
 from ..spaces.execution import Running, compiled, finish
 from ..spaces.folding import MAX_FOLDED_ELEMENTS
@@ -19,7 +20,7 @@ from ..spaces.lookup import kind_of, space_of
 from ..spaces.steps import Kind
 from ..spaces.values import Tensor
 from .allocating import allocator
-from .expressions import decode_meaning, is_selection, reader
+from .expressions import decode_meaning, reader
 from .machine import Compute, Machine, Values
 from .memory import Elements, Pointer, usable
 from .store import Allocation

@@ -188,6 +188,8 @@ class Global(NamedTuple):
     """What it begins with, where no `initial` has its type: its bytes, dense elements for the
     scalars of its nested arrays in order, or a region that returns its value."""
     is_thread_local: bool = False
+    is_internal: bool = False
+    """Its linkage keeps other modules from naming it, whatever the visibility of its symbol."""
 
 
 class AddressOf(NamedTuple):

@@ -9,12 +9,17 @@ that may be absent.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from xdsl.ir import Operation, SSAValue
+
+from ..adapter.nodes import operands_of
 from .declarations import OpModel, at_least
 from .memory import Effect
+from .properties import Malformed, operand_groups, split
 
 if TYPE_CHECKING:
     from ..text import OpSyntax
@@ -150,3 +155,15 @@ class OpSpec:
 
 _COUNTED = ("operands", "results", "regions", "successors")
 _BLANK = OpModel("")
+
+
+def accessed_operands(spec: OpSpec, op: Operation, effect: Effect) -> list[SSAValue] | None:
+    """The operands on which `spec` says that `op` has an effect, or None if it cannot tell."""
+    written, operands = spec.operands.split(), operands_of(op)
+    sizes = [len(operands) - len(written) + 1 if x[-1] in "*?" else 1 for x in written]
+    is_segmented = sum(x[-1] in "*?" for x in written) > 1
+    with suppress(Malformed, KeyError):
+        groups = operand_groups(op, len(written)) if is_segmented else split([*operands], sizes)
+        by_name = dict(zip(names_in(spec.operands), groups, strict=True))
+        return [operand for name in spec.accesses[effect] for operand in by_name[name]]
+    return None

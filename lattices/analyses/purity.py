@@ -6,21 +6,20 @@ op wherever the op is moved.
 
 from __future__ import annotations
 
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from ...dataflow import Analysis, AnalysisManager, Lattice, OpFacts
 from ...dataflow.graph.flow import EdgeKind, FlowGraph, FunctionGraph, Node, Segment
 from ...ir.adapter.nodes import get_property, successors_of
 from ...ir.dominance import reverse_postorder
-from ...ir.memory.cells import cell_action
-from ...ir.models import Allocate, Copy, Effect, Free, Load, Store, View
+from ...ir.memory import view_chain
+from ...ir.models import Allocate, Copy, CopyBytes, Effect, FillBytes, Free, Lifetime, Load, Store
 from ...ir.purity import IMPURE, PURE, Purity, is_safe_on_constants, own_purity
 from ...ir.regions import unbounded_jumps
 
 _MAY_UB = Purity(may_ub=True)
 _MAY_NOT_TERMINATE = Purity(may_not_terminate=True)
 _LEAVES_EARLY = Purity(Effect.OBSERVABLE)
-_MAX_VIEWS = 32
 
 
 class PurityLattice(Lattice[Purity]):
@@ -98,12 +97,14 @@ class _Summaries:
             return effects
         if model.returns:
             return self.models.effects(op, model)
-        match None if effects & Effect.OBSERVABLE else cell_action(self.models, op):
+        match None if effects & Effect.OBSERVABLE else self.models.action(op):
             case Allocate(on_stack=True):
                 return effects & ~Effect.ALLOCATE
             case Load(buffer=buffer) | Store(buffer=buffer) | Free(buffer=buffer):
                 return Effect.NONE if self.is_own(buffer) else effects
-            case Copy(source, target) if self.is_own(target):
+            case FillBytes(buffer=buffer) | Lifetime(buffer=buffer):
+                return Effect.NONE if self.is_own(buffer) else effects
+            case Copy(source, target) | CopyBytes(source, target) if self.is_own(target):
                 return Effect.NONE if self.is_own(source) else Effect.READ
             case _:
                 return effects
@@ -111,14 +112,8 @@ class _Summaries:
     def is_own(self, buffer: SSAValue) -> bool:
         """Whether the running function allocated `buffer`, or what it is a view of, and no other
         thread can see it."""
-        for _ in range(_MAX_VIEWS):
-            if not isinstance(buffer, OpResult):
-                break
-            action = cell_action(self.models, buffer.op)
-            if not isinstance(action, View):
-                return isinstance(action, Allocate) and not self.models.is_shared(buffer.type)
-            buffer = action.buffer
-        return False
+        base, action, _ = view_chain(self.models, buffer)
+        return isinstance(action, Allocate) and not self.models.is_shared(base.type)
 
     def of_node(self, node: Node) -> Purity:
         op, model = node.op, node.model

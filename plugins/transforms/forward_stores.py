@@ -10,12 +10,15 @@ from ...dataflow import TOP, PointFacts
 from ...dataflow.graph.flow import Segment
 from ...ir.editor import until_settled
 from ...ir.materialize import Materializer
-from ...ir.models import Allocate, Copy, Extent, Load, Store
-from ...lattices.analyses.memory.aliases import Access, Aliases, Aliasing
+from ...ir.models import Allocate, Extent, Free, Lifetime, Load, Rank, Store
+from ...lattices.analyses.memory.accesses import Access
+from ...lattices.analyses.memory.aliases import Aliases, Aliasing
 from ...lattices.analyses.memory.loads import LoadedConstants
-from ...lattices.analyses.memory.locations import Kind, Location, UnderlyingObject
+from ...lattices.analyses.memory.locations import Location, are_same
+from ...lattices.analyses.memory.objects import Kind, UnderlyingObject
 from ...lattices.analyses.memory.overwritten import Overwritten, is_dead
-from ...lattices.analyses.memory.state import State, lookup
+from ...lattices.analyses.memory.reading import held
+from ...lattices.analyses.memory.state import State
 from ...lattices.analyses.memory.writes import Writes
 from ...lattices.memory import Content, Memory
 from ..host.workspace import Workspace, transform
@@ -62,13 +65,11 @@ class _Sweep:
     def run(self) -> None:
         accesses = [each for each in self.aliases.accesses.values() if self.can_run(each.op)]
         loads = self.contents([each for each in accesses if isinstance(each.action, Load)])
-        stores = [each for each in accesses if isinstance(each.action, Store | Copy)]
+        stores = [each for each in accesses if self.only_stores(each)]
         dead = [each for each in stores if self.is_dead(each)]
         # A store may change nothing only because of one that is dead, so not both may go at once.
-        spared = {each.writes.underlying for each in dead if each.writes}
-        dead += [
-            x for x in stores if x.writes and x.writes.underlying not in spared and self.is_idle(x)
-        ]
+        spared = {location.underlying for each in dead for location in each.writes}
+        dead += [x for x in stores if x.writes[0].underlying not in spared and self.is_idle(x)]
         for op, content in loads.items():
             value = self.value_of(content, op)
             if value is not None:
@@ -86,16 +87,23 @@ class _Sweep:
     def can_run(self, op: Operation) -> bool:
         return self.memory.is_reachable(op) and self.scopes.rank[self.segment(op).number] >= 0
 
+    def only_stores(self, access: Access) -> bool:
+        """Whether the op may go if what it writes does not matter."""
+        op, purities = access.op, self.aliases.purities
+        if not access.writes or op.results or isinstance(access.action, Free | Lifetime):
+            return False
+        return all(purities[region].is_removable for region in op.regions)
+
     def segment(self, op: Operation) -> Segment:
         return self.graph.node_of[id(op)].segment
 
     def held(self, op: Operation, location: Location) -> Content | None:
         state = self.memory.before(op)
-        return None if state is None else lookup(state, location)
+        return None if state is None else held(self.aliases.places, state, location)
 
     def contents(self, loads: list[Access]) -> dict[Operation, Content]:
         """What each load gives, for those of which that is known."""
-        locations = {load.op: load.reads for load in loads if load.reads is not None}
+        locations = {load.op: load.reads[0] for load in loads}
         found = {
             op: x for op, location in locations.items() if (x := self.loaded.content(op, location))
         }
@@ -111,7 +119,7 @@ class _Sweep:
         return found
 
     def value_of(self, content: Content, load: Operation) -> SSAValue | None:
-        value, constant = content
+        value, constant, _ = content
         if value and self.scopes.sees(
             self.graph.node_of[id(load)], self.graph.value_numbers[id(value)]
         ):
@@ -125,13 +133,13 @@ class _Sweep:
         if not self.scopes.is_ordered(self.segment(store.op)):
             return False
         state = self.overwritten.after(store.op)
-        return state is not None and store.writes is not None and is_dead(state, store.writes)
+        return state is not None and all(is_dead(state, location) for location in store.writes)
 
     def is_idle(self, store: Access) -> bool:
         """Whether a store writes what its location holds already."""
-        if not isinstance(store.action, Store) or store.writes is None:
+        if not isinstance(store.action, Store) or (written := store.overwrites) is None:
             return False
-        value, held = store.action.value, self.held(store.op, store.writes)
+        value, held = store.action.value, self.held(store.op, written)
         if held is not None and held.value is value:
             return True
         if held is not None and held.constant is not None:
@@ -139,21 +147,28 @@ class _Sweep:
             bits = self.aliases.models.constant_bits
             return bool(held.value) and bits(value) is not None and bits(value) == bits(held.value)
         load = self.aliases.accesses.get(id(value.op)) if isinstance(value, OpResult) else None
-        if load is None or not isinstance(load.action, Load) or load.reads != store.writes:
+        if load is None or not isinstance(load.action, Load):
+            return False
+        if load.reads[0].underlying is not written.underlying or not are_same(
+            load.reads[0], written
+        ):
             return False
         first, second = (self.graph.node_of[id(each.op)] for each in (load, store))
         return (
-            store.writes.is_exact
-            and self.scopes.sees(second, first.results[0])
-            and self.writes.latest(second) < first.step
+            self.scopes.sees(second, first.results[0]) and self.writes.latest(second) < first.step
         )
 
     def is_unread(self, underlying: UnderlyingObject) -> bool:
-        for op in underlying.accesses:
-            _, action, reads, _ = self.aliases.accesses[id(op)]
-            is_read = isinstance(action, Extent) or (
-                reads is not None and reads.underlying is underlying
-            )
-            if is_read and op.parent is not None:
+        accesses = [self.aliases.accesses[id(op)] for op in underlying.accesses]
+        for access in (each for each in accesses if each.op.parent is not None):
+            if isinstance(access.action, Extent | Rank) or any(
+                x.first_use for x in access.op.results[1:]
+            ):
                 return False
-        return isinstance(self.aliases.accesses[id(underlying.accesses[0])].action, Allocate)
+            if any(location.underlying is underlying for location in access.reads):
+                return False
+            if any(location.underlying is not underlying for location in access.writes):
+                return False
+            if access.action is None and not self.only_stores(access):
+                return False
+        return isinstance(accesses[0].action, Allocate)

@@ -11,8 +11,8 @@ from xdsl.ir import Attribute, Operation
 from ...dataflow.graph.flow import Node
 from ...ir.adapter.nodes import dialect_of, op_name, operands_of, uses_of
 from ...ir.algebra import FALSE, TRUE, Term, any_of
-from ...ir.interpreter.expressions import is_selection
 from ...ir.models import Assert, Call, Effect, Models, OpModel, Print, symbol_of
+from ...ir.selection import is_selection
 from ...ir.semantics import Formula, Lane, Lanes, Semantics, Unsupported
 from ...ir.symbols import references_of
 from .attributes import Unread, copied_arguments, copy_alignment, unread_of

@@ -7,7 +7,7 @@ import pytest
 from kildall.ir import op_name, walk
 from kildall.ir.interpreter import Interpreter, Stopped
 from kildall.ir.symbols import Symbols
-from kildall.lattices.analyses.memory.locations import Derived
+from kildall.lattices.analyses.memory.indices import evaluated
 from kildall.lattices.memory import cells_of
 from kildall.plugins import analyze, parse
 from support import CASES
@@ -74,7 +74,7 @@ STATES = {
     "a subview": (
         f"{M0} %w = memref.subview %m[0][2][1] : {M} to memref<2xi32, strided<[1]>>\n"
         + store("y", "w[%c1]", "memref<2xi32, strided<[1]>>"),
-        "%w[1]: %y",
+        "%m[0]: %x, %w[1]: %y",
     ),
     "a select": (
         f"{M0}{A0} %w = arith.select %p, %m, %n : {M}\n" + store("y", "w[%c1]"),
@@ -115,7 +115,7 @@ STATES = {
     "pointer arithmetic": (
         SLOT + "%r = llvm.getelementptr %q[1] : (!llvm.ptr) -> !llvm.ptr, i8\n"
         "llvm.store %y, %r : i32, !llvm.ptr",
-        "%r[]: %y",
+        "%q[byte 1]: %y",
     ),
     "a pointer rebuilt from a number": (
         SLOT + "%k = llvm.ptrtoint %q : !llvm.ptr to i64\n"
@@ -150,15 +150,15 @@ def confirm_facts(text):
         if not hasattr(op, "results") or op.regions or op.parent.last_op is op:
             return
         for cell, content in cells_of(facts.after(op)):
-            origin, bases = cell.underlying.origin, cell.path.bases
-            if any(isinstance(base, Derived) for base in bases):
-                continue
+            origin, spans = cell.underlying.origin, cell.spans
+            start = spans and spans[0].start.given(
+                lambda x: evaluated(x, interpreter.value_of, models)
+            )
             is_global = hasattr(origin, "regions")
             buffer = (interpreter.global_buffer if is_global else interpreter.value_of)(origin)
-            position = 0
-            for base, offset, extent in zip(bases, cell.offsets, buffer.shape, strict=True):
-                index = offset + (interpreter.value_of(base) if base else 0)
-                position = position * extent + index % 2**64
+            if cell.type is None or not start or start.terms or not buffer.shape:
+                continue
+            position = start.constant // buffer.element.size
             if buffer.is_live:
                 held, compared = buffer.read(position), compared + 1
                 assert not content.value or held == interpreter.value_of(content.value), cell

@@ -1,59 +1,52 @@
-"""The alias oracle: the location that each access names, and the objects that may overlap.
-
-Pointers that may flow into one another are unified, after Steensgaard (1996). Allocations stay
-apart from each other even then. A group escapes when one of its pointers is stored, returned,
-passed to a call, given to an op with unexplained effects, or used inside an op that may be a
-closure or may run on threads that meet. Memory that threads share has escaped from the start.
-Escape is not tracked by position: what escapes anywhere has escaped everywhere.
-"""
+"""The alias query: a buffer's underlying objects, what an op touches, and what may overlap."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from enum import Enum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from ....dataflow import Analysis, AnalysisManager, Facts
-from ....dataflow.graph.flow import EdgeKind, Node, Segment
-from ....dataflow.graph.scopes import Scopes, region_op_after
-from ....ir.memory.cells import cell_action
-from ....ir.models import (
-    Action,
-    AddressOf,
-    Allocate,
-    Assert,
-    Copy,
-    Effect,
-    Expression,
-    Free,
-    Global,
-    Load,
-    Print,
-    Store,
-    View,
-)
-from ....ir.symbols import Symbols
+from ....dataflow.graph.flow import Node
+from ....dataflow.graph.scopes import Scopes
+from ....ir.adapter.nodes import op_name, walk
+from ....ir.models import Assert, Effect, Print
+from ....ir.models.specs import accessed_operands
 from ...domains.combinators import Flat
 from ..constant import Constants
 from ..purity import Purities
-from .indices import Indices
-from .locations import AccessPath, Base, Kind, Location, UnderlyingObject
+from .accesses import Access
+from .locations import Location, are_disjoint, are_same, covers
+from .objects import Kind, UnderlyingObject
+from .origins import Origins, origins_of
+from .places import Place, Places
+from .survey import Survey
 
 _CHANGES = Effect.WRITE | Effect.FREE
 
 
-class Access(NamedTuple):
-    op: Operation
-    action: Action
-    reads: Location | None = None
-    writes: Location | None = None
+class Overlap(Enum):
+    NO = "no"
+    MAY = "may"
+    MUST = "must"
+    """They share a byte."""
 
 
-class _Place(NamedTuple):
-    underlying: UnderlyingObject
-    indices: tuple[tuple[Base, int], ...] = ()
+class Footprint(NamedTuple):
+    """The memory that an op, with its regions and its callees, may touch."""
+
+    reads: Sequence[Location]
+    writes: Sequence[Location]
+    """What it may write, or free."""
+    escaped: Effect = Effect.NONE
+    """Whether it may also read, or write, any memory that has escaped."""
+
+
+Touched: TypeAlias = "Location | SSAValue | Operation"
+"""A location, all that a buffer can reach, or all that an op touches."""
 
 
 class Aliasing(Analysis[Any]):
@@ -68,17 +61,21 @@ class Aliasing(Analysis[Any]):
 
 
 class Aliases(Facts[Any]):
+    """An answer about two things holds while the values that name them stay the same: within one
+    call of their function, and one trip of each loop that defines one of those values."""
+
     def __init__(self, analysis: Aliasing, manager: AnalysisManager) -> None:
         super().__init__(analysis, manager, manager.reachability())
         self.models = manager.models
         self.purities = manager.facts(Purities).snapshot()
         self.constants = manager.facts(Constants).snapshot()
         self.scopes = Scopes(self.graph)
+        self._origins: dict[UnderlyingObject, Origins] = {}
 
     @cached_property
-    def _survey(self) -> _Survey:
+    def _survey(self) -> Survey:
         self.check_fresh()
-        return _Survey(self)
+        return Survey(self)
 
     @property
     def accesses(self) -> dict[int, Access]:
@@ -89,26 +86,15 @@ class Aliases(Facts[Any]):
     def objects(self) -> list[UnderlyingObject]:
         return self._survey.objects
 
-    def underlying_object(self, buffer: SSAValue) -> UnderlyingObject:
-        """The object of a buffer that one of `accesses` names or defines."""
-        return self._survey.place(buffer).underlying
+    @property
+    def places(self) -> Places:
+        return self._survey.places
 
-    def copied(self, path: AccessPath, copy: Copy) -> AccessPath | None:
-        """The access path of a copy's target that corresponds to one of its source, if one does."""
-        source, target = map(self._survey.place, copy)
-        if (
-            source.indices
-            or target.indices
-            or not (source.underlying.is_plain and target.underlying.is_plain)
-        ):
-            return None
-        return self._survey.path(target.underlying, path.bases, path.type)
+    def place(self, buffer: SSAValue) -> Place:
+        return self._survey.place(buffer)
 
-    def fixed(self, location: Location, offsets: tuple[int, ...]) -> Location:
-        """The location that `location` is where its indices are the constants `offsets`."""
-        return self._survey.location(
-            location.underlying, (None,) * len(offsets), offsets, location.path.type
-        )
+    def are_apart(self, a: Location, b: Location) -> bool:
+        return self._overlap(a, b) is Overlap.NO
 
     def shared_effects(self, node: Node) -> Effect:
         """How an op that is not in `accesses` may touch the memory that has escaped."""
@@ -123,239 +109,116 @@ class Aliases(Facts[Any]):
             return Effect.READ | Effect.WRITE
         return effects & Effect.READ | (Effect.WRITE if effects & _CHANGES else Effect.NONE)
 
+    def underlying_objects(self, buffer: SSAValue) -> Origins:
+        """The objects that `buffer` may be in, through views, selects, joins and loops."""
+        self.check_fresh()
+        return self._origins_of(self.place(buffer).underlying)
 
-def _teams(aliases: Aliases) -> list[Segment | None]:
-    """By segment number, where the code begins that one thread is known to run alone.
+    def _origins_of(self, underlying: UnderlyingObject) -> Origins:
+        if underlying not in self._origins:
+            self._origins[underlying] = origins_of(underlying, self.graph, self.place)
+        return self._origins[underlying]
 
-    The trips of a parallel loop may wait for each other at any op that can be observed.
-    """
-    scopes, teams = aliases.scopes, list(aliases.scopes.root)
-    for segment in scopes.order:
-        if (parent := scopes.parent[segment.number]) is None:
-            continue
-        is_entry = segment.preceding is None and parent.exit is None
-        owner = region_op_after(parent) if is_entry else None
-        may_meet = owner is not None and aliases.purities[owner.op].effects & Effect.OBSERVABLE
-        teams[segment.number] = segment if may_meet else teams[parent.number]
-    return teams
-
-
-class _Survey:
-    def __init__(self, aliases: Aliases) -> None:
-        graph = self.graph = aliases.graph
-        self.models, self.scopes = aliases.models, aliases.scopes
-        self.accesses: dict[int, Access] = {}
-        self.objects: list[UnderlyingObject] = []
-        self._indices = Indices(aliases.constants)
-        self._symbols = Symbols(self.models)
-        self._places: dict[int, _Place] = {}
-        self._globals: dict[int, UnderlyingObject] = {}
-        self._paths: dict[Any, AccessPath] = {}
-        self._shared = graph.value_count
-        self._leaders = list(range(graph.value_count + 1))
-        self._leaked: list[int] = []
-        self._arguments = {
-            number for function in graph.functions for number in function.entry.parameters
-        }
-        layout = self.models.layout
-        self._pointers = {
-            number for number, value in enumerate(graph.values) if value and not layout(value.type)
-        }
-        self._teams = _teams(aliases)
-        for segment in graph.segments:
-            self._visit(segment)
-        self._finish()
-
-    def _leader(self, number: int) -> int:
-        leaders = self._leaders
-        while leaders[number] != number:
-            leaders[number] = number = leaders[leaders[number]]
-        return number
-
-    def _unify(self, first: int, second: int) -> None:
-        low, high = sorted((self._leader(first), self._leader(second)))
-        self._leaders[low] = high
-
-    def _mix(self, numbers: Iterable[int], other: int) -> None:
-        """The pointers among `numbers` may be `other`, in a way that no view describes."""
-        for number in numbers:
-            if number in self._pointers:
-                self._unify(number, other)
-                self._leaked.append(number)
-
-    def _visit(self, segment: Segment) -> None:
-        pointers, shared = self._pointers, self._shared
-        for node in segment.nodes:
-            model = node.model
-            self._find_captures(node)
-            action = model and model.action and cell_action(self.models, node.op)
-            if action is not None and self._follow(node, action):
+    def footprint(self, op: Operation) -> Footprint:
+        """What `op` reads and writes."""
+        self.check_fresh()
+        reads, writes, escaped = list[Location](), list[Location](), Effect.NONE
+        for inner in walk(op):
+            node = self.graph.node_of.get(id(inner))
+            if node is None or (node.model and (node.model.function or node.model.symbol_table)):
                 continue
-            if not (pointers.isdisjoint(node.operands) and pointers.isdisjoint(node.results)):
-                self._derive(node)
-        if segment.exit is not None:
-            self._find_captures(segment.exit)
-            self._mix(segment.inputs, shared)
-            if segment.edges and self.models.effects(segment.exit.op, segment.exit.model):
-                self._mix(segment.exit.operands, shared)
-        if not segment.incoming or segment.block is None:
-            self._mix(segment.parameters, shared)
-        for edge in segment.edges:
-            if edge.kind is EdgeKind.JUMP and edge.target.block is not None:
-                for source, target in zip(edge.values, edge.target.parameters, strict=True):
-                    if target in pointers:
-                        self._mix((source,), target if source in pointers else shared)
-                        self._unify(target, source if source in pointers else shared)
-            else:
-                self._mix((*edge.values, *edge.target.parameters), shared)
+            own = self.accesses.get(id(inner)) or self._declared(node)
+            escaped |= Effect.NONE if own else self.shared_effects(node)
+            reads += own.reads if own else ()
+            writes += own.writes if own else ()
+        return Footprint([*dict.fromkeys(reads)], [*dict.fromkeys(writes)], escaped)
 
-    def _find_captures(self, node: Node) -> None:
-        team = self._teams
-        for number in self._pointers.intersection(node.operands):
-            home = self.scopes.home(number)
-            if home is None or team[home.number] is not team[node.segment.number]:
-                self._mix((number,), self._shared)
-
-    def _derive(self, node: Node) -> None:
-        """An op with no effects that makes pointers of pointers and numbers lets nothing escape."""
-        op, model, pointers = node.op, node.model, self._pointers
-        is_arithmetic = (
-            model is not None
-            and not (model.call or op.regions or self.models.effects(op, model))
-            and node.results
-            and pointers.issuperset(node.results)
-            and not pointers.isdisjoint(node.operands)
-        )
-        self._mix(node.operands + node.results, node.results[0] if is_arithmetic else self._shared)
-
-    def _follow(self, node: Node, action: Action) -> bool:
-        """Record an action, and say whether it tells all that the op does with pointers."""
-        op, reads, writes = node.op, None, None
-        if isinstance(action, Print | Assert | Global):
-            return False
-        if self.models.effects(op, node.model) & Effect.OBSERVABLE:
-            return False
-        if isinstance(action, Load):
-            reads = self._location_at(action.buffer, action.indices, op.results[0].type)
-            self._mix(node.results, self._shared)
-        elif isinstance(action, Store):
-            writes = self._location_at(action.buffer, action.indices, action.value.type)
-            self._mix((self.graph.value_numbers[id(action.value)],), self._shared)
-        elif isinstance(action, Copy):
-            reads, writes = (self.place(buffer).underlying.whole for buffer in action)
-        elif isinstance(action, Free):
-            writes = self.place(action.buffer).underlying.whole
-        elif isinstance(action, Allocate):
-            (buffer,) = op.results
-            self._define(node, _Place(self._new_object(buffer, Kind.ALLOCATION, buffer.type)))
-            if self.models.is_shared(buffer.type):
-                self._mix(node.results, self._shared)
-            if action.initial is not None:
-                writes = self._location_at(buffer, (), action.initial.type)
-                self._mix((self.graph.value_numbers[id(action.initial)],), self._shared)
-        elif isinstance(action, View):
-            underlying, indices = self.place(action.buffer)
-            self._define(
-                node, _Place(underlying, (*indices, *(self._indices.of(action.indices) or ())))
-            )
-            self._unify(node.results[0], self.graph.value_numbers[id(action.buffer)])
-        elif isinstance(action, AddressOf):
-            underlying = self._global(op, action)
-            if underlying is None:
-                return False
-            self._define(node, _Place(underlying))
-            self._unify(node.results[0], self._shared)
-        self.accesses[id(op)] = Access(op, action, reads, writes)
-        named = action if isinstance(action, Copy) else (getattr(action, "buffer", None),)
-        for underlying in dict.fromkeys(self.place(x or op.results[0]).underlying for x in named):
-            underlying.accesses.append(op)
-        return True
-
-    def _define(self, node: Node, place: _Place) -> None:
-        (number,) = node.results
-        if self._places.setdefault(number, place) is not place:
-            # It was used before this, its definition, and there its object was not known.
-            place.underlying.is_contained = False
-        if number not in self._pointers:
-            place.underlying.is_contained = False
-            self._unify(number, self._shared)
-
-    def _new_object(
-        self, origin: SSAValue | Operation, kind: Kind, type: Attribute
-    ) -> UnderlyingObject:
-        buffer = self.models.buffer(type)
-        self.objects.append(
-            UnderlyingObject(origin, kind, is_plain=buffer is None or buffer.is_plain)
-        )
-        return self.objects[-1]
-
-    def _global(self, user: Operation, action: AddressOf) -> UnderlyingObject | None:
-        op = self._symbols.resolve(user, action.symbol)
-        if op is None:
+    def _declared(self, node: Node) -> Access | None:
+        """For an op of which TableGen says just which operands it reads and writes."""
+        op, spec = node.op, self.models.dialects.entry(op_name(node.op)).spec
+        if not spec or spec.effects or self.models.effects(op, node.model) != spec.all_effects:
             return None
-        if id(op) not in self._globals:
-            model = self.models.of(op)
-            found = model and model.action and model.action(op)
-            if not isinstance(found, Global):
-                return None
-            is_here = found.initial is not None or found.is_unwritten
-            underlying = self._new_object(op, Kind.GLOBAL if is_here else Kind.ARGUMENT, found.type)
-            underlying.is_constant = found.is_constant
-            self._globals[id(op)] = underlying
-        return self._globals[id(op)]
-
-    def place(self, buffer: SSAValue) -> _Place:
-        number = self.graph.value_numbers[id(buffer)]
-        if number not in self._places:
-            kind = Kind.ARGUMENT if number in self._arguments else Kind.OTHER
-            self._places[number] = _Place(self._new_object(buffer, kind, buffer.type))
-            if number in self._arguments or number not in self._pointers:
-                self._unify(number, self._shared)
-        return self._places[number]
-
-    def _location_at(
-        self, buffer: SSAValue, indices: Sequence[SSAValue] | Expression, type: Attribute
-    ) -> Location:
-        underlying, prefix = self.place(buffer)
-        rest = self._indices.of(indices)
-        if rest is None:
-            return underlying.whole
-        bases = tuple(base for base, _ in (*prefix, *rest))
-        offsets = tuple(offset for _, offset in (*prefix, *rest))
-        return self.location(underlying, bases, offsets, type)
-
-    def location(
-        self,
-        underlying: UnderlyingObject,
-        bases: tuple[Base, ...],
-        offsets: tuple[int, ...],
-        type: Attribute | None,
-    ) -> Location:
-        return Location(
-            self.path(underlying, bases, type, () if underlying.is_plain else offsets), offsets
+        found = [accessed_operands(spec, op, x) for x in (Effect.READ, Effect.WRITE, Effect.FREE)]
+        if any(x is None for x in found) or not any(found):
+            return None
+        reads, writes, frees = (
+            [self.places.anywhere(self.place(x).underlying) for x in each or ()] for each in found
         )
+        return Access(op, None, reads, writes + frees)
 
-    def path(
-        self,
-        underlying: UnderlyingObject,
-        bases: tuple[Base, ...],
-        type: Attribute | None,
-        only: tuple[int, ...] = (),
-    ) -> AccessPath:
-        """Where different indices may name one location, a path has `only` one set of offsets."""
-        key = (underlying, bases, type, only)
-        path = self._paths.get(key)
-        if path is None:
-            path = self._paths[key] = AccessPath(underlying, bases, type)
-        return path
+    def overlap(self, a: Touched, b: Touched) -> Overlap:
+        """Whether two locations, buffers or ops have a byte in common. An access that is out of
+        bounds is UB, so it is taken not to happen."""
+        (ours, we_escape), (theirs, they_escape) = self._touched(a), self._touched(b)
+        answers = {self._overlap(x, y) for x in ours for y in theirs}
+        if we_escape and (they_escape or any(x.underlying.is_shared for x in theirs)):
+            answers.add(Overlap.MAY)
+        if they_escape and any(x.underlying.is_shared for x in ours):
+            answers.add(Overlap.MAY)
+        if Overlap.MUST in answers and all(map(self._is_sure, (a, b))):
+            return Overlap.MUST
+        return Overlap.NO if answers <= {Overlap.NO} else Overlap.MAY
 
-    def _finish(self) -> None:
-        for number in self._arguments:
-            self._mix((number,), self._shared)
-        for number in self._leaked:
-            if number in self._places:
-                self._places[number].underlying.is_contained = False
-        for underlying in self.objects:
-            if isinstance(underlying.origin, SSAValue):
-                leader = self._leader(self.graph.value_numbers[id(underlying.origin)])
-                underlying.join_group(0 if leader == self._shared else leader + 1)
+    def may_read(self, op: Operation, memory: Touched) -> bool:
+        found = self.footprint(op)
+        return self._may_touch(found.reads, bool(found.escaped & Effect.READ), memory)
+
+    def may_write(self, op: Operation, memory: Touched) -> bool:
+        found = self.footprint(op)
+        return self._may_touch(found.writes, bool(found.escaped & Effect.WRITE), memory)
+
+    def _may_touch(self, locations: Iterable[Location], escapes: bool, memory: Touched) -> bool:
+        theirs, they_escape = self._touched(memory)
+        if escapes and (they_escape or any(x.underlying.is_shared for x in theirs)):
+            return True
+        return any(self.overlap(x, memory) is not Overlap.NO for x in locations)
+
+    def _touched(self, memory: Touched) -> tuple[Sequence[Location], bool]:
+        if isinstance(memory, Operation):
+            reads, writes, escaped = self.footprint(memory)
+            return [*reads, *writes], bool(escaped)
+        self.check_fresh()
+        is_location = isinstance(memory, Location)
+        return [memory if is_location else self.places.elements(self.place(memory))], False
+
+    def _is_sure(self, memory: Touched) -> bool:
+        """Whether it stands for all of its locations, and not for some part of them."""
+        if not isinstance(memory, Operation):
+            return True
+        access = self.accesses.get(id(memory))
+        return access is not None and access.action is not None
+
+    def _overlap(self, a: Location, b: Location) -> Overlap:
+        ours, theirs = a.underlying, b.underlying
+        if ours is not theirs:
+            return Overlap.MAY if self._may_be_same(ours, theirs) else Overlap.NO
+        if are_disjoint(a, b):
+            return Overlap.NO
+        is_sure = not (a.is_anywhere or b.is_anywhere) and any(
+            _is_filled(inner) and (are_same(outer, inner) or covers(outer, inner))
+            for outer, inner in ((a, b), (b, a))
+        )
+        return Overlap.MUST if is_sure else Overlap.MAY
+
+    def _may_be_same(self, a: UnderlyingObject, b: UnderlyingObject) -> bool:
+        if self._function_of(a) is not self._function_of(b) and Kind.ARGUMENT in (a.kind, b.kind):
+            return a.is_shared and b.is_shared
+        if b.alias_class not in a.may_alias:
+            return False
+        if Kind.OTHER not in (a.kind, b.kind):
+            return True
+        ours, theirs = self._origins_of(a), self._origins_of(b)
+        if not (ours.is_complete and theirs.is_complete):
+            return True
+        return any(x is y or self._may_be_same(x, y) for x in ours.objects for y in theirs.objects)
+
+    def _function_of(self, underlying: UnderlyingObject) -> object:
+        origin = underlying.origin
+        is_value = isinstance(origin, SSAValue)
+        home = self.scopes.home(self.graph.value_numbers[id(origin)]) if is_value else None
+        return home and home.function
+
+
+def _is_filled(location: Location) -> bool:
+    """Whether it surely has a byte."""
+    return location.spans is not None and all(span.size for span in location.spans)

@@ -3,79 +3,153 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue
 
+from ....ir.adapter.nodes import operands_of
 from ....ir.attributes import attribute_type, dense_bits
-from ....ir.models import AddressOf, Global
+from ....ir.models import AddressOf, Global, Models
 from ....ir.models.literals import literal_of
+from ....ir.models.parts import Insert, Repeated, Zero, members_of
 from ....ir.semantics import Unsupported
 from ....ir.symbols import Symbols, references_of, visibility_of
 from ...domains.constants import Constant
 from .aliases import Aliases
 from .contents import Content
-from .locations import Kind, Location, UnderlyingObject
+from .images import Image, image_of
+from .locations import Location, across
+from .objects import Kind, UnderlyingObject
+from .reading import read_image
 
 
 class FixedGlobals:
     def __init__(self, aliases: Aliases) -> None:
         self._aliases, self._models = aliases, aliases.models
         self._definitions: dict[UnderlyingObject, Global | None] = {}
+        self._chains: dict[int, tuple[dict[tuple[int, ...], tuple[int, SSAValue]], SSAValue]] = {}
 
     def content(self, location: Location) -> Content | None:
         """What a load of `location` always gives, if it is of such a global."""
-        underlying, type = location.underlying, location.path.type
-        if underlying.kind is not Kind.GLOBAL or type is None:
+        underlying, type, spans = location.underlying, location.type, location.spans
+        if underlying.kind is not Kind.GLOBAL or type is None or spans is None:
             return None
         if underlying not in self._definitions:
             self._definitions[underlying] = self._fixed_definition(underlying)
         found, layout = self._definitions[underlying], self._models.layout(type)
-        if found is None or found.initial is None or layout is None:
+        if found is None or layout is None:
             return None
-        buffer = self._models.buffer(found.type)
-        if buffer is None:
-            if found.element_type != type or location.offsets:
-                return None
+        starts = across(lambda span: span.start.number, spans)
+        if found.initial is not None and found.element_type == type and starts == (0,):
             try:
                 return Content(
                     None, Constant(literal_of(self._models, found.initial, type), layout)
                 )
             except Unsupported:
                 return None
-        lanes, shape = dense_bits(found.initial), buffer.shape
-        written = getattr(attribute_type(found.initial), "element_type", None)
-        if not lanes or shape is None or not (type == buffer.element_type == written):
+        buffer = self._models.buffer(found.type)
+        if buffer is not None:
+            return self._of_buffer(found, location) if buffer.is_plain else None
+        assert found.element_type is not None
+        whole = found.contents if found.initial is None else found.initial
+        image = Image(found.element_type, lambda at, _: self._bits(whole, found.element_type, at))
+        return None if None in starts else read_image(self._aliases.places, image, starts, location)
+
+    def _of_buffer(self, found: Global, location: Location) -> Content | None:
+        """The elements of a memref lie as those of an array do."""
+        models, places, type = self._models, self._aliases.places, location.type
+        buffer = models.buffer(found.type)
+        assert buffer is not None and location.spans is not None and type is not None
+        lanes = found.initial and dense_bits(found.initial)
+        written = getattr(found.initial and attribute_type(found.initial), "element_type", None)
+        if not lanes or buffer.shape is None or written != buffer.element_type:
             return None
-        if len(lanes) == 1:
-            return Content(None, Constant(lanes[0], layout))
-        if not (location.is_fixed and underlying.is_plain and len(lanes) == math.prod(shape)):
+        sizes, count = places.sizes_of(buffer.element_type), math.prod(buffer.shape)
+        if None in sizes or len(lanes) not in (1, count):
             return None
-        if len(shape) != len(location.offsets):
+
+        def position(span: Any, size: tuple[int, int]) -> tuple[int, int] | None:
+            start = span.start
+            if len(lanes) == 1 and start.alignment(1 << 16) % size[1] == 0:
+                return 0, start.constant % size[1]
+            is_inside = not start.terms and 0 <= start.constant < count * size[1]
+            return divmod(start.constant, size[1]) if is_inside else None
+
+        (first, *others) = across(position, location.spans, sizes)
+        if first is None or others:
             return None
-        position = 0
-        for offset, extent in zip(location.offsets, shape, strict=True):
-            if not 0 <= offset < extent:
+        image = image_of(buffer.element_type, lanes[first[0] if len(lanes) > 1 else 0])
+        return read_image(places, image, first[1:], location)
+
+    def _bits(self, whole: Any, type: Any, path: Sequence[int]) -> int | None:
+        """Those of one scalar of an initial value."""
+        models = self._models
+        if isinstance(whole, Region):
+            last = whole.first_block.last_op if whole.first_block else None
+            if last is None or whole.first_block is not whole.last_block or not operands_of(last):
                 return None
-            position = position * extent + offset
-        return Content(None, Constant(lanes[position], layout))
+            value, path = self._member(operands_of(last)[0], tuple(path))
+            model = models.of(value.op) if isinstance(value, OpResult) else None
+            if model is None or not isinstance(value, OpResult):
+                return None
+            if model.part and isinstance(model.part(value.op), Zero):
+                return 0
+            try:
+                whole, type = model.constant and model.constant(value.op), value.type
+            except Unsupported:
+                return None
+        return None if whole is None else _bits_in(models, whole, type, path)
+
+    def _member(self, value: SSAValue, path: tuple[int, ...]) -> tuple[SSAValue, tuple[int, ...]]:
+        """The value that gives the scalar at `path` of another, and its path there."""
+        while path:
+            inserted, base = self._chain(value)
+            prefixes = (path[:length] for length in range(1, len(path) + 1))
+            found = [(*inserted[prefix], len(prefix)) for prefix in prefixes if prefix in inserted]
+            if not found:
+                return base, path
+            _, value, length = min(found, key=lambda each: each[0])
+            path = path[length:]
+        return value, path
+
+    def _chain(
+        self, value: SSAValue
+    ) -> tuple[dict[tuple[int, ...], tuple[int, SSAValue]], SSAValue]:
+        """By path, the last member that was inserted there and how long ago; and into what."""
+        if (key := id(value)) not in self._chains:
+            inserted: dict[Any, tuple[int, SSAValue]] = {}
+            seen: set[int] = set()
+            while isinstance(value, OpResult) and id(value) not in seen:
+                seen.add(id(value))
+                model = self._models.of(value.op)
+                part = model and model.part and model.part(value.op)
+                if not isinstance(part, Insert) or not all(type(x) is int for x in part.path):
+                    break
+                inserted.setdefault(part.path, (len(seen), part.member))
+                value = part.whole
+            self._chains[key] = inserted, value
+        return self._chains[key]
 
     def _fixed_definition(self, underlying: UnderlyingObject) -> Global | None:
         op = underlying.origin
         assert isinstance(op, Operation)
-        model = self._models.of(op)
-        found = model and model.action and model.action(op)
-        is_fixed = underlying.is_constant or self._is_never_written(underlying, op)
-        return found if is_fixed and isinstance(found, Global) else None
+        found = self._models.action(op)
+        if not isinstance(found, Global):
+            return None
+        is_hidden = found.is_internal or visibility_of(op) == "private"
+        is_fixed = found.is_constant or (is_hidden and self._is_never_written(underlying, op))
+        return found if is_fixed else None
 
     def _is_never_written(self, underlying: UnderlyingObject, op: Operation) -> bool:
         accesses = self._aliases.accesses
-        written = (accesses[id(each)].writes for each in underlying.accesses)
+        written = (x for each in underlying.accesses for x in accesses[id(each)].writes)
         return (
-            visibility_of(op) == "private"
-            and id(op) in self._aliases.graph.node_of
+            id(op) in self._aliases.graph.node_of
             and underlying.is_contained
-            and not any(location and location.underlying is underlying for location in written)
+            and not any(location.underlying is underlying for location in written)
             and id(op) not in self._otherwise_named
         )
 
@@ -91,3 +165,27 @@ class FixedGlobals:
                 paths = [path for path in paths if path != access.action.symbol]
             named.update(id(each) for path in paths for each in symbols.candidates(op, path))
         return named
+
+
+def _bits_in(models: Models, whole: Any, type: Attribute, path: Sequence[int]) -> int | None:
+    """The scalar at `path` in a string, in dense elements, or in a scalar's attribute."""
+    place, count = 0, 1
+    for index in path:
+        members = members_of(models, type)
+        if not isinstance(members, Repeated):
+            return None
+        place, count, type = place * len(members) + index, count * len(members), members[index]
+    layout = models.layout(type)
+    if layout is None or not layout.is_scalar:
+        return None
+    if isinstance(whole, bytes):
+        return whole[place] if len(whole) == count and layout.sort.width == 8 else None
+    if not path:
+        with suppress(Unsupported):
+            literal = literal_of(models, whole, type)
+            return literal if isinstance(literal, int) else None
+        return None
+    lanes = dense_bits(whole)
+    if not lanes or getattr(attribute_type(whole), "element_type", None) != type:
+        return None
+    return lanes[0] if len(lanes) == 1 else lanes[place] if len(lanes) == count else None

@@ -18,9 +18,10 @@ from ..constant import ConstantFolder, Constants
 from .aliases import Aliases
 from .contents import Content
 from .globals import FixedGlobals
-from .indices import fixed_offsets
+from .indices import evaluated
 from .locations import Location
-from .state import State, lookup
+from .reading import held
+from .state import State
 
 
 class LoadedConstants(Constants):
@@ -37,7 +38,7 @@ class LoadedConstants(Constants):
         """What `load` gives if it reads `location`."""
         state = self._memory.before(load)
         return self._globals.content(location) or (
-            None if state is None else lookup(state, location)
+            None if state is None else held(self.aliases.places, state, location)
         )
 
     def evaluator(self, run: ForwardPropagation) -> ConstantFolder:
@@ -52,11 +53,13 @@ class _Loader(ConstantFolder):
     def evaluate(self, node: Node, operands: list[Any]) -> Any:
         analysis = self._analysis
         access = analysis.aliases.accesses.get(id(node.op))
-        if access is None or access.reads is None or not isinstance(access.action, Load):
+        if access is None or not isinstance(access.action, Load):
             return super().evaluate(node, operands)
-        content = analysis.content(node.op, access.reads)
-        if content is None and (offsets := fixed_offsets(access.reads, self._bits, self._models)):
-            content = analysis.content(node.op, analysis.aliases.fixed(access.reads, offsets))
+        (location,), places = access.reads, analysis.aliases.places
+        content = analysis.content(node.op, location)
+        if content is None and not location.is_fixed:
+            known = places.given(location, lambda atom: evaluated(atom, self._bits, self._models))
+            content = known and analysis.content(node.op, known)
         if content is None:
             return TOP
         if content.constant is not None:

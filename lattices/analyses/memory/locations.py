@@ -1,127 +1,177 @@
-"""Names for memory, arranged so that forgetting all that an access may touch takes constant time.
+"""Locations: the bytes of an underlying object that an access names, and how two of them lie.
 
-An *underlying object* is a buffer that is not a view of another. Objects fall into *alias classes*,
-and each lists the classes in which others may overlap it. The accesses to an object fall into
-*access paths*: those of one path differ only by constant offsets, so they name the same *location*
-or disjoint ones.
+What depends on the data layout is a tuple with an entry for each plausible one, or with one entry
+if they agree. A conclusion is drawn only if it holds in all of them.
 """
 
 from __future__ import annotations
 
-from enum import IntEnum
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, SSAValue
 
-from ....ir.algebra import Term
-from ....ir.symbols import symbol_name
-from ...domains.combinators import show_item
+from .indices import NARROWEST
+from .objects import UnderlyingObject
+from .sums import Sum
 
-
-class Kind(IntEnum):
-    ALLOCATION = 0
-    GLOBAL = 1
-    """One that is defined in this module."""
-    ARGUMENT = 2
-    """It existed before the function began: an argument, or a global that is defined elsewhere."""
-    OTHER = 3
+_Item = TypeVar("_Item")
+_WRAP = 1 << NARROWEST
 
 
-_OVERLAPS = {
-    Kind.ALLOCATION: (Kind.OTHER,),
-    Kind.GLOBAL: (Kind.ARGUMENT, Kind.OTHER),
-    Kind.ARGUMENT: (Kind.GLOBAL, Kind.ARGUMENT, Kind.OTHER),
-    Kind.OTHER: tuple(Kind),
-}
-
-SHARED_CLASSES = tuple(map(int, Kind))
-"""The memory that a call or an unknown op can reach."""
+def in_each_layout(*columns: Sequence[Any]) -> Iterable[tuple[Any, ...]]:
+    count = max(map(len, columns))
+    return zip(*(x if len(x) == count else (x[0],) * count for x in columns), strict=True)
 
 
-class UnderlyingObject:
-    def __init__(self, origin: SSAValue | Operation, kind: Kind, *, is_plain: bool) -> None:
-        self.origin = origin
-        """A value, or the op that defines a global."""
-        self.kind = kind
-        self.is_plain = is_plain
-        """Whether different indices surely name different locations."""
-        self.is_contained = True
-        """Every use of it is an access or a view whose object is known."""
-        self.is_constant = False
-        self.whole = Location(AccessPath(self, (), None), ())
-        self.accesses: list[Operation] = []
-        self.join_group(0)
-
-    def join_group(self, group: int) -> None:
-        """Objects of different groups never overlap. Group 0 is the memory that has escaped."""
-        first = group * len(Kind)
-        self.is_shared = group == 0
-        self.alias_class = first + self.kind
-        self.may_alias = tuple(first + kind for kind in _OVERLAPS[self.kind])
-
-    def __str__(self) -> str:
-        origin = self.origin
-        return f"@{symbol_name(origin)}" if isinstance(origin, Operation) else show_item(origin)
+def across(function: Callable[..., _Item], *columns: Sequence[Any]) -> tuple[_Item, ...]:
+    """`function` of the entries for each layout."""
+    found = [function(*row) for row in in_each_layout(*columns)]
+    return (found[0],) if found.count(found[0]) == len(found) else tuple(found)
 
 
-class Derived(NamedTuple):
-    """An index that an op computes for itself, as an affine map does."""
-
-    term: Term
-    inputs: tuple[SSAValue, ...]
-    """What each variable of the term stands for."""
+class Span(NamedTuple):
+    start: Sum
+    """The bytes from the origin of the object."""
+    size: int | None
 
 
-Base: TypeAlias = "SSAValue | Derived | None"
-"""What an index adds its constant offset to."""
+Spans = tuple[Span, ...]
 
 
 class AccessPath:
-    __slots__ = ("bases", "type", "underlying")
+    """Its locations differ only by constant offsets, so any two are the same or are disjoint."""
+
+    __slots__ = ("number", "underlying", "values")
 
     def __init__(
-        self, underlying: UnderlyingObject, bases: tuple[Base, ...], type: Attribute | None
+        self, number: int, underlying: UnderlyingObject, values: frozenset[SSAValue]
     ) -> None:
+        self.number = number
         self.underlying = underlying
-        self.bases = bases
-        self.type = type
-        """What is loaded or stored. None stands for any part of the object."""
-
-    def values(self) -> list[SSAValue]:
+        self.values = values
         """The SSA values that say which memory this is."""
-        found = [self.underlying.origin] if isinstance(self.underlying.origin, SSAValue) else []
-        for base in self.bases:
-            found += base.inputs if isinstance(base, Derived) else () if base is None else (base,)
-        return found
 
 
-class Location(NamedTuple):
-    path: AccessPath
-    offsets: tuple[int, ...]
+class Window(NamedTuple):
+    """The elements that a memref names. Buffers with equal descriptors have the same one."""
+
+    name: str
+    is_injective: bool
+    """Whether different indices surely name different elements."""
+
+
+class Location:
+    """One value in memory, a run of bytes, the elements of a buffer, or any part of an object."""
+
+    def __init__(self, path: AccessPath, offsets: tuple[int, ...] = ()) -> None:
+        self.path, self.offsets = path, offsets
+        self.underlying = path.underlying
+        self.spans: Spans | None = None
+        """Its bytes, if they lie side by side."""
+        self.type: Attribute | None = None
+        """What is loaded or stored there, if it is one value."""
+        # What follows is true only where the access runs, since it rests on indices in bounds.
+        self.window: Window | None = None
+        self.indices: tuple[Sum, ...] | None = None
+        """Into `window`. None for all its elements."""
+        self.bounds: Spans | None = None
+        """Bytes that it lies within, whatever its indices."""
 
     @property
-    def underlying(self) -> UnderlyingObject:
-        return self.path.underlying
-
-    @property
-    def is_exact(self) -> bool:
-        return self.path.type is not None
+    def is_anywhere(self) -> bool:
+        """Whether it stands for any part of its object."""
+        return self.spans is None and self.window is None
 
     @property
     def is_fixed(self) -> bool:
-        """Whether it is one location, at constant indices."""
-        return self.is_exact and all(base is None for base in self.path.bases)
+        """Whether it is at constant offsets in its object."""
+        return self.spans is not None and not any(span.start.terms for span in self.spans)
+
+    @cached_property
+    def bare(self) -> Location:
+        """The same bytes, with nothing that rests on how they were named."""
+        if self.spans is None or (self.window is None and self.bounds is None):
+            return self
+        other = copy(self)
+        other.window = other.indices = other.bounds = None
+        return other
 
     def __str__(self) -> str:
-        indices = ", ".join(map(_show_index, self.path.bases, self.offsets))
-        return f"{self.underlying}[{indices if self.is_exact else '*'}]"
+        if self.window is not None:
+            shown = "*" if self.indices is None else ", ".join(map(str, self.indices))
+            return f"{self.window.name}[{shown}]"
+        if self.spans is None:
+            return f"{self.underlying}[*]"
+        start = self.spans[0].start
+        return f"{self.underlying}[{f'byte {start}' if any(start) else ''}]"
 
 
-def _show_index(base: Base, offset: int) -> str:
-    if base is None:
-        return str(offset)
-    if isinstance(base, Derived):
-        text = f"f({', '.join(map(show_item, base.inputs))})"
-    else:
-        text = show_item(base)
-    return f"{text} {'-' if offset < 0 else '+'} {abs(offset)}" if offset else text
+def _are_apart(first: Spans | None, second: Spans | None) -> bool:
+    if first is None or second is None:
+        return False
+    for (start, size), (other_start, other_size) in in_each_layout(first, second):
+        if size is None or other_size is None:
+            return False
+        distance = other_start.minus(start)
+        period = distance.alignment(_WRAP)
+        if size and other_size and not size <= distance.constant % period <= period - other_size:
+            return False
+    return True
+
+
+def are_disjoint(a: Location, b: Location) -> bool:
+    """Whether two locations of one object surely share no byte."""
+    if a.path is b.path:
+        return a.offsets != b.offsets
+    if _are_apart(a.spans, b.spans):
+        return True
+    if a.window is b.window and a.window and a.window.is_injective and a.indices and b.indices:
+        distances = map(Sum.minus, a.indices, b.indices)
+        if any(x.constant % x.alignment(_WRAP) for x in distances):
+            return True
+    return (
+        _are_apart(a.bounds, b.bounds)
+        or _are_apart(a.bounds, b.spans)
+        or _are_apart(a.spans, b.bounds)
+    )
+
+
+def are_same(a: Location, b: Location) -> bool:
+    """Whether two locations of one object are surely the same bytes."""
+    if a.is_anywhere or b.is_anywhere:
+        return False
+    if a.path is b.path:
+        return a.offsets == b.offsets
+    if a.spans is None or a.spans != b.spans:
+        return False
+    return a.spans[0].size is not None or (a.type is not None and a.type == b.type)
+
+
+def offsets_in(outer: Spans | None, inner: Spans | None) -> tuple[int, ...] | None:
+    """How far into `outer` the other begins, if it surely lies within it at a constant offset."""
+    if outer is None or inner is None:
+        return None
+    found: list[int] = []
+    for (start, size), (inner_start, inner_size) in in_each_layout(outer, inner):
+        offset = inner_start.constant - start.constant
+        if size is None or inner_size is None or start.terms != inner_start.terms:
+            return None
+        if not 0 <= offset <= size - inner_size:
+            return None
+        found.append(offset)
+    return tuple(found)
+
+
+def covers(outer: Location, inner: Location) -> bool:
+    """Whether each byte of `inner` is surely one of `outer`, a location of the same object."""
+    if outer.is_anywhere or are_same(outer, inner):
+        return True
+    if outer.window is not None and outer.window is inner.window and outer.indices is None:
+        return True
+    if offsets_in(outer.spans, inner.spans) or offsets_in(outer.spans, inner.bounds):
+        return True
+    sizes = outer.underlying.sizes
+    return bool(sizes and offsets_in(outer.spans, tuple(Span(Sum(0), size) for size in sizes)))

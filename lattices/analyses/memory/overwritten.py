@@ -9,30 +9,30 @@ from typing import Any
 from xdsl.ir import Operation, SSAValue
 
 from ....dataflow import DenseBackward, Passage, Site, transfer
-from ....ir.models import Allocate, Effect, Free
+from ....ir.models import Allocate, Effect, Free, Lifetime
 from .aliases import Aliases
-from .locations import AccessPath, Location, UnderlyingObject
+from .locations import AccessPath, Location, covers
+from .objects import UnderlyingObject
 from .state import (
     EMPTY,
     Intersection,
-    Known,
     State,
-    forget_aliases,
+    entries_of,
+    forget,
     forget_shared,
-    known_of,
     lookup,
+    paths_of,
     record,
-    with_known,
+    with_paths,
 )
 
 
 def is_dead(state: State, location: Location) -> bool:
-    known = known_of(state, location.underlying)
-    return known is not None and (known.path.type is None or lookup(state, location) is not None)
-
-
-def _all_dead(state: State, underlying: UnderlyingObject) -> State:
-    return with_known(state, underlying, Known(underlying.whole.path, EMPTY))
+    underlying = location.underlying
+    if underlying.anywhere in paths_of(state, underlying) or lookup(state, location):
+        return True
+    others = entries_of(state, underlying, location.path) or ()
+    return any(covers(entry.location, location) for entry in others)
 
 
 class Overwritten(DenseBackward[Any]):
@@ -47,19 +47,23 @@ class Overwritten(DenseBackward[Any]):
         """For each function, by its op's `id`, the buffers that nothing can read after it."""
         self._named: dict[int, dict[AccessPath, None]] = defaultdict(dict)
         """For each value, by its `id`, the access paths that it is part of."""
-        for access in aliases.accesses.values():
-            op = access.op
-            if access.writes is not None:
-                for value in access.writes.path.values():
-                    self._named[id(value)][access.writes.path] = None
-            function = aliases.node(op).segment.function
-            if function and isinstance(access.action, Allocate):
-                underlying = aliases.underlying_object(op.results[0])
+        paths = [underlying.anywhere for underlying in aliases.objects]
+        paths += (x.overwrites.path for x in aliases.accesses.values() if x.overwrites)
+        for path in dict.fromkeys(paths):
+            for value in path.values:
+                self._named[id(value)][path] = None
+        for op, action, *_ in aliases.accesses.values():
+            function = isinstance(action, Allocate) and aliases.node(op).segment.function
+            if function:
+                underlying = aliases.place(op.results[0]).underlying
                 is_own = not aliases.models.is_shared(op.results[0].type)
-                if (is_own and access.action.on_stack) or not underlying.is_shared:
-                    self._ending[id(function.op)] = _all_dead(
-                        self.boundary(function.op), underlying
-                    )
+                if (is_own and underlying.is_on_stack) or not underlying.is_shared:
+                    ending = self._all_dead(self.boundary(function.op), underlying)
+                    self._ending[id(function.op)] = ending
+
+    def _all_dead(self, state: State, underlying: UnderlyingObject) -> State:
+        anywhere = self._aliases.places.anywhere(underlying)
+        return record(with_paths(state, underlying, EMPTY), anywhere, True)
 
     def boundary(self, function: Operation) -> State:
         return self._ending.get(id(function), EMPTY)
@@ -71,9 +75,8 @@ class Overwritten(DenseBackward[Any]):
         """Earlier on, in the last trip of a loop, these values named other locations."""
         for value in values:
             for path in self._named.get(id(value), ()):
-                known = known_of(state, path.underlying)
-                if known and (known.path is path or path.underlying.origin is value):
-                    state = with_known(state, path.underlying, None)
+                if path in (paths := paths_of(state, path.underlying)):
+                    state = with_paths(state, path.underlying, paths.without(path))
         return state
 
     @transfer()
@@ -86,18 +89,19 @@ class Overwritten(DenseBackward[Any]):
             if aliases.shared_effects(node) or aliases.purities[op].effects & Effect.OBSERVABLE:
                 state = forget_shared(state)
             return self._before_defining(state, op.results)
-        _, action, read, written = access
-        if written is not None and isinstance(action, Free):
-            state = _all_dead(state, written.underlying)
-        elif written is not None and written.is_exact and not is_dead(state, written):
+        action, written = access.action, access.overwrites
+        ended = access.writes[0].underlying if isinstance(action, Free | Lifetime) else None
+        if ended and (isinstance(action, Free) or ended.is_on_stack):
+            state = self._all_dead(state, ended)
+        elif written is not None and not is_dead(state, written):
             state = record(state, written, True)
         state = self._before_defining(state, op.results)
         if (
             isinstance(action, Allocate)
-            and (underlying := aliases.underlying_object(op.results[0])).is_contained
+            and (underlying := aliases.place(op.results[0]).underlying).is_contained
         ):
             # Nothing still names the buffer that the last trip of a loop made.
-            state = _all_dead(state, underlying)
-        if read is not None:
-            state = record(forget_aliases(state, read.underlying), read, None)
+            state = self._all_dead(state, underlying)
+        for location in access.reads:
+            state = forget(state, location)
         return state

@@ -18,7 +18,8 @@ from ....ir.loops import Loops
 from ....ir.models import Effect
 from ...domains.frozen_map import FrozenMap
 from .aliases import Aliases
-from .locations import SHARED_CLASSES, Kind
+from .locations import Location, are_disjoint
+from .objects import SHARED_CLASSES, Kind, UnderlyingObject
 
 
 class _Latest(NamedTuple):
@@ -40,6 +41,8 @@ _NEVER = _Latest(-1, None)
 _ANYTHING, _ESCAPED, _EVERYTHING = -1, -2, -3
 """The parts that any write touches; that a call may touch; and that stands for all others."""
 _ALL_WRITES: dict[_Write, None] = {(_ANYTHING, None): None, (_EVERYTHING, None): None}
+_MAX_COMPARED = 32
+"""In an object with more written locations, only those on one access path are told apart."""
 _SPARE_WRITES, _LOOPS_A_WRITE = 1000, 8
 """How often writes are counted at the loops around their own, which in a deep nest is quadratic."""
 
@@ -62,6 +65,8 @@ class Writes:
         self._aliases = aliases
         self._accesses = aliases.accesses
         self._before: dict[int, _State] = {}
+        self._locations: dict[UnderlyingObject, dict[Location, None]] = defaultdict(dict)
+        """Those of each object that are written anywhere."""
         loops = aliases.scopes.loops
         steps = {segment: self._steps(segment) for segment in loops.rank}
         repeated = self._repeated(loops, steps)
@@ -88,16 +93,17 @@ class Writes:
         return steps
 
     def _writes(self, node: Node) -> Sequence[_Write]:
-        if node.model and node.model.meaning and node.model.effects is None:
-            return ()
         access = self._accesses.get(id(node.op))
         if access is None:
             is_write = self._aliases.shared_effects(node) & Effect.WRITE
             return ((_ANYTHING, None), (_ESCAPED, None)) if is_write else ()
-        if (location := access.writes) is None:
-            return ()
+        return [write for location in access.writes for write in self._parts(location)]
+
+    def _parts(self, location: Location) -> list[_Write]:
         underlying = location.underlying
-        writes = [(_ANYTHING, None), (underlying, location.path), (location, None)]
+        self._locations[underlying][location] = None
+        writes: list[_Write] = [(_ANYTHING, None), (underlying, location.path), (location, None)]
+        writes.append(((location.path, location.offsets), None))
         # A result or a block argument may be another object, however it is used itself.
         is_alone = (
             underlying.kind is Kind.ALLOCATION
@@ -133,19 +139,20 @@ class Writes:
         access = self._accesses.get(id(node.op))
         if node.op.regions:
             return last(_ANYTHING).step
-        location = access and (access.reads or access.writes)
-        if location is None:
+        locations = access and (access.reads or access.writes)
+        if not locations:
             return max(last(part).step for part in (_EVERYTHING, _ESCAPED, *SHARED_CLASSES))
-        underlying = location.underlying
-        if underlying.is_constant:
-            return -1
-        return max(
-            last(_EVERYTHING).step,
-            last(location).step,
-            last(underlying).besides(location.path),
-            last(_ESCAPED).step if underlying.is_shared else -1,
-            *(last(alias_class).besides(underlying) for alias_class in underlying.may_alias),
-        )
+        steps = [-1]
+        for location in (x for x in locations if not x.underlying.is_constant):
+            underlying = location.underlying
+            steps += (last(_EVERYTHING).step, last(_ESCAPED).step if underlying.is_shared else -1)
+            steps += (last(alias_class).besides(underlying) for alias_class in underlying.may_alias)
+            if len(written := self._locations[underlying]) <= _MAX_COMPARED:
+                steps += (last(x).step for x in written if not are_disjoint(x, location))
+            else:
+                steps.append(last((location.path, location.offsets)).step)
+                steps.append(last(underlying).besides(location.path))
+        return max(steps)
 
 
 def _join(a: _State, b: _State) -> _State:

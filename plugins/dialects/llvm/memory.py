@@ -114,7 +114,9 @@ def _global(op: Operation) -> Global:
     space = get_property(op, "addr_space")
     pointer = parse_type(f"!llvm.ptr<{integer_of(space)}>" if is_set(space) else "!llvm.ptr")
     is_local = get_property(op, "thread_local_") is not None
-    return Global(pointer, initial, is_constant, element, False, contents, is_local)
+    # The linker's symbols for the ends of a section reach all that is in it.
+    is_internal = has_local_linkage(op) and get_property(op, "section") is None
+    return Global(pointer, initial, is_constant, element, False, contents, is_local, is_internal)
 
 
 OPS = [
