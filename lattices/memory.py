@@ -1,6 +1,6 @@
 """The alias query, and the facts of the `memory` analysis."""
 
-from .analyses.memory.aliases import Aliases, Footprint, Overlap
+from .analyses.memory.aliases import Aliases, Aliasing, Footprint, Overlap
 from .analyses.memory.contents import Content, Memory
 from .analyses.memory.locations import Location
 from .analyses.memory.objects import Kind, UnderlyingObject
@@ -9,6 +9,7 @@ from .analyses.memory.state import cells_of
 
 __all__ = [
     "Aliases",
+    "Aliasing",
     "Content",
     "Footprint",
     "Kind",

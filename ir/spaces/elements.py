@@ -325,20 +325,5 @@ def _changes(space: Space, outer: If | Over) -> _Changes:
     for array in written:
         place, *others = places[array]
         if type(outer) is Over and place is not None and not others:
-            changes[array] = _repeats(space, outer, array, place)
+            changes[array] = space.repeats(outer, array, place)
     return changes
-
-
-def _repeats(
-    space: Space, loop: Over, array: Array, place: Sequence[Term]
-) -> tuple[Term, ...] | None:
-    """If `place` goes over the whole array, the counters that it does not use."""
-    unused = {dimension.counter: dimension for dimension in loop.dimensions}
-    for index, extent in zip(place, array.extents, strict=True):
-        dimension = unused.pop(index, None)
-        if dimension is None:
-            if (index.bits, extent.bits) != (0, 1):
-                return None
-        elif not dimension.is_plain or not space.is_same_extent(dimension.upper, extent):
-            return None
-    return tuple(unused)

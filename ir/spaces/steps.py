@@ -304,3 +304,15 @@ class Space:
 
     def is_same_extent(self, a: Term, b: Term) -> bool:
         return self.same_extents.get(a, a) is self.same_extents.get(b, b)
+
+    def repeats(self, loop: Over, array: Array, place: Sequence[Term]) -> tuple[Term, ...] | None:
+        """If `place` goes over the whole array in `loop`, the counters that it does not use."""
+        unused = {dimension.counter: dimension for dimension in loop.dimensions}
+        for index, extent in zip(place, array.extents, strict=True):
+            dimension = unused.pop(index, None)
+            if dimension is None:
+                if (index.bits, extent.bits) != (0, 1):
+                    return None
+            elif not dimension.is_plain or not self.is_same_extent(dimension.upper, extent):
+                return None
+        return tuple(unused)

@@ -33,13 +33,17 @@ from ...ir.models import (
     Action,
     AddressOf,
     Assert,
+    Copy,
+    CopyBytes,
     Environment,
+    Extent,
     Function,
     Global,
     Load,
     Models,
     Print,
     Store,
+    View,
 )
 from ...ir.symbols import Symbols, is_hidden_function, references_of, symbol_name, visibility_of
 from .alignment import stated_alignment
@@ -255,7 +259,7 @@ class Program:
             return False
         definition = self.definitions[path]
         is_here = declared.initial is not None or declared.is_unwritten
-        is_hidden = visibility_of(definition) == "private" and is_here
+        is_hidden = is_here and (declared.is_internal or visibility_of(definition) == "private")
         return not (is_hidden and all(map(self._only_loads, self._naming[id(definition)])))
 
     @cached_property
@@ -272,9 +276,23 @@ class Program:
         return [op for op in naming if (around := op.parent_op()) and self._is_table(around)]
 
     def _only_loads(self, op: Operation) -> bool:
-        users = (use.operation for result in op.results for use in uses_of(result))
-        is_address = isinstance(self.action_of(op), AddressOf)
-        return is_address and all(isinstance(self.action_of(user), Load) for user in users)
+        """Whether `op` takes an address that is only viewed and read, by any op."""
+        action_of = self.models.full.action
+        if not isinstance(action_of(op), AddressOf):
+            return False
+        pending, seen = [op], {op}
+        while pending:
+            for use in uses_of(pending.pop().results[0]):
+                user, action = use.operation, action_of(use.operation)
+                if isinstance(action, View):
+                    pending += [] if user in seen else [user]
+                    seen.add(user)
+                elif isinstance(action, Copy | CopyBytes):
+                    if action.target is operands_of(user)[use.index]:
+                        return False
+                elif not isinstance(action, Load | Extent):
+                    return False
+        return True
 
     def is_unknown(self, op: Operation) -> bool:
         """Whether the op counts as one that may do anything, since at most its effects are known.

@@ -25,7 +25,7 @@ def _is_unknown_function(formula: Formula) -> bool:
 class ProvableModels(Models):
     def __init__(self, full: Models) -> None:
         vars(self).update(vars(full))
-        self._full = full
+        self.full = full
         self._by_op: dict[Operation, OpModel | None] = {}
 
     def within(self, op: Operation) -> Models:
@@ -33,12 +33,12 @@ class ProvableModels(Models):
 
     def of(self, op: Operation) -> OpModel | None:
         if op not in self._by_op:
-            model = self._full.of(op)
+            model = self.full.of(op)
             self._by_op[op] = model and self._provable(op, model)
         return self._by_op[op]
 
     def _provable(self, op: Operation, model: OpModel) -> OpModel:
-        full = self._full
+        full = self.full
         if model.action and not self._can_follow(op, model):
             model = replace(model, action=None)
         if model.ambient:
@@ -56,7 +56,7 @@ class ProvableModels(Models):
 
     def _can_follow(self, op: Operation, model: OpModel) -> bool:
         """An open dialect's allocator stays an event, so that no other may stand in for it."""
-        action, dialect = cell_action(self._full, op), self.dialects.get(dialect_of(model.name))
+        action, dialect = cell_action(self.full, op), self.dialects.get(dialect_of(model.name))
         is_open = dialect is not None and dialect.is_open
         return action is not None and not (is_open and isinstance(action, Allocate | Free))
 

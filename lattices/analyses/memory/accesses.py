@@ -69,7 +69,7 @@ def space_access(
         return Access(op, None, reads, writes)
     (store,) = stores
     loops = (x for x in space.steps if type(x) is Over and any(y is store for y in x.steps))
-    if not any(space.covers(loop, store) for loop in loops):
+    if not any(space.repeats(loop, store.array, store.indices) == () for loop in loops):
         return Access(op, None, reads, writes)
     return Access(op, None, reads, writes, writes[0], _stored(op, space, store, models))
 

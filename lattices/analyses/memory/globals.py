@@ -11,9 +11,9 @@ from typing import Any
 from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue
 
 from ....ir.adapter.nodes import operands_of
-from ....ir.attributes import attribute_type, dense_bits
+from ....ir.attributes import attribute_type
 from ....ir.models import AddressOf, Global, Models
-from ....ir.models.literals import literal_of
+from ....ir.models.literals import dense_lanes, literal_of
 from ....ir.models.parts import Insert, Repeated, Zero, members_of
 from ....ir.semantics import Unsupported
 from ....ir.symbols import Symbols, references_of, visibility_of
@@ -63,8 +63,11 @@ class FixedGlobals:
         models, places, type = self._models, self._aliases.places, location.type
         buffer = models.buffer(found.type)
         assert buffer is not None and location.spans is not None and type is not None
-        lanes = found.initial and dense_bits(found.initial)
-        written = getattr(found.initial and attribute_type(found.initial), "element_type", None)
+        element, initial = models.layout(buffer.element_type), found.initial
+        if element is None or initial is None:
+            return None
+        lanes = dense_lanes(initial, element.sort)
+        written = getattr(attribute_type(initial), "element_type", None)
         if not lanes or buffer.shape is None or written != buffer.element_type:
             return None
         sizes, count = places.sizes_of(buffer.element_type), math.prod(buffer.shape)
@@ -185,7 +188,7 @@ def _bits_in(models: Models, whole: Any, type: Attribute, path: Sequence[int]) -
             literal = literal_of(models, whole, type)
             return literal if isinstance(literal, int) else None
         return None
-    lanes = dense_bits(whole)
+    lanes = dense_lanes(whole, layout.sort)
     if not lanes or getattr(attribute_type(whole), "element_type", None) != type:
         return None
     return lanes[0] if len(lanes) == 1 else lanes[place] if len(lanes) == count else None

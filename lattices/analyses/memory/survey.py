@@ -168,8 +168,8 @@ class Survey:
         if action is not None:
             access = self._of_action(node, action)
         else:
-            access = effects and not effects & ~_READ_OR_WRITE and self._of_space(node)
-        if not access:
+            access = self._of_space(node) if effects and effects in _READ_OR_WRITE else None
+        if access is None:
             return False
         self.accesses[id(op)] = access
         named = [x.underlying for x in (*access.reads, *access.writes)]

@@ -11,7 +11,7 @@ from xdsl.ir import Attribute, Operation
 from ....ir.adapter.nodes import get_property, op_name
 from ....ir.attributes import attribute_text, parse_attribute
 from ....ir.models import Debug, Edits
-from ..common.families import total
+from ..common.families import effects_only
 from ..common.type_text import split_list
 
 _NOTHING = ("llvm.mlir.poison", i1)
@@ -68,4 +68,4 @@ def _edits(op: Operation) -> Edits:
     return Edits(debug=Debug(variable, _NOTHING, reads_memory))
 
 
-OPS = total("llvm.intr.dbg", "declare value label", edits=_edits, varies=True)
+OPS = effects_only("llvm.intr.dbg", "declare value label", edits=_edits, varies=True)

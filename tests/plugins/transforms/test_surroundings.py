@@ -270,7 +270,8 @@ def test_an_unranked_result_stays_in_its_branch(op):
 def test_a_rejected_constant_is_hidden_once():
     text = """func.func @f(%m: memref<?xindex>, %n: index) {
       %c1 = arith.constant 1 : index
-      %none = arith.subi %c1, %c1 : index
+      %c0 = arith.constant 0 : index
+      %none = scf.execute_region -> index { scf.yield %c0 : index }
       %two = arith.addi %c1, %c1 : index
       scf.parallel (%i, %j) = (%none, %none) to (%n, %n) step (%none, %two) {
         memref.store %i, %m[%j] : memref<?xindex>
