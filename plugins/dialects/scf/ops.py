@@ -127,7 +127,8 @@ _OPS = [
         "scf.forall", meaning=Structured(parallel.forall), effects=Effect.NONE, edits=edits.PARALLEL
     ),
     OpModel("scf.forall.in_parallel", yields=True, terminates=True),
-    OpModel("scf.reduce", yields=True, terminates=True),
+    # The lowerings to OpenMP and to GPUs match its regions against the reductions that they have.
+    OpModel("scf.reduce", yields=True, terminates=True, keeps_body=True),
     OpModel("scf.reduce.return", yields=True),
 ]
 

@@ -88,6 +88,9 @@ class StackSlot:
         (buffer,), initial = self.op.results, self._action.initial
         if self.element is None or self.models.is_shared(buffer.type):
             return False
+        # Most buffers that escape do so at once, and descriptors are slow to make.
+        if any(self.models.action(use.operation) is None for use in uses_of(buffer)):
+            return False
         try:
             pending = [(buffer, self._descriptors(self.element))]
             if initial is not None:
