@@ -1,8 +1,8 @@
 """The elementary functions, which no standard rounds, as meanings of one lane.
 
 The exact cases are the special values of C's Annex F, less those that MLIR's lowering to LLVM
-changes. A result that merely happens to be representable, as that of `pow(2, 3)`, is not among
-them: the libraries of GPUs may miss it.
+changes; and whole powers and their inverses, as `pow(2, 3)` and `log2(8)`, which any library gives
+whose error is below one unit in the last place. Those of `cbrt` and `log10` are often less careful.
 """
 
 from __future__ import annotations
@@ -11,10 +11,11 @@ from collections.abc import Callable
 from math import inf, nan
 from typing import Any
 
-from ....ir.algebra import F64, Term, int_sort, select
+from ....ir.algebra import F64, Term, apply, int_sort, select
 from ....ir.algebra.host import HostFunction, c_function
 from ....ir.semantics import Scope
 from ....ir.semantics.scope import Cases
+from .powers import exact_power
 from .scalars import is_finite, is_infinite, is_negative, with_sign_of
 
 _Special = Callable[[Term], Cases]
@@ -49,6 +50,14 @@ def _periodic(x: Term) -> Cases:
     return [(is_infinite(x), nan)]
 
 
+def _whole_logarithm(x: Term) -> Cases:
+    """For a normal power of two."""
+    fraction, bits = x.sort.precision - 1, x.bitcast(int_sort(x.width))
+    exponent, bias = bits.lshr(fraction), (1 << (x.width - fraction - 2)) - 1
+    is_power = exponent.shl(fraction).eq(bits) & x.fgt(0) & is_finite(x)
+    return [(is_power, apply("sitofp", x.sort, exponent - bias))]
+
+
 def _is_signalling(x: Term) -> Term:
     return x.is_nan() & ~x.bitcast(int_sort(x.width)).bit(x.sort.precision - 2)
 
@@ -68,6 +77,7 @@ def power(at: Scope, x: Term, y: Term) -> Term:
         (is_one & ~_is_signalling(x) & ~_is_signalling(y), 1),
         (is_number & is_extreme, select(is_odd, with_sign_of(extreme, x), extreme)),
         (~is_one & (~is_number | (x.flt(0) & ~_is_integer(y))), nan),
+        *exact_power(x, y),
     ]
     return at.library("pow", x, y, exact=exact)
 
@@ -80,7 +90,9 @@ def angle(at: Scope, y: Term, x: Term) -> Term:
 
 def reciprocal_root(at: Scope, x: Term) -> Term:
     result = x.like(1).fdiv(x.fsqrt())
-    return at.inexact(result, [(~(x.fgt(0) & is_finite(x)), result)])
+    ((is_power, logarithm),) = _whole_logarithm(x)
+    is_exact = ~(x.fgt(0) & is_finite(x)) | (is_power & logarithm.frem(2).feq(0))
+    return at.inexact(result, [(is_exact, result)])
 
 
 _ZEROS, _INFINITIES = _odd_at(0, 0), _odd_at(inf, inf)
@@ -99,12 +111,12 @@ _SPECIAL_VALUES: dict[str, tuple[_Special, ...]] = {
     "erf": (_ZEROS, _odd_at(inf, 1)),
     "erfc": (_at(-inf, 2), _at(inf, 0)),
     "exp": _EXPONENTIAL,
-    "exp2": _EXPONENTIAL,
+    "exp2": (*_EXPONENTIAL, lambda x: exact_power(x.like(2), x)),
     "expm1": (_positive_zero, _at(-inf, -1), _at(inf, inf)),
     "log": _LOGARITHM,
     "log10": _LOGARITHM,
     "log1p": (_positive_zero, _at(-1, -inf), _at(inf, inf), _domain(-1)),
-    "log2": _LOGARITHM,
+    "log2": (*_LOGARITHM, _whole_logarithm),
     "sin": (_ZEROS, _periodic),
     "sinh": (_ZEROS, _INFINITIES),
     "tan": (_ZEROS, _periodic),

@@ -8,6 +8,7 @@ from functools import cache
 
 from ....ir.algebra import BOOL, F32, F64, TRUE, Sort, Term, floats, host_call
 from ....ir.semantics import Scope, Unsupported
+from ....ir.semantics.scope import Cases
 from .scalars import is_finite
 
 _MAX_WIDTH = 1024
@@ -71,6 +72,24 @@ def _is_unrounded(sort: Sort) -> Callable[[float, int], bool]:
         and is_held(base, exponent)
         and is_held(base, abs(exponent))
     )
+
+
+@cache
+def _whole_power(sort: Sort) -> Callable[[float, float], float]:
+    is_unrounded = _is_unrounded(sort)
+
+    def power(base: float, exponent: float) -> float:
+        is_whole = math.isfinite(base) and base != 0 and exponent.is_integer()
+        is_exact = is_whole and is_unrounded(base, int(exponent))
+        return _by_squaring(F64)(base, int(exponent)) if is_exact else math.nan
+
+    return power
+
+
+def exact_power(x: Term, y: Term) -> Cases:
+    """Where the exponent is whole, and the power is a normal number as it stands."""
+    result = host_call(_whole_power(x.sort), x.sort, x, y)
+    return [(~result.is_nan(), result)]
 
 
 def float_power(at: Scope, x: Term, n: Term) -> Term:

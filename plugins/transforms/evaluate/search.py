@@ -27,7 +27,7 @@ from ....ir.adapter.nodes import (
 from ....ir.dominance import block_successors, reachable_blocks
 from ....ir.editor import Editor
 from ....ir.loops import Loops
-from ....ir.models import AddressOf, Effect, Models, OpModel
+from ....ir.models import AddressOf, Effect, Models, OpModel, ToTensor, View
 from ....ir.models.literals import attribute_of
 from ....ir.pins import Pins
 from ....ir.semantics import Data, Structured, Unsupported
@@ -141,6 +141,8 @@ class Search:
             return self.try_function(op)
         if isinstance(model.meaning, Structured):
             return self.try_space(op, model)
+        if isinstance(self.models.action(op), ToTensor):
+            return self.try_space(op, model)
         is_wanted = bool(model.call or (model.control and op.regions))
         if not is_wanted and not self.gives_input(op, model):
             return False
@@ -158,7 +160,10 @@ class Search:
         return id(value) not in self.known and self.facts[value] is TOP
 
     def try_space(self, op: Operation, model: OpModel) -> bool:
-        """A result that no constant can stand for, such as a dynamic tensor, is still an input."""
+        """A result that no constant can stand for, such as a dynamic tensor, is still an input.
+
+        The only buffers that it can be given are constant globals.
+        """
         from ....ir.spaces.folding import MAX_FOLDED_ELEMENTS
 
         operands, layouts = operands_of(op), list(map(self.models.layout, op.result_types))
@@ -169,7 +174,7 @@ class Search:
             return False
         nest = self.facts.graph.relays.by_step.get(self.facts.node(op).step)
         read = [operands[at] for at in nest.read] if isinstance(nest, Nest) else operands
-        if any(map(self.varies, read)) or self.models.effects(op, model):
+        if any(map(self.varies, read)) or self.models.effects(op, model) not in Effect.READ:
             return False
         results = self.attempt(lambda: self.interpreter.evaluate(op, self.input))
         if results is None:
@@ -203,9 +208,11 @@ class Search:
 
     def gives_input(self, op: Operation, model: OpModel) -> bool:
         """Whether later runs may learn from `op` what the facts cannot tell them."""
-        if model.action:
-            return not operands_of(op) and isinstance(model.action(op), AddressOf)
-        return bool(model.meaning) and any(id(operand) in self.known for operand in operands_of(op))
+        action = self.models.action(op)
+        if isinstance(action, AddressOf):
+            return not operands_of(op)
+        is_derived = isinstance(action, View | ToTensor) if model.action else bool(model.meaning)
+        return is_derived and any(id(operand) in self.known for operand in operands_of(op))
 
     def try_loop(self, header: Block, loops: Loops[Block]) -> set[Block]:
         """Run the loop at `header` if it has one way in, and give its blocks if that worked."""

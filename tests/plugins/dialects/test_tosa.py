@@ -175,7 +175,7 @@ FOLDED = [*MOVES, *SUMS, *WINDOWS, *RESCALES, *EXACT]
 
 ROUNDED = [
     *(case(name, "3xf32=[0.3, 1.7, 4.1]", "3xf32") for name in ("exp", "log", "sigmoid", "rsqrt")),
-    case("pow", "1xf32=2.0; 1xf32=3.0", "1xf32"),
+    case("pow", "1xf32=2.0; 1xf32=0.3", "1xf32"),
     along("reduce_sum", "3xf32=[1.0e8, 1.0, -1.0e8]", "1xf32"),
     along("reduce_sum", "1xf32=-0.0", "1xf32"),
     along("reduce_sum", "3xbf16=[256.0, 1.0, 0.5]", "1xbf16"),

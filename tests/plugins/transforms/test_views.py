@@ -23,8 +23,8 @@ GLOBALS = f"""
   func.func private @take({M})"""
 
 
-def found(body, type="i32", attributes=""):
-    text = f"""module attributes {{{attributes}}} {{ {GLOBALS}
+def found(body, type="i32", attributes="", globals=GLOBALS):
+    text = f"""module attributes {{{attributes}}} {{ {globals}
       func.func @f(%p: !llvm.ptr, %m: {M}, %d: memref<?xi32>, %i: index, %x: i32) -> {type} {{
         %c0 = arith.constant 0 : index
         %c1 = arith.constant 1 : index
@@ -146,3 +146,21 @@ def test_a_store_goes_if_a_structured_op_overwrites_it(later, stays):
       return
     }}"""
     assert ("memref.store" in transformed(text, "forward-stores")) == stays
+
+
+ROW = "memref<2xi32, strided<[1], offset: 2>>"
+SECOND = TABLE + f"%row = memref.subview %g[1, 0] [1, 2] [1, 1] : memref<2x2xi32> to {ROW}\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"%v = vector.load %row[%c0] : {ROW}, vector<2xi32>\n"
+        "%r = vector.extract %v[1] : i32 from vector<2xi32>",
+        f"%t = bufferization.to_tensor %row restrict : {ROW} to tensor<2xi32>\n"
+        "%r = tensor.extract %t[%c1] : tensor<2xi32>",
+    ],
+)
+def test_a_constant_global_is_read_whole(body):
+    assert found(SECOND + body, globals=GLOBALS.replace('"private"', '"private" constant')) == "4"
+    assert found(SECOND + body, globals=GLOBALS.replace('"private"', "")) == "?"
