@@ -110,7 +110,9 @@ def test_what_ops_read_and_write():
       linalg.copy ins(%a : {M}) outs(%m : {M})
       scf.if %p {{ memref.store %x, %n[%c0, %c0] : {M} }}
       func.call @opaque() : () -> ()
-      %v = affine.vector_load %b[0, 0] : {M}, vector<2xi32>""")
+      %v = "acme.make"() : () -> !amx.tile<4x4xi32>
+      "amx.tile_store"(%b, %c0, %c0, %v) <{{operandSegmentSizes = array<i32: 1, 2, 1, 0>}}>
+        : ({M}, index, index, !amx.tile<4x4xi32>) -> ()""")
     touched = {}
     for op in ops:
         if op_name(op) in ("linalg.copy", "scf.if", "func.call"):
@@ -119,12 +121,9 @@ def test_what_ops_read_and_write():
                 for ask in (aliases.may_read, aliases.may_write)
             ]
     assert touched == {"linalg.copy": ["ab", "m"], "scf.if": ["", "n"], "func.call": ["ab", "ab"]}
-    found = aliases.footprint(values["v"].owner)
-    assert (list(map(str, found.reads)), found.writes, found.escaped) == (
-        ["%b[*]"],
-        [],
-        Effect.NONE,
-    )
+    found = aliases.footprint(values["v"].owner.next_op)
+    assert list(map(str, found.writes)) == ["%b[*]"]
+    assert (found.reads, found.escaped) == ([], Effect.NONE)
 
 
 def compare_with_addresses(text):

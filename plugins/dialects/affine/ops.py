@@ -28,13 +28,15 @@ from ....ir.models import (
     operand_groups,
     required,
 )
-from ....ir.semantics import Elementwise, Scope, Structured
+from ....ir.semantics import Elementwise, Lane, Scope, Structured
+from ....ir.spaces import Array, SpaceScope
 from ..common.control_flow import counted_step, if_jumps, leave_by, loop_counter, single_blocks
 from ..common.families import effects_only
 from ..common.hints import prefetch
 from ..common.indices import rejects_in_division
 from ..common.shaped import index_count_error
 from ..common.value_edits import DROPS_VALUES
+from ..vector import transfers
 from . import edits, linearization
 from .maps import dispute_overflow, evaluate
 from .parallel import parallel
@@ -91,6 +93,20 @@ def _reduction(name: str, combine: Callable[[Term, Term], Term] | None) -> OpMod
 def _subscripts(op: Operation, inputs: Sequence[SSAValue]) -> Expression:
     map = _map_of(required(op, "map"), len(inputs), may_be_empty=True)
     return Expression(_results, inputs, (map,))
+
+
+def _start(at: SpaceScope, inputs: Sequence[Lane]) -> list[Lane]:
+    map = _map_of(at.properties.get("map"), len(inputs), may_be_empty=True)
+    sorts = [at.index_sort] * len(map.results)
+    return at.apply(lambda scope, *terms: _results(scope, map, *terms), *inputs, sort=sorts)
+
+
+def _vector_load(at: SpaceScope, buffer: Array, *inputs: Lane) -> Array | Lane:
+    return transfers.load(at, buffer, *_start(at, inputs))
+
+
+def _vector_store(at: SpaceScope, vector: Array, buffer: Array, *inputs: Lane) -> None:
+    transfers.store(at, vector, buffer, *_start(at, inputs))
 
 
 def _check_access(op: Operation, position: int) -> str | None:
@@ -206,8 +222,8 @@ _OPS = [
     ),
     *_ops("parallel", meaning=Structured(parallel), edits=edits.PARALLEL),
     prefetch("affine.prefetch"),
-    *_ops("vector_load", effects=Effect.READ),
-    *_ops("vector_store", effects=Effect.WRITE),
+    *_ops("vector_load", effects=Effect.READ, meaning=Structured(_vector_load)),
+    *_ops("vector_store", effects=Effect.WRITE, meaning=Structured(_vector_store)),
 ]
 
 

@@ -131,6 +131,8 @@ MEMORY = [
     Case(SCATTERED, "vector.scatter %0[%1, %2] [%3], %4, %5 : $0, $3, $4, $5"),
     *transfers("memref"),
     *transfers("tensor"),
+    Case(START, "affine.vector_load %0[symbol(%1) + 1, symbol(%2) - 1] : $0, $r", V4),
+    Case(f"{START}; {V4}", "affine.vector_store %3, %0[0, symbol(%1) * 2] : $0, $3"),
     Case(START, "vector.load %0[%1, %2] : $0, $r", V4),
     Case(f"{START}; {V4}", "vector.store %3, %0[%1, %2] : $0, $3"),
     Case(SOME, "vector.maskedload %0[%1, %2], %3, %4 : $0, $3, $4 into $r", V4),
