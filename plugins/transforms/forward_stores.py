@@ -10,13 +10,13 @@ from ...dataflow import TOP, PointFacts
 from ...dataflow.graph.flow import Segment
 from ...ir.editor import until_settled
 from ...ir.materialize import Materializer
-from ...ir.models import Allocate, Extent, Free, Lifetime, Load, Rank, Store
+from ...ir.models import Allocate, Extent, Load, Rank, Store
 from ...lattices.analyses.memory.accesses import Access
 from ...lattices.analyses.memory.aliases import Aliases, Aliasing
 from ...lattices.analyses.memory.loads import LoadedConstants
 from ...lattices.analyses.memory.locations import Location, are_same
 from ...lattices.analyses.memory.objects import Kind, UnderlyingObject
-from ...lattices.analyses.memory.overwritten import Overwritten, is_dead
+from ...lattices.analyses.memory.overwritten import Overwritten, is_dead_store, only_stores
 from ...lattices.analyses.memory.reading import held
 from ...lattices.analyses.memory.state import State
 from ...lattices.analyses.memory.writes import Writes
@@ -65,7 +65,7 @@ class _Sweep:
     def run(self) -> None:
         accesses = [each for each in self.aliases.accesses.values() if self.can_run(each.op)]
         loads = self.contents([each for each in accesses if isinstance(each.action, Load)])
-        stores = [each for each in accesses if self.only_stores(each)]
+        stores = [each for each in accesses if only_stores(self.aliases, each)]
         dead = [each for each in stores if self.is_dead(each)]
         # A store may change nothing only because of one that is dead, so not both may go at once.
         spared = {location.underlying for each in dead for location in each.writes}
@@ -86,13 +86,6 @@ class _Sweep:
 
     def can_run(self, op: Operation) -> bool:
         return self.memory.is_reachable(op) and self.scopes.rank[self.segment(op).number] >= 0
-
-    def only_stores(self, access: Access) -> bool:
-        """Whether the op may go if what it writes does not matter."""
-        op, purities = access.op, self.aliases.purities
-        if not access.writes or op.results or isinstance(access.action, Free | Lifetime):
-            return False
-        return all(purities[region].is_removable for region in op.regions)
 
     def segment(self, op: Operation) -> Segment:
         return self.graph.node_of[id(op)].segment
@@ -130,10 +123,8 @@ class _Sweep:
         return self.materializer.value(constant.value, type, constant.dialects, near=load)
 
     def is_dead(self, store: Access) -> bool:
-        if not self.scopes.is_ordered(self.segment(store.op)):
-            return False
         state = self.overwritten.after(store.op)
-        return state is not None and all(is_dead(state, location) for location in store.writes)
+        return state is not None and is_dead_store(self.aliases, store, state)
 
     def is_idle(self, store: Access) -> bool:
         """Whether a store writes what its location holds already."""
@@ -169,6 +160,6 @@ class _Sweep:
                 return False
             if any(location.underlying is not underlying for location in access.writes):
                 return False
-            if access.action is None and not self.only_stores(access):
+            if access.action is None and not only_stores(self.aliases, access):
                 return False
         return isinstance(accesses[0].action, Allocate)

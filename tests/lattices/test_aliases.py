@@ -19,6 +19,7 @@ PAIR = "!llvm.struct<(ptr, i32, i32)>"
 def function(body):
     module = parse(f"""
       func.func private @opaque()
+      memref.global @far : {M}
       func.func @f(%a: {M}, %b: {M}, %q: !llvm.ptr, %p: i1, %x: i32, %i: index, %k: i64) {{
         %c0 = arith.constant 0 : index
         %c1 = arith.constant 1 : index
@@ -74,6 +75,11 @@ CASES = {
         f'\n "acme.use"(%u, %v) : ({M}, {M}) -> ()',
         Overlap.NO,
     ),
+    "an allocation and a global defined elsewhere": (
+        f"%u = memref.get_global @far : {M}\n %v = memref.alloc() : {M}"
+        f'\n "acme.use"(%v) : ({M}) -> ()',
+        Overlap.NO,
+    ),
     "a choice of the same": (
         f"%u = arith.select %p, %m, %n : {M}\n %v = memref.cast %n : {M} to {M}",
         Overlap.MAY,
@@ -124,6 +130,28 @@ def test_what_ops_read_and_write():
     found = aliases.footprint(values["v"].owner.next_op)
     assert list(map(str, found.writes)) == ["%b[*]"]
     assert (found.reads, found.escaped) == ([], Effect.NONE)
+
+
+def test_a_loop_writes_what_any_of_its_trips_does():
+    aliases, values, ops = function(f"""
+      scf.for %t = %c0 to %i step %c1 {{
+        %j = arith.addi %t, %c1 : index
+        memref.store %x, %m[%c0, %j] : {M}
+        %u = memref.load %m[%c0, %t] : {M}
+        %v = memref.load %m[%c1, %t] : {M}
+      }}""")
+    (loop,) = (op for op in ops if op_name(op) == "scf.for")
+    assert [aliases.may_write(loop, values[name].owner) for name in "uv"] == [True, False]
+
+
+def test_strides_do_not_grow_exponentially_with_the_rank():
+    sizes, type = [f"%s{n}" for n in range(30)], f"memref<{'?x' * 30}i32>"
+    lines = (
+        f'{x}a = "acme.size"() : () -> index {x} = arith.addi {x}a, %c1 : index' for x in sizes
+    )
+    body = f"{' '.join(lines)} %u = memref.alloc({', '.join(sizes)}) : {type}"
+    aliases, values, _ = function(body)
+    assert aliases.overlap(values["u"], values["m"]) is Overlap.NO
 
 
 def compare_with_addresses(text):

@@ -120,7 +120,7 @@ class Aliases(Facts[Any]):
         return self._origins[underlying]
 
     def footprint(self, op: Operation) -> Footprint:
-        """What `op` reads and writes."""
+        """What `op` reads and writes, in all the trips of the loops that it has."""
         self.check_fresh()
         reads, writes, escaped = list[Location](), list[Location](), Effect.NONE
         for inner in walk(op):
@@ -131,7 +131,14 @@ class Aliases(Facts[Any]):
             escaped |= Effect.NONE if own else self.shared_effects(node)
             reads += own.reads if own else ()
             writes += own.writes if own else ()
-        return Footprint([*dict.fromkeys(reads)], [*dict.fromkeys(writes)], escaped)
+
+        def is_inner(value: SSAValue) -> bool:
+            return value.owner is not op and op.is_ancestor(value.owner)
+
+        def whole(locations: list[Location]) -> list[Location]:
+            return [*dict.fromkeys(self.places.widened(x, is_inner) for x in locations)]
+
+        return Footprint(whole(reads), whole(writes), escaped)
 
     def _declared(self, node: Node) -> Access | None:
         """For an op of which TableGen says just which operands it reads and writes."""
@@ -201,7 +208,8 @@ class Aliases(Facts[Any]):
         return Overlap.MUST if is_sure else Overlap.MAY
 
     def _may_be_same(self, a: UnderlyingObject, b: UnderlyingObject) -> bool:
-        if self._function_of(a) is not self._function_of(b) and Kind.ARGUMENT in (a.kind, b.kind):
+        first, second = self._function_of(a), self._function_of(b)
+        if first and second and first is not second and Kind.ARGUMENT in (a.kind, b.kind):
             return a.is_shared and b.is_shared
         if b.alias_class not in a.may_alias:
             return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -33,7 +34,7 @@ def _scalar_at(
         if whole.element is not None:
             index = offset // whole.stride if whole.stride else -1
         else:
-            index = max((i for i, (at, _) in enumerate(whole.members) if at <= offset), default=-1)
+            index = bisect_right(whole.members, offset, key=lambda member: member[0]) - 1
         if (member := whole.member(index)) is None:
             return None
         path.append(index)

@@ -79,6 +79,8 @@ class Location:
         """Into `window`. None for all its elements."""
         self.bounds: Spans | None = None
         """Bytes that it lies within, whatever its indices."""
+        self.has_dynamic_strides = False
+        """Its offsets are indices, so only those in bounds are apart from others on its path."""
 
     @property
     def is_anywhere(self) -> bool:
@@ -137,6 +139,12 @@ def are_disjoint(a: Location, b: Location) -> bool:
         or _are_apart(a.bounds, b.spans)
         or _are_apart(a.spans, b.bounds)
     )
+
+
+def needs_bounds(a: Location, b: Location) -> bool:
+    """Whether two disjoint locations might overlap, were the first one's indices out of bounds."""
+    is_apart = _are_apart(a.spans, b.spans) or _are_apart(a.spans, b.bounds)
+    return a.type is not None and not is_apart
 
 
 def are_same(a: Location, b: Location) -> bool:

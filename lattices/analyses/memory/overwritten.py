@@ -10,8 +10,9 @@ from xdsl.ir import Operation, SSAValue
 
 from ....dataflow import DenseBackward, Passage, Site, transfer
 from ....ir.models import Allocate, Effect, Free, Lifetime
+from .accesses import Access
 from .aliases import Aliases
-from .locations import AccessPath, Location, covers
+from .locations import AccessPath, Location, covers, needs_bounds
 from .objects import UnderlyingObject
 from .state import (
     EMPTY,
@@ -20,19 +21,53 @@ from .state import (
     entries_of,
     forget,
     forget_shared,
-    lookup,
     paths_of,
     record,
     with_paths,
 )
 
+_DEAD, _DEAD_IF_IN_BOUNDS = 1, 2
+"""A later store may never run, as when the program stops first, so its indices may be out of
+bounds. What rests on them holds only for a store that has the same ones."""
+
 
 def is_dead(state: State, location: Location) -> bool:
     underlying = location.underlying
-    if underlying.anywhere in paths_of(state, underlying) or lookup(state, location):
+    paths = paths_of(state, underlying)
+    if underlying.anywhere in paths:
+        return True
+    own = paths.get(location.path, EMPTY).get(location.offsets)
+    if own and (own.fact == _DEAD or own.location is location):
         return True
     others = entries_of(state, underlying, location.path) or ()
-    return any(covers(entry.location, location) for entry in others)
+    return any(fact == _DEAD and covers(other, location) for other, fact in others)
+
+
+def only_stores(aliases: Aliases, access: Access) -> bool:
+    """Whether the op may go if what it writes does not matter."""
+    op = access.op
+    if not access.writes or op.results or isinstance(access.action, Free | Lifetime):
+        return False
+    return all(aliases.purities[region].is_removable for region in op.regions)
+
+
+def is_dead_store(aliases: Aliases, access: Access, after: State) -> bool:
+    return (
+        only_stores(aliases, access)
+        and aliases.scopes.is_ordered(aliases.node(access.op).segment)
+        and all(is_dead(after, location) for location in access.writes)
+    )
+
+
+def _before_reading(state: State, read: Location) -> State:
+    state, underlying = forget(state, read), read.underlying
+    others = entries_of(state, underlying, None if read.has_dynamic_strides else read.path)
+    if others is None:
+        return with_paths(state, underlying, EMPTY)
+    for location, fact in others:
+        if fact == _DEAD and needs_bounds(location, read):
+            state = record(state, location, _DEAD_IF_IN_BOUNDS)
+    return state
 
 
 class Overwritten(DenseBackward[Any]):
@@ -41,7 +76,7 @@ class Overwritten(DenseBackward[Any]):
     name = "overwritten"
 
     def __init__(self, aliases: Aliases) -> None:
-        self.lattice = Intersection(lambda a, b: a)
+        self.lattice = Intersection(max)
         self._aliases = aliases
         self._ending: dict[int, State] = {}
         """For each function, by its op's `id`, the buffers that nothing can read after it."""
@@ -63,7 +98,7 @@ class Overwritten(DenseBackward[Any]):
 
     def _all_dead(self, state: State, underlying: UnderlyingObject) -> State:
         anywhere = self._aliases.places.anywhere(underlying)
-        return record(with_paths(state, underlying, EMPTY), anywhere, True)
+        return record(with_paths(state, underlying, EMPTY), anywhere, _DEAD)
 
     def boundary(self, function: Operation) -> State:
         return self._ending.get(id(function), EMPTY)
@@ -89,12 +124,15 @@ class Overwritten(DenseBackward[Any]):
             if aliases.shared_effects(node) or aliases.purities[op].effects & Effect.OBSERVABLE:
                 state = forget_shared(state)
             return self._before_defining(state, op.results)
+        if access.reads and is_dead_store(aliases, access, state):
+            # It will go, so a whole chain of unread copies is found at once.
+            return state
         action, written = access.action, access.overwrites
         ended = access.writes[0].underlying if isinstance(action, Free | Lifetime) else None
         if ended and (isinstance(action, Free) or ended.is_on_stack):
             state = self._all_dead(state, ended)
         elif written is not None and not is_dead(state, written):
-            state = record(state, written, True)
+            state = record(state, written, _DEAD)
         state = self._before_defining(state, op.results)
         if (
             isinstance(action, Allocate)
@@ -103,5 +141,5 @@ class Overwritten(DenseBackward[Any]):
             # Nothing still names the buffer that the last trip of a loop made.
             state = self._all_dead(state, underlying)
         for location in access.reads:
-            state = forget(state, location)
+            state = _before_reading(state, location)
         return state

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple, cast
@@ -21,6 +22,8 @@ from .sums import ONE, ZERO, Atom, Sum
 
 _FAR = 1 << (NARROWEST - 2)
 """Offsets that are smaller than this differ on every target."""
+_MAX_TERMS = 64
+"""Sizes whose product would have more are taken as unknown numbers."""
 
 
 class Fields(NamedTuple):
@@ -55,8 +58,12 @@ class Fields(NamedTuple):
 
     @property
     def is_row_major(self) -> bool:
-        dense = zip(self.sizes, self.strides, _row_major(self.sizes), strict=True)
-        return all(size == ONE or x == y for size, x, y in dense)
+        dense = ONE
+        for size, stride in zip(self.sizes[::-1], self.strides[::-1], strict=True):
+            if size != ONE and stride != dense:
+                return False
+            dense = dense.times(size)
+        return True
 
     @property
     def is_injective(self) -> bool:
@@ -160,7 +167,10 @@ class Places:
         self, underlying: UnderlyingObject, buffer: SSAValue, sizes: Sequence[SSAValue] = ()
     ) -> Place:
         """That of the buffer from which offsets in an object are counted."""
-        place = self._unknown(underlying, buffer, ZERO, [*map(self._indices.bounded, sizes)])
+        given = [*map(self._indices.bounded, sizes)]
+        if math.prod(len(size.terms) + bool(size.constant) or 1 for size in given) > _MAX_TERMS:
+            given = []
+        place = self._unknown(underlying, buffer, ZERO, given)
         place.is_origin = True
         return place
 
@@ -210,10 +220,16 @@ class Places:
         self, underlying: UnderlyingObject, buffer: SSAValue, fields: tuple[Fields, ...] | None
     ) -> Place:
         is_pointer = self._type(buffer.type)[3]
-        key = (underlying, fields or id(buffer), is_pointer)
+        element = None if is_pointer else self._type(self._element_type(buffer))[0]
+        key = (underlying, fields or id(buffer), element)
         place = self._once(key, Place, underlying, buffer, fields)
         place.is_pointer = is_pointer
         return place
+
+    def _element_type(self, buffer: SSAValue) -> Attribute:
+        found = self._models.buffer(buffer.type)
+        assert found is not None
+        return found.element_type
 
     def view(self, source: Place, op: Operation, view: View) -> Place:
         result, fields = op.results[0], source.fields
@@ -303,6 +319,15 @@ class Places:
 
         return self._once((underlying, "run", spans), make)
 
+    def widened(self, location: Location, varies: Callable[[SSAValue], bool]) -> Location:
+        """A location that has all that this one names, however some values vary."""
+        if not any(map(varies, location.path.values)):
+            return location
+        bounds = location.bounds
+        if bounds and bounds[0].size and not any(map(varies, _values(x.start for x in bounds))):
+            return self.run(location.underlying, bounds)
+        return self.anywhere(location.underlying)
+
     def bytes_at(self, place: Place, length: SSAValue | int) -> Location:
         size = length if isinstance(length, int) else self._indices.bits(length)
         if place.fields is None or size is None or size < 0:
@@ -319,7 +344,10 @@ class Places:
             location.window = place.window
             if place.fields:
                 location.bounds = across(lambda x: x.bounds([None] * len(x.sizes)), place.fields)
-                if all(x.is_row_major for x in place.fields) and location.bounds[0].size:
+                sizes = self.sizes_of(self._element_type(place.buffer))
+                is_padded = any(size and size[0] != size[1] for size in sizes)
+                is_dense = all(x.is_row_major for x in place.fields) and not is_padded
+                if is_dense and location.bounds[0].size:
                     location.spans = location.bounds
             return location
 
@@ -351,6 +379,7 @@ class Places:
             key = (place, *(index.terms for index in indices))
             location = self._location(place.underlying, key, values, offsets)
             location.spans, location.type = across(_span, starts, sizes), type
+            location.has_dynamic_strides = True
         else:
             location = self._value_at(place.underlying, starts, sizes, type, values)
         if window:

@@ -163,6 +163,57 @@ def test_an_unread_buffer_goes_with_its_casts_copies_and_free():
     assert after("forward-stores", body) == after("forward-stores", "")
 
 
+def overwritten_later(shape, read, later):
+    """A store to a flat buffer; then a read and a guarded store through a matrix over it."""
+    matrix, columns = f"memref<{shape}xi32>", "4" if shape == "4x4" else "%k"
+    return f"""%k = arith.index_cast %y : i32 to index
+        %m = memref.alloc() : memref<16xi32>
+        %w = memref.reinterpret_cast %m to offset: [0], sizes: [4, {columns}],
+          strides: [{columns}, 1] : memref<16xi32> to {matrix}
+        memref.store %x, %m[{"%n" if shape == "4x4" else "%c4"}] : memref<16xi32>
+        %u = memref.load %w[{read}] : {matrix}
+        {show("u")} cf.assert %p, "in bounds"
+        memref.store %y, %w[{later}] : {matrix}
+        %v = memref.load %m[%k] : memref<16xi32>
+        {show("v")}"""
+
+
+@pytest.mark.parametrize(("shape", "later"), [("4x4", "%c0, %n"), ("4x?", "%c0, %c4")])
+def test_a_store_that_may_not_run_is_not_taken_to_be_in_bounds(shape, later):
+    body = overwritten_later(shape, "%c1, %c0", later)
+    assert len(places(after("forward-stores", body), "memref.store")) == 2
+
+
+def test_a_store_is_overwritten_across_a_read_of_another_row():
+    body = overwritten_later("4x4", "%c1, %c0", "%c0, %n")
+    body = body.replace("%m[%n] : memref<16xi32>", "%w[%c0, %n] : memref<4x4xi32>")
+    assert len(places(after("forward-stores", body), "memref.store")) == 1
+
+
+@pytest.mark.parametrize(("element", "left"), [("i24", 1), ("f32", 0)])
+def test_a_fill_leaves_the_padding_of_its_elements(element, left):
+    filled = f"memref<4x{element}>"
+    body = f"""%m = memref.alloc() : memref<16xi8>
+        %w = memref.view %m[%c0][] : memref<16xi8> to {M}
+        %t = memref.view %m[%c0][] : memref<16xi8> to {filled}
+        %z = "acme.make"() : () -> {element}
+        {store("x", "w[%c1]")} linalg.fill ins(%z : {element}) outs(%t : {filled})
+        {load("u", "w[%n]")} {show("u")}"""
+    assert len(places(after("forward-stores", body), "memref.store")) == left
+
+
+def test_a_chain_of_unread_copies_takes_one_round(monkeypatch):
+    lines = [f"%m{n} = memref.alloc() : {M}" for n in range(21)]
+    lines += (f"memref.copy %m{n + 1}, %m{n} : {M} to {M}" for n in reversed(range(20)))
+    managers, manager = [], Registry.analysis_manager
+    monkeypatch.setattr(
+        Registry, "analysis_manager", lambda *given: managers.append(1) or manager(*given)
+    )
+    text = transformed(f"func.func @f() {{ {' '.join(lines)} return }}", "forward-stores")
+    assert "memref" not in text
+    assert len(managers) == 2
+
+
 @needs_llvm
 def test_results_verify():
     texts = [after("forward-stores", body) for body, _, _ in CASES.values()]
