@@ -6,7 +6,7 @@ import pytest
 
 from kildall.ir import op_name, walk
 from kildall.ir.interpreter import Interpreter
-from kildall.ir.models import Effect, Load, Store
+from kildall.ir.models import Effect, Expression, Load, Store
 from kildall.lattices.memory import Aliasing, Kind, Overlap
 from kildall.plugins import analyze, parse
 from support import needs_llvm
@@ -166,7 +166,7 @@ def compare_with_addresses(text):
         elif isinstance(action := models.action(op), Load | Store) and id(op) in aliases.accesses:
             (location,) = (x for each in aliases.footprint(op)[:2] for x in each)
             pointer = interpreter.value_of(action.buffer)
-            if isinstance(action.indices, tuple | list) and location.spans and pointer:
+            if not isinstance(action.indices, Expression) and location.spans and pointer:
                 base, offset, *rest = pointer.terms
                 indices = map(interpreter.value_of, action.indices)
                 offset += sum(x * y for x, y in zip(indices, rest[len(rest) // 2 :], strict=False))
