@@ -11,9 +11,9 @@ from xdsl.ir import Operation
 
 from ..ir.adapter.nodes import op_name
 from ..ir.dominance import reverse_postorder
-from ..ir.editor import revision_of
 from ..ir.errors import KildallError, describe_exception, unknown_name
 from ..ir.models import Models
+from ..ir.revision import revision_of
 from ..ir.text import position_of
 from .analysis import Analysis, AnalysisRef, name_of
 from .fixpoint.worklist import AnalysisError, Propagation

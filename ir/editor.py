@@ -1,14 +1,13 @@
 """The editor: the one way in which transforms change IR.
 
-It tells listeners apart what is *modified in place*, *replaced* and *erased*, and it counts the
-edits, which is how an analysis result knows that it is stale.
+It tells listeners apart what is *modified in place*, *replaced* and *erased*, and it keeps a
+journal, from which analyses know which functions to solve again.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 from xdsl.ir import (
     Attribute,
@@ -26,6 +25,7 @@ from .adapter.nodes import ancestors, op_name, operands_of, ops_of, walk
 from .debug import DebugRecords
 from .models import Edits, Models
 from .operands import mend_operands
+from .revision import Journal, revision_of
 from .text.positions import inherit_position, was_read
 
 
@@ -45,22 +45,6 @@ class Listener:
         """`op` is about to go. It still has its operands, and this is said of nested ops too."""
 
 
-class Revision:
-    """The number of edits made so far to one tree of IR."""
-
-    __slots__ = ("count",)
-
-    def __init__(self) -> None:
-        self.count = 0
-
-
-_revisions: WeakKeyDictionary[object, Revision] = WeakKeyDictionary()
-
-
-def revision_of(op: Operation) -> Revision:
-    return _revisions.setdefault(op.get_toplevel_object(), Revision())
-
-
 def until_settled(editor: Editor, sweep: Callable[[], None]) -> None:
     """Call `sweep` until it makes no edit. Its stale facts are free to go when it returns."""
     count = None
@@ -77,6 +61,7 @@ class Editor:
         self._models = models
         self.listeners: list[Listener] = []
         self.revision = revision_of(root)
+        self.journal = Journal(self.revision)
         self.debug = DebugRecords()
         # New ops are made like the others, so that equal ops have equal properties.
         is_ours = any(map(was_read, (root, *ancestors(root))))
@@ -145,9 +130,10 @@ class Editor:
         if pinned is not None and (op in pinned or self._pins(op)):
             del self.pinned
         if op.parent is not None:
+            self.journal.touch(op)
             unlink(op)
         link_before(op, before)
-        self.revision.count += 1
+        self.journal.touch(op)
         for listener in self.listeners:
             listener.inserted(op)
 
@@ -175,7 +161,7 @@ class Editor:
             op.properties = self._complete(op_name(op), op.properties)
         if operands is not None:
             mend_operands(self, op, former)
-        self.revision.count += 1
+        self.journal.touch(op)
         for listener in self.listeners:
             listener.modified(op)
 
@@ -187,7 +173,7 @@ class Editor:
         users = move_uses(replacements)
         for op, operands in users:
             mend_operands(self, op, swap_operands(op, operands))
-        self.revision.count += len(users)
+            self.journal.touch(op)
         for listener in self.listeners:
             for op, _ in users:
                 listener.modified(op)
@@ -217,11 +203,11 @@ class Editor:
             for listener in self.listeners:
                 for inner in doomed:
                     listener.erased(inner)
+            self.journal.touch(op)
             unlink(op)
             for inner in doomed:
                 drop_uses(inner)
                 inner.parent = None
-            self.revision.count += 1
 
     def erase_blocks(self, blocks: Sequence[Block]) -> None:
         """Erase blocks that only each other branch to and use."""
@@ -229,23 +215,24 @@ class Editor:
         self.erase_all([op for block in blocks for op in ops_of(block)])
         for block in blocks:
             assert block.parent is not None, "the block has been erased"
+            self.journal.touch_place(block.parent)
             block.parent.detach_block(block)
-            self.revision.count += 1
 
     def erase_arguments(self, block: Block, positions: Collection[int]) -> None:
         """Erase unused arguments. The caller stops the block's predecessors passing them."""
         set_arguments(block, [arg for arg in block.args if arg.index not in positions])
         for index, argument in enumerate(block.args):
             argument.index = index
-        self.revision.count += 1
+        self.journal.touch_place(block)
 
     def add_values(self, owner: Operation | Block, types: Sequence[Attribute]) -> list[SSAValue]:
         """Append results to an op or arguments to a block. The caller has them given values."""
-        self.revision.count += 1
         if isinstance(owner, Block):
+            self.journal.touch_place(owner)
             arguments = [BlockArgument(x, owner, i) for i, x in enumerate(types, len(owner.args))]
             set_arguments(owner, [*owner.args, *arguments])
             return [*arguments]
+        self.journal.touch(owner)
         results = [OpResult(x, owner, i) for i, x in enumerate(types, len(owner.results))]
         owner.results = SSAValues([*owner.results, *results])
         return [*results]
@@ -255,7 +242,7 @@ class Editor:
         op.results = SSAValues([result for result in op.results if result.index not in positions])
         for index, result in enumerate(op.results):
             result.index = index
-        self.revision.count += 1
+        self.journal.touch(op)
 
     def split_block(self, op: Operation, argument_types: Sequence[Attribute]) -> Block:
         """Move the ops after `op` to a new block. The caller ends the old one with a branch."""
@@ -264,7 +251,7 @@ class Editor:
         head.parent.insert_block_after(tail, head)
         while op.next_op is not None:
             tail.add_op(head.detach_op(op.next_op))
-        self.revision.count += 1
+        self.journal.touch_place(head)
         return tail
 
     def move_blocks(
@@ -273,12 +260,13 @@ class Editor:
         """Move blocks into `region`, ahead of `before` or else to its end."""
         for block in blocks:
             if block.parent is not None:
+                self.journal.touch_place(block.parent)
                 block.parent.detach_block(block)
             if before is None:
                 region.add_block(block)
             else:
                 region.insert_block_before(block, before)
-            self.revision.count += 1
+            self.journal.touch_place(region)
 
     def inline(self, block: Block, arguments: Sequence[SSAValue], *, before: Operation) -> None:
         """Move all of a block's ops ahead of `before`, and erase the block."""
