@@ -8,9 +8,10 @@ from .host.packages import load_packages
 if TYPE_CHECKING:
     from .host.api import analyze, optimize, parse, read, sccp, to_text
     from .host.hooks import hookimpl
+    from .host.passes import Transform, transform
     from .host.registry import Registry
     from .host.validation import Validation, validate
-    from .host.workspace import Transform, Workspace, transform
+    from .host.workspace import Workspace
 
 __all__ = [
     "Registry",
@@ -32,7 +33,8 @@ __all__ = [
 # With each are the packages into which it is the first to reach.
 _MODULES = {
     "hooks": (),
-    "workspace": ("ir", "dataflow"),
+    "passes": ("ir", "dataflow"),
+    "workspace": (),
     "registry": ("lattices",),
     "api": (),
     "validation": ("ir.interpreter", "solvers.smt"),

@@ -16,7 +16,7 @@ from ..lattices.memory import Memory
 from .dialects import DIALECTS
 from .host.hooks import hookimpl
 from .host.packages import load_packages
-from .host.workspace import Transform
+from .host.passes import Transform
 from .transforms.canonicalize import canonicalize
 from .transforms.cse import cse
 from .transforms.dce import dce

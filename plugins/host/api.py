@@ -17,8 +17,9 @@ from ...ir.attributes.opaque import with_notes
 from ...ir.recursion import with_room
 from ...ir.text import read_module, write_module
 from ...ir.verify import verify
+from .passes import Transform
 from .registry import Registry, default_registry
-from .workspace import Transform, Workspace
+from .workspace import Workspace
 
 Program: TypeAlias = "ModuleOp | str | os.PathLike[str]"
 """A module, its text, or its file. A string that ends in `.mlir` is a file."""

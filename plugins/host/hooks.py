@@ -17,7 +17,7 @@ import pluggy
 if TYPE_CHECKING:
     from ...dataflow import Analysis
     from ...ir.models import Dialect, LazyDialect
-    from .workspace import Transform
+    from .passes import Transform
 
 PROJECT = "kildall"
 """The name of the entry-point group, and the prefix of the hooks."""

@@ -11,12 +11,13 @@ from typing import Any
 from xdsl.ir import Operation
 
 from ...dataflow import Analysis, AnalysisManager, Lattice
+from ...dataflow.analysis import AnalysisRef
 from ...ir.errors import KildallError, unknown_name
 from ...ir.models import Dialect, LazyDialect, Models
 from ...ir.models.environment import MAX_INDEX_WIDTH
 from .dialects import Declaration, layered
 from .discovery import BUILTIN, blaming, discover
-from .workspace import ANY_ANALYSIS, Transform
+from .passes import ANY_ANALYSIS, Transform
 
 
 class Registry:
@@ -99,6 +100,10 @@ class Registry:
         if name not in self.transforms:
             raise unknown_name("pass", name, self.transforms)
         return self.transforms[name]
+
+    def configured(self, wanted: AnalysisRef) -> AnalysisRef:
+        """The analysis object that `name{key=1}` means. Any other reference is left as it is."""
+        return wanted
 
     def _implementations(self, hook: str) -> list[Any]:
         return getattr(self._manager.hook, f"kildall_{hook}").get_hookimpls()

@@ -29,8 +29,9 @@ from ...solvers.validation import (
     validate_pairs,
 )
 from .api import Program, module_of, optimize, registry_of, to_text
+from .passes import Transform
 from .registry import Registry
-from .workspace import Transform, Workspace
+from .workspace import Workspace
 
 _Op = TypeVar("_Op", bound=Operation)
 

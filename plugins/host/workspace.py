@@ -1,16 +1,9 @@
-"""Transforms, and the workspace in which they run: an editor, and facts that are always fresh.
-
-@transform("report", requires=["constant"])
-def report(work):
-    facts = work.facts("constant")
-"""
+"""The workspace in which transforms run: an editor, and facts that are always fresh."""
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from xdsl.ir import Operation
@@ -22,35 +15,11 @@ from ...ir.editor import Editor
 from ...ir.errors import KildallError, describe_exception
 from ...ir.imprint import Imprint
 from ...ir.models import Models
+from .passes import ANY_ANALYSIS, Transform
+from .passes import transform as transform
 
 if TYPE_CHECKING:
     from .registry import Registry
-
-ANY_ANALYSIS = "*"
-"""In `requires`, for a transform that reads whatever analyses the plugins supply."""
-
-
-@dataclass(frozen=True)
-class Transform:
-    name: str
-    run: Callable[[Workspace], None]
-    requires: Sequence[AnalysisRef] = ()
-    """The analyses whose facts it may ask for."""
-    is_pipeline: bool = False
-    """It changes the IR only by running other transforms."""
-
-    @property
-    def summary(self) -> str:
-        return (inspect.getdoc(self.run) or "").partition("\n")[0]
-
-
-def transform(
-    name: str, *, requires: Sequence[AnalysisRef] = ()
-) -> Callable[[Callable[[Workspace], None]], Transform]:
-    """Make a transform of a function. Its docstring's first line describes it."""
-    if not isinstance(name, str):
-        raise TypeError('write @transform("name"), with the name of the pass')
-    return lambda run: Transform(name, run, tuple(requires))
 
 
 class Workspace:
@@ -80,6 +49,7 @@ class Workspace:
     def facts(self, analysis: AnalysisRef) -> Any:
         """The results of an analysis that the running transform requires."""
         allowed = self._running[-1].requires if self._running else [ANY_ANALYSIS]
+        analysis, *allowed = map(self.registry.configured, (analysis, *allowed))
         required = among(analysis, allowed)
         if required is None and ANY_ANALYSIS not in allowed:
             raise LookupError(f"it reads '{name_of(analysis)}', which is not in its `requires`")
@@ -176,7 +146,7 @@ class Workspace:
 
     def _run_blamed(self, transform: Transform) -> None:
         try:
-            transform.run(self)
+            transform.run(self, **transform.options)
         except (KildallError, MemoryError):
             raise
         except Exception as error:
