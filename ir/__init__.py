@@ -4,6 +4,7 @@ Each subject has its own subpackage, such as `kildall.ir.models`.
 """
 
 from .adapter.nodes import OpFactory, get_property, op_name, walk
+from .annotations import get_attribute, has_attribute
 from .editor import Editor, Listener
 from .errors import KildallError, Position
 from .materialize import Materializer
@@ -18,7 +19,9 @@ __all__ = [
     "OpFactory",
     "Position",
     "Purity",
+    "get_attribute",
     "get_property",
+    "has_attribute",
     "op_name",
     "position_of",
     "source_name",
