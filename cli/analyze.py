@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import argparse
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp, UnknownLoc
 from xdsl.ir import Operation
 
-from ..dataflow import Facts, PointFacts
+from ..dataflow import Analysis, Facts, PointFacts
 from ..ir.adapter.nodes import walk
-from ..ir.errors import unknown_name
+from ..ir.errors import KildallError
 from ..ir.text import position_in_source, source_text
 from ..plugins import Registry, to_text
+from ..plugins.host.spelling import split_list
 from .files import add_output_argument, load, write_output
 
 _MAX_STATE_SHOWN = 100
@@ -39,24 +41,35 @@ def add_analyses_argument(parser: argparse.ArgumentParser) -> None:
         "--analyses",
         action="append",
         metavar="NAME,...",
-        help="the analyses to run (default: constant); `kildall plugins` lists them",
+        help="the analyses to run (default: constant), each with any options, as in "
+        "'name{key=1 flag}'; `kildall plugins` lists them",
     )
 
 
 def solve(
     arguments: argparse.Namespace, registry: Registry, *, shows_source: bool = False
 ) -> tuple[ModuleOp, list[Facts[Any]]]:
-    names = [name.strip() for name in ",".join(arguments.analyses or ["constant"]).split(",")]
-    for name in names:
-        if name not in registry.analyses:
-            raise unknown_name("analysis", name, registry.analyses)
+    analyses = _chosen(arguments.analyses or ["constant"], registry)
     module = load(arguments.file, arguments, registry)
     if source_text(module) is None or (shows_source and any(map(_has_lost_its_line, walk(module)))):
         # With no lines to point at, as in bytecode, the module gets those of our own text.
         text = to_text(module, registry=registry)
         module = load(arguments.file, arguments, registry, source=text)
     manager = registry.analysis_manager(module)
-    return module, [manager.facts(name) for name in dict.fromkeys(names)]
+    # Those with options go first, so that the others mean them by their names.
+    order = sorted(analyses, key=lambda name: analyses[name] is registry.analyses.get(name))
+    results = {name: manager.facts(analyses[name]) for name in order}
+    return module, [results[name] for name in analyses]
+
+
+def _chosen(lists: Sequence[str], registry: Registry) -> dict[str, Analysis[Any]]:
+    chosen: dict[str, Analysis[Any]] = {}
+    for spelling in (each for text in lists for each in split_list(text)):
+        analysis = registry.analysis(spelling)
+        if chosen.setdefault(analysis.name, analysis) is not analysis:
+            fault = f"the analysis '{analysis.name}' is given twice, with different options"
+            raise KildallError(f"{fault}; a report has one of each name, so run it once for each")
+    return chosen
 
 
 def _has_lost_its_line(op: Operation) -> bool:

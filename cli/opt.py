@@ -26,7 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--passes",
         action="append",
         metavar="PASS,...",
-        help="the passes to run (default: default); `kildall plugins` lists them",
+        help="the passes to run (default: default), each with any options, as in "
+        "'name{key=1 flag}'; `kildall plugins` lists them",
     )
     parser.add_argument(
         "--patterns",
@@ -75,7 +76,7 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
         from .rule_files import with_patterns
 
         registry = with_patterns(arguments, registry)
-    passes = transforms_named(",".join(arguments.passes or ["default"]), registry)
+    passes = transforms_named(arguments.passes or "default", registry)
     if arguments.patterns and not any(_may_run_rules(x.name, registry) for x in passes):
         print("kildall: warning: none of these passes runs the --patterns", file=sys.stderr)
     data = read_bytes(arguments.file)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import inspect
 import textwrap
 
 from ..plugins import Registry
@@ -27,11 +26,11 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
         if rules := given["rule"]:
             many = f"{len(rules)}, which `kildall prove` lists"
             _print_wrapped("rules", many if len(rules) > _MAX_RULES_NAMED else ", ".join(rules))
-        for name in given["analysis"]:
-            summary = inspect.cleandoc(type(registry.analyses[name]).__doc__ or "")
-            _print_wrapped(f"analysis {name}", summary.partition("\n")[0])
-        for name in given["pass"]:
-            _print_wrapped(f"pass {name}", registry.transforms[name].summary)
+        for kind in ("analysis", "pass"):
+            for name in given[kind]:
+                _print_wrapped(f"{kind} {name}", registry.summary(kind, name))
+                for option in registry.options(kind, name).by_key.values():
+                    _print_wrapped("", f"  {option}")
     return 0
 
 

@@ -19,6 +19,7 @@ from ...ir.text import read_module, write_module
 from ...ir.verify import verify
 from .passes import Transform
 from .registry import Registry, default_registry
+from .spelling import split_list
 from .workspace import Workspace
 
 Program: TypeAlias = "ModuleOp | str | os.PathLike[str]"
@@ -86,11 +87,11 @@ def to_text(module: ModuleOp, *, generic: bool = False, registry: Registry | Non
 
 
 def analyze(module: Operation, analysis: AnalysisRef, *, registry: Registry | None = None) -> Any:
-    """The facts of an analysis, given as an object, a class or a name."""
+    """The facts of an analysis, given as an object, a class, a name or "name{key=1}"."""
     _require_module(module)
     registry = registry or registry_of(module)
     verify(module, registry.models)
-    return registry.analysis_manager(module).facts(analysis)
+    return registry.analysis_manager(module).facts(registry.configured(analysis))
 
 
 def optimize(
@@ -99,7 +100,7 @@ def optimize(
     *,
     registry: Registry | None = None,
 ) -> bool:
-    """Run passes, such as "sccp,dce", on `module` in place. Says whether anything changed."""
+    """Run passes, such as "sccp,mine{key=1}", on `module` in place. Says if anything changed."""
     _require_module(module)
     registry = registry or registry_of(module)
     transforms = transforms_named(passes, registry)
@@ -121,7 +122,7 @@ def _require_module(module: object) -> None:
 def transforms_named(
     passes: str | Transform | Iterable[str | Transform], registry: Registry
 ) -> list[Transform]:
-    if isinstance(passes, Transform):
-        return [passes]
-    listed = passes.split(",") if isinstance(passes, str) else passes
-    return [registry.transform(each.strip()) if isinstance(each, str) else each for each in listed]
+    found: list[Transform] = []
+    for each in [passes] if isinstance(passes, str | Transform) else passes:
+        found += map(registry.transform, split_list(each)) if isinstance(each, str) else [each]
+    return found

@@ -91,10 +91,11 @@ def _register(manager: pluggy.PluginManager, name: str, plugin: object) -> None:
         return
     if manager.has_plugin(name):
         raise KildallError("another plugin has the same name")
-    marked = [member for member in dir(plugin) if manager.parse_hookimpl_opts(plugin, member)]
-    for member in marked:
-        if member not in _HOOKS:
-            raise unknown_name("hook", member, _HOOKS)
+    marked = {x: marks for x in dir(plugin) if (marks := manager.parse_hookimpl_opts(plugin, x))}
+    for member, marks in marked.items():
+        hook = marks.get("specname") or member
+        if hook not in _HOOKS and not marks.get("optionalhook"):
+            raise unknown_name("hook", hook, _HOOKS)
     for member in dir(plugin):
         is_hook = member.startswith(f"{hooks.PROJECT}_") and callable(getattr(plugin, member))
         if is_hook and member not in marked:

@@ -42,3 +42,11 @@ def transform(
     if not isinstance(name, str):
         raise TypeError('write @transform("name"), with the name of the pass')
     return lambda run: Transform(name, run, tuple(requires))
+
+
+def pipeline(name: str, stages: Sequence[Transform]) -> Transform:
+    def run(work: Any) -> None:
+        for stage in stages:
+            work.run(stage)
+
+    return Transform(name, run, is_pipeline=True)

@@ -2,22 +2,33 @@
 
 from __future__ import annotations
 
+import inspect
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 from xdsl.ir import Operation
 
-from ...dataflow import Analysis, AnalysisManager, Lattice
+from ...dataflow import Analysis, AnalysisManager
 from ...dataflow.analysis import AnalysisRef
+from ...ir.adapter.nodes import dialect_of
 from ...ir.errors import KildallError, unknown_name
 from ...ir.models import Dialect, LazyDialect, Models
 from ...ir.models.environment import MAX_INDEX_WIDTH
+from .analyses import DeclaredAnalysis
+from .calling import Given, HookCall
 from .dialects import Declaration, layered
 from .discovery import BUILTIN, blaming, discover
-from .passes import ANY_ANALYSIS, Transform
+from .options import Options
+from .passes import ANY_ANALYSIS, Transform, pipeline
+from .spelling import split_list, split_name
+
+_Item = TypeVar("_Item")
+_Check: TypeAlias = Callable[[str, Any], Any]
+"""Given a plugin's name and one thing that it returned, what the registry keeps of that."""
 
 
 class Registry:
@@ -40,36 +51,44 @@ class Registry:
         self._manager = discover(plugins, installed=installed)
         self.plugins = tuple(name for name, _ in self._manager.list_name_plugin())
         self._providers: dict[str, dict[str, str]] = {}
-        self.declarations = [Declaration(*x) for x in self._given("dialects", _as_declared)]
-        self.analyses: Mapping[str, Analysis[Any]] = self._collect(
-            "analysis", "analyses", _as_analysis
+        dialects = HookCall(self._manager.hook.kildall_dialects)
+        self.declarations = [Declaration(*x) for x in self._checked(dialects, _as_declared)]
+        self._displaced = {x.item.name for x in dialects.removed if x.plugin == BUILTIN}
+        """The built-in dialects that a wrapper has taken away or replaced."""
+        self._analyses: Mapping[str, DeclaredAnalysis] = self._collect(
+            "analysis", HookCall(self._manager.hook.kildall_analyses), DeclaredAnalysis
         )
-        self.transforms: Mapping[str, Transform] = self._collect(
-            "pass", "transforms", _as_transform
+        self.analyses: Mapping[str, Analysis[Any]] = MappingProxyType(
+            {name: declared.plain for name, declared in self._analyses.items()}
         )
+        transforms = HookCall(self._manager.hook.kildall_transforms)
+        self.transforms: Mapping[str, Transform] = self._collect("pass", transforms, _as_transform)
+        self._has_own_stages = any(x.plugin == BUILTIN for x in transforms.removed)
+        self._spelt: dict[str, Transform] = {}
         self.models = Models(layered(self.declarations), index_width=index_width)
         self.dialects: Mapping[str, Dialect] = self.models.dialects
         self.syntax = self.models.syntax
         # The built-in rules are slow to import, so they wait until needed. Others are checked now.
-        self._has_own_rules = any(x.plugin_name != BUILTIN for x in self._implementations("rules"))
-        if self._has_own_rules:
-            _ = self.rules
+        implementations = self._manager.hook.kildall_rules.get_hookimpls()
+        self._has_own_rules = any(x.plugin_name != BUILTIN for x in implementations) and any(
+            plugin != BUILTIN for plugin in self.providers("rule").values()
+        )
 
     @cached_property
     def rules(self) -> Mapping[str, Any]:
-        """In the order in which they are tried: the plugins' own come before the built-in ones."""
-        found = dict(self._collect("rule", "rules", _as_rule))
+        """In the order in which they are tried, which is pluggy's: the plugins' own come before
+        the built-in ones, unless they are `trylast`."""
+        call = HookCall(self._manager.hook.kildall_rules)
+        found = dict(self._collect("rule", call, _as_rule, in_call_order=True))
         providers = self._providers["rule"]
         # Ours hold of the built-in models only.
         theirs = {x.declared.name for x in self.declarations if x.plugin != BUILTIN}
         ours = [x for x in self.declarations if x.plugin == BUILTIN and x.declared.name in theirs]
         names = {name for x in ours for name in self.models.dialects.overridden(x.declared.name)}
-        for name in [x for x in found if names and providers[x] == BUILTIN]:
-            if not names.isdisjoint(found[name].named_ops):
+        for name in [x for x in found if (names or self._displaced) and providers[x] == BUILTIN]:
+            if any(x in names or dialect_of(x) in self._displaced for x in found[name].named_ops):
                 del found[name], providers[name]
-        return MappingProxyType(
-            dict(sorted(found.items(), key=lambda x: providers[x[0]] == BUILTIN))
-        )
+        return MappingProxyType(found)
 
     def name_of(self, plugin: object) -> str | None:
         """The name under which a module or an object is loaded, if it is."""
@@ -91,43 +110,75 @@ class Registry:
 
     def is_built_in(self, transform: Transform) -> bool:
         """Whether a transform edits by none but Kildall's own code."""
-        if self.transforms.get(transform.name) is not transform:
+        declared = self.transforms.get(transform.name)
+        if declared is None or declared.run is not transform.run:
             return False
-        runs_others_rules = self._has_own_rules and ANY_ANALYSIS in transform.requires
-        return self._providers["pass"][transform.name] == BUILTIN and not runs_others_rules
+        runs_others = (self._has_own_rules and ANY_ANALYSIS in declared.requires) or (
+            self._has_own_stages and declared.is_pipeline
+        )
+        return self._providers["pass"][transform.name] == BUILTIN and not runs_others
 
-    def transform(self, name: str) -> Transform:
-        if name not in self.transforms:
-            raise unknown_name("pass", name, self.transforms)
-        return self.transforms[name]
+    def transform(self, spelling: str) -> Transform:
+        """The transform that `name` or `name{key=1}` means. A list of them is a pipeline."""
+        if spelling not in self._spelt:
+            parts = split_list(spelling)
+            found = [*map(self._one_transform, parts)]
+            self._spelt[spelling] = found[0] if len(found) == 1 else pipeline(spelling, found)
+        return self._spelt[spelling]
+
+    def _one_transform(self, spelling: str) -> Transform:
+        name, text = split_name(spelling)
+        values, declared = self.options("pass", name).read(text), self.transforms[name]
+        return replace(declared, options={**declared.options, **values}) if values else declared
+
+    def analysis(self, spelling: str) -> Analysis[Any]:
+        """The analysis that `name` or `name{key=1}` means."""
+        name, text = split_name(spelling)
+        return _named("analysis", name, self._analyses).with_options(text)
 
     def configured(self, wanted: AnalysisRef) -> AnalysisRef:
         """The analysis object that `name{key=1}` means. Any other reference is left as it is."""
-        return wanted
+        has_options = isinstance(wanted, str) and ("{" in wanted or "}" in wanted)
+        return self.analysis(str(wanted)) if has_options else wanted
 
-    def _implementations(self, hook: str) -> list[Any]:
-        return getattr(self._manager.hook, f"kildall_{hook}").get_hookimpls()
+    def options(self, kind: str, name: str) -> Options:
+        """Those of the "analysis" or the "pass" called `name`."""
+        if kind == "analysis":
+            return _named(kind, name, self._analyses).options
+        found = _named(kind, name, self.transforms)
+        return Options(f"pass '{name}'", found.run, found.options, keyword_only=True)
 
-    def _given(self, hook: str, check: Callable[[Any], Any]) -> Iterator[tuple[str, Any]]:
-        """All that the plugins return from a hook, each with its plugin's name."""
-        for implementation in self._implementations(hook):
-            with blaming(implementation.plugin_name):
-                declared = implementation.function() or ()
-                if not isinstance(declared, Iterable):
-                    raise KildallError(f"kildall_{hook} must return a list")
-                items = [*map(check, declared)]
-            yield from ((implementation.plugin_name, item) for item in items)
+    def summary(self, kind: str, name: str) -> str:
+        """The line that describes the "analysis" or the "pass" called `name`."""
+        if kind == "analysis":
+            return inspect.cleandoc(self._analyses[name].kind.__doc__ or "").partition("\n")[0]
+        return self.transforms[name].summary
 
-    def _collect(self, kind: str, hook: str, check: Callable[[Any], Any]) -> Mapping[str, Any]:
-        found: dict[str, Any] = {}
+    def _checked(
+        self, call: HookCall, check: _Check, *, in_call_order: bool = False
+    ) -> list[Given]:
+        """By default in the order of the plugins."""
+        checked: list[Given] = []
+        for plugin, item in call.given:
+            with blaming(plugin):
+                checked.append(Given(plugin, check(plugin, item)))
+        return checked if in_call_order else sorted(checked, key=self._rank)
+
+    def _rank(self, given: Given) -> int:
+        return self.plugins.index(given.plugin)
+
+    def _collect(
+        self, kind: str, call: HookCall, check: _Check, *, in_call_order: bool = False
+    ) -> Mapping[str, Any]:
+        checked = self._checked(call, check, in_call_order=in_call_order)
         providers: dict[str, str] = {}
-        for plugin, item in self._given(hook, check):
-            if item.name in found:
+        for plugin, item in sorted(checked, key=self._rank):
+            if item.name in providers:
                 taken = f"the {kind} '{item.name}' is taken by plugin '{providers[item.name]}'"
                 raise KildallError(f"plugin '{plugin}': {taken}")
-            found[item.name], providers[item.name] = item, plugin
+            providers[item.name] = plugin
         self._providers[kind] = providers
-        return MappingProxyType(found)
+        return MappingProxyType({item.name: item for _, item in checked})
 
 
 _default: dict[None, Registry] = {}
@@ -138,31 +189,27 @@ def default_registry() -> Registry:
     return _default.get(None) or _default.setdefault(None, Registry())
 
 
+def _named(kind: str, name: str, known: Mapping[str, _Item]) -> _Item:
+    if name not in known:
+        raise unknown_name(kind, name, known)
+    return known[name]
+
+
 def _expect(item: Any, kind: type) -> Any:
     if not isinstance(item, kind):
         raise KildallError(f"expected {kind.__name__} objects, but got {item!r}")
     return item
 
 
-def _as_declared(item: Any) -> Dialect | LazyDialect:
+def _as_declared(_: str, item: Any) -> Dialect | LazyDialect:
     return item if isinstance(item, LazyDialect) else _expect(item, Dialect)
 
 
-def _as_analysis(item: Any) -> Analysis[Any]:
-    analysis = _expect(item() if isinstance(item, type) else item, Analysis)
-    if not isinstance(getattr(analysis, "name", None), str):
-        raise KildallError(f"the analysis {type(analysis).__name__} has no `name`")
-    if not isinstance(getattr(analysis, "lattice", None), Lattice):
-        needs = "a `lattice` that is an instance of a Lattice, such as Flat()"
-        raise KildallError(f"the analysis '{analysis.name}' needs {needs}")
-    return analysis
-
-
-def _as_transform(item: Any) -> Transform:
+def _as_transform(_: str, item: Any) -> Transform:
     return _expect(item, Transform)
 
 
-def _as_rule(item: Any) -> Any:
+def _as_rule(_: str, item: Any) -> Any:
     from ...ir.rules.patterns import Pattern
 
     if isinstance(item, Pattern):

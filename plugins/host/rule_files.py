@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Iterable, Sequence
 from copy import copy
 from pathlib import Path
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from ...dataflow import Analysis, SparseForward
@@ -34,8 +35,14 @@ def plugins_among(paths: Iterable[str]) -> list[str]:
     return [
         path
         for path in filter(is_python, paths)
-        if any(name.startswith(f"{PROJECT}_") for name in vars(_import(path)))
+        if any(_is_hook(*member) for member in vars(_import(path)).items())
     ]
+
+
+def _is_hook(name: str, member: object) -> bool:
+    """With `specname`, a hook may be called anything, and is known by pluggy's mark."""
+    is_marked = isinstance(member, FunctionType) and hasattr(member, f"{PROJECT}_impl")
+    return is_marked or name.startswith(f"{PROJECT}_")
 
 
 def _import(path: str) -> Any:
