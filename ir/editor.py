@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from xdsl.ir import (
     Attribute,
@@ -20,12 +21,23 @@ from xdsl.ir import (
     SSAValues,
 )
 
-from .adapter.links import drop_uses, link_before, move_uses, set_arguments, swap_operands, unlink
-from .adapter.nodes import ancestors, op_name, operands_of, ops_of, walk
+from .adapter.links import (
+    drop_uses,
+    link_before,
+    move_uses,
+    set_arguments,
+    set_type,
+    swap_operands,
+    unlink,
+)
+from .adapter.nodes import ancestors, op_name, operands_of, ops_of, uses_of, walk
+from .cloning import SymbolNames, copy_of
 from .debug import DebugRecords
 from .models import Edits, Models
+from .models.jumps import may_convert
 from .operands import mend_operands
 from .revision import Journal, revision_of
+from .signatures import TYPE, following, signature_of, type_of_function
 from .text.positions import inherit_position, was_read
 
 
@@ -36,7 +48,7 @@ class Listener:
         """`op` is new, or has moved."""
 
     def modified(self, op: Operation) -> None:
-        """`op` stays, with other operands, successors or properties."""
+        """`op` stays, with other operands, successors, properties or types."""
 
     def replacing(self, op: Operation, values: Sequence[SSAValue]) -> None:
         """`op` is about to give its users to `values` and be erased. It still has them."""
@@ -63,6 +75,7 @@ class Editor:
         self.revision = revision_of(root)
         self.journal = Journal(self.revision)
         self.debug = DebugRecords()
+        self._symbols = SymbolNames()
         # New ops are made like the others, so that equal ops have equal properties.
         is_ours = any(map(was_read, (root, *ancestors(root))))
         self._complete = models.syntax.as_read if is_ours else models.syntax.for_class
@@ -87,6 +100,7 @@ class Editor:
         """Read `models` and `pinned` anew, after edits that may have been made some other way."""
         for name in ("models", "pinned"):
             vars(self).pop(name, None)
+        self._symbols = SymbolNames()
 
     def create(
         self,
@@ -109,6 +123,31 @@ class Editor:
         self.insert(op, before=before)
         mend_operands(self, op)
         return op
+
+    def clone(
+        self, op: Operation, *, before: Operation, mapping: dict[Any, Any] | None = None
+    ) -> Operation:
+        """Insert a deep copy of `op` ahead of `before`. A symbol whose name is taken gets another.
+
+        The copy uses what `mapping` gives for a value or a block from outside `op`, and `mapping`
+        gains the copy of each op, block and value. Listeners hear of the nested ops too.
+        """
+        if before.parent is None:
+            raise ValueError("the op to insert before is in no block")
+        originals = list(walk(op))
+        copy = copy_of(op, {} if mapping is None else mapping)
+        copies = list(walk(copy))
+        self._symbols.set_apart(copy, before.parent)
+        if "pinned" in vars(self) and any(map(self._pins, originals)):
+            del self.pinned
+        self.insert(copy, before=before)
+        for inner in copies[1:]:
+            self.journal.touch(inner)
+            for listener in self.listeners:
+                listener.inserted(inner)
+        for new, old in zip(copies, originals, strict=True):
+            mend_operands(self, new, operands_of(old))
+        return copy
 
     def insert(self, op: Operation, *, before: Operation) -> None:
         """Put a new op ahead of `before`, or move an op there."""
@@ -133,6 +172,7 @@ class Editor:
             self.journal.touch(op)
             unlink(op)
         link_before(op, before)
+        self._symbols.notice(op)
         self.journal.touch(op)
         for listener in self.listeners:
             listener.inserted(op)
@@ -159,11 +199,53 @@ class Editor:
                 holder[name] = value
         if properties:
             op.properties = self._complete(op_name(op), op.properties)
+        self._symbols.notice(op)
         if operands is not None:
             mend_operands(self, op, former)
         self.journal.touch(op)
         for listener in self.listeners:
             listener.modified(op)
+
+    def set_type(self, value: SSAValue, type: Attribute) -> None:
+        """Give `value` another type. Its owner and its users are modified.
+
+        The type of a function that takes or returns it follows. The caller retypes whatever else
+        must agree with it, such as the results of calls and the arguments that jumps give it to.
+        """
+        if not isinstance(type, Attribute):
+            raise TypeError(f"expected a type, such as parse_type gives, but got {type!r}")
+        if type == value.type:
+            return
+        functions = following(value, type, self._models)
+        self.debug.forget((value,))
+        set_type(value, type)
+        owner = value.owner
+        if isinstance(owner, Block):
+            self.journal.touch_place(owner)
+            owner = owner.parent_op()
+        users = [use.operation for use in uses_of(value)]
+        changed = dict.fromkeys(filter(None, (owner, *users, *functions)))
+        # Whether a plugin's jump makes a copy depends on its types.
+        near = filter(None, (*changed, *(op.parent_op() for op in changed)))
+        if any((x := self._models.of(op)) and may_convert(x, self._models) for op in near):
+            self.resurvey()
+        for op in changed:
+            self.modify(op, properties={TYPE: functions[op]} if op in functions else None)
+
+    def set_signature(
+        self,
+        function: Operation,
+        argument_types: Sequence[Attribute] | None = None,
+        result_types: Sequence[Attribute] | None = None,
+    ) -> None:
+        """Change a function's type and nothing else, as for one with no body. None keeps a part."""
+        if (old := signature_of(function, self._models)) is None:
+            raise ValueError(f"'{op_name(function)}' is not a function")
+        new = old._replace(
+            argument_types=old.argument_types if argument_types is None else argument_types,
+            result_types=old.result_types if result_types is None else result_types,
+        )
+        self.modify(function, properties={TYPE: type_of_function(function, new)})
 
     def replace_uses(self, replacements: Iterable[tuple[SSAValue, SSAValue]]) -> None:
         """For each pair, give the users of the first value the second. They are modified."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 
-from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue, SSAValues
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue, SSAValues
 
 
 def empty_block() -> Block:
@@ -71,6 +71,10 @@ def unlink(op: Operation) -> None:
 
 def set_arguments(block: Block, arguments: Iterable[BlockArgument]) -> None:
     block._args = tuple(arguments)
+
+
+def set_type(value: SSAValue, type: Attribute) -> None:
+    value._type = type
 
 
 def set_name_hint(named: SSAValue | Block, hint: str | None) -> None:

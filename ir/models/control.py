@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from xdsl.ir import Attribute, Block, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ..algebra import Term, any_of
 from ..semantics import Scope
@@ -98,3 +98,7 @@ class Function(NamedTuple):
     is_final: bool = True
     """False when a call may do other than run this body on its arguments: the linker may
     substitute another body, or the function is variadic or takes an argument by copy."""
+    retyped: Callable[[Operation, Sequence[Attribute], Sequence[Attribute]], Attribute] | None = (
+        None
+    )
+    """Where its `function_type` is no builtin one: that, given other argument and result types."""

@@ -7,12 +7,12 @@ from collections.abc import Collection
 from xdsl.ir import Attribute, Operation
 
 from ....ir.adapter.nodes import get_property, walk
-from ....ir.attributes import attribute_text, parse_type
+from ....ir.attributes import attribute_text
 from ....ir.models import Edits
 from ..common.branch_edits import branch_edits, conditional_edits, switch_edits
 from ..common.function_attributes import ties_signatures
 from ..common.value_edits import DROPS_VALUES, signature_edits, without
-from .types import function_parts
+from .types import function_parts, function_type
 
 _UNSELECTABLE = ("!llvm.token", "!llvm.label", "!llvm.metadata", "!llvm.target", "!llvm.x86_amx")
 
@@ -23,9 +23,7 @@ def _select(type: Attribute) -> str | None:
 
 def _shorten(type: Attribute, arguments: Collection[int], results: Collection[int]) -> Attribute:
     parts = function_parts(type)
-    inputs = ", ".join(map(attribute_text, without(parts.arguments, arguments)))
-    output = "".join(map(attribute_text, without(parts.results, results))) or "void"
-    return parse_type(f"!llvm.func<{output} ({inputs})>")
+    return function_type(without(parts.arguments, arguments), without(parts.results, results))
 
 
 BRANCH = branch_edits("llvm.br")

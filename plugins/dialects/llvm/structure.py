@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from xdsl.ir import Operation
+from collections.abc import Sequence
+
+from xdsl.ir import Attribute, Operation
 
 from ....ir.adapter.nodes import get_property
 from ....ir.models import (
@@ -22,14 +24,21 @@ from ..common.function_attributes import is_forced_tail_call, with_attributes
 from ..common.linkage import copies_an_argument, has_final_linkage, has_local_linkage
 from ..common.value_edits import DROPS_VALUES
 from . import edits
-from .types import function_parts
+from .types import function_parts, function_type
+
+
+def _retyped(
+    op: Operation, arguments: Sequence[Attribute], results: Sequence[Attribute]
+) -> Attribute:
+    is_variadic = function_parts(required(op, "function_type")).is_variadic
+    return function_type(arguments, results, is_variadic=is_variadic)
 
 
 def _function(op: Operation) -> Function:
     arguments, results, is_variadic = function_parts(required(op, "function_type"))
     visibility = "private" if has_local_linkage(op) else "public"
     is_final = has_final_linkage(op) and not is_variadic and not copies_an_argument(op)
-    return with_attributes(op, Function(arguments, results, visibility, is_final))
+    return with_attributes(op, Function(arguments, results, visibility, is_final, _retyped))
 
 
 def _call(op: Operation) -> Call:

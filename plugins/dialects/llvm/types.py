@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from xdsl.ir import Attribute
 
+from ....ir.attributes import attribute_text, parse_type
 from ....ir.models import Malformed, Models
 from ....ir.models.parts import Repeated
 from ....ir.semantics import Layout
@@ -55,6 +56,15 @@ def function_parts(type: Attribute) -> FunctionParts:
     results = [] if result in ("void", "!llvm.void") else [result]
     fixed = arguments[:-1] if is_variadic else arguments
     return FunctionParts(_all_types(fixed), _all_types(results), is_variadic)
+
+
+def function_type(
+    arguments: Sequence[Attribute], results: Sequence[Attribute], *, is_variadic: bool = False
+) -> Attribute:
+    if len(results) > 1:
+        raise ValueError("an LLVM function has one result at most")
+    inputs = ", ".join([*map(attribute_text, arguments), *(["..."] if is_variadic else [])])
+    return parse_type(f"!llvm.func<{attribute_text(results[0]) if results else 'void'} ({inputs})>")
 
 
 def _all_types(texts: list[str]) -> list[Attribute]:

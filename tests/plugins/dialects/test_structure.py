@@ -208,7 +208,7 @@ VOID = "function_type = !llvm.func<void (ptr)>"
 )
 def test_llvm_function(properties, visibility, is_final):
     expected = ([parse_type("!llvm.ptr")], [], visibility, is_final)
-    assert function_of("llvm.func", properties) == expected
+    assert function_of("llvm.func", properties)[:4] == expected
 
 
 @pytest.mark.parametrize(
@@ -226,7 +226,7 @@ def test_func_function_with_what_lowering_carries_over(rest, visibility, is_fina
     ((op, model),) = ops_named(
         f"func.func private @f(%p: !llvm.ptr{rest} {{ return }}", "func.func"
     )
-    assert model.function(op)[2:] == (visibility, is_final)
+    assert model.function(op)[2:4] == (visibility, is_final)
 
 
 def test_llvm_function_type_is_taken_apart():
