@@ -1,17 +1,31 @@
 """The engine: given a lattice and transfer functions, it handles all control flow."""
 
-from .analysis import Analysis, Site, transfer
-from .dense.points import PointFacts
-from .dense.propagation import DenseBackward, DenseForward, Passage
+# A package is loaded before any module in it, or two threads could deadlock.
+from . import graph as graph
+from .analysis import Analysis, transfer
+from .contexts import Context
+from .dense.analyses import DenseBackward, DenseForward, Invocation, Passage
+from .dense.points import FunctionStates, PointFacts
 from .explanation import Reason, explain
-from .fixpoint.lattice import TOP, Lattice
-from .fixpoint.worklist import AnalysisError
+from .fixpoint.contexts import ByArguments, CallString
+from .fixpoint.lattice import TOP, Lattice, join_all
+from .graph import Guard
 from .manager import AnalysisManager
-from .results import Facts, OpFacts, StaleFacts, ValueFacts
+from .propagation import AnalysisError
+from .results import (
+    Facts,
+    FunctionFacts,
+    FunctionOps,
+    FunctionValues,
+    OpFacts,
+    StaleFacts,
+    ValueFacts,
+)
+from .site import Site
 from .sparse.algebraic import AlgebraicForward
-from .sparse.backward import SparseBackward
-from .sparse.forward import SparseForward
+from .sparse.analyses import SparseBackward, SparseForward
 from .sparse.terms import holds
+from .sparse.transfers import Evaluator, Reader, one_each
 
 __all__ = [
     "TOP",
@@ -19,13 +33,24 @@ __all__ = [
     "Analysis",
     "AnalysisError",
     "AnalysisManager",
+    "ByArguments",
+    "CallString",
+    "Context",
     "DenseBackward",
     "DenseForward",
+    "Evaluator",
     "Facts",
+    "FunctionFacts",
+    "FunctionOps",
+    "FunctionStates",
+    "FunctionValues",
+    "Guard",
+    "Invocation",
     "Lattice",
     "OpFacts",
     "Passage",
     "PointFacts",
+    "Reader",
     "Reason",
     "Site",
     "SparseBackward",
@@ -34,5 +59,7 @@ __all__ = [
     "ValueFacts",
     "explain",
     "holds",
+    "join_all",
+    "one_each",
     "transfer",
 ]

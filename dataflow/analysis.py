@@ -2,50 +2,103 @@
 
 from __future__ import annotations
 
+import dis
 import inspect
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
+from functools import cached_property, lru_cache, partial
+from types import CodeType
+from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeAlias, TypeVar, get_args
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
-from ..ir.adapter.nodes import op_name
 from ..ir.algebra import Sort, Term
 from ..ir.errors import unknown_name
-from ..ir.models import Effect, Models, OpModel
+from ..ir.models import Action
 from ..ir.semantics import PRIMITIVES, Layout
+from .fixpoint.contexts import Contexts
 from .fixpoint.lattice import TOP, Fact, Lattice
 
 if TYPE_CHECKING:
-    from .fixpoint.worklist import Propagation
-    from .graph.flow import Node
     from .manager import AnalysisManager
     from .results import Facts
+    from .run import Run
+    from .site import Site
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
+Results_co = TypeVar("Results_co", covariant=True)
 AnalysisRef: TypeAlias = "Analysis[Any] | type[Analysis[Any]] | str"
 EVERY_OP = "*"
+ACTIONS = frozenset(action.__name__ for action in get_args(Action))
+
+_HOOKS_THAT_SEE_IR = (
+    *("entry", "refine", "assume", "counter", "evaluator", "steer", "escape", "needs_call"),
+    *("boundary", "cross", "enter", "leave"),
+)
 
 
-def transfer(*ops: str | type[Operation]) -> Callable[[_Method], _Method]:
+class Solves(Protocol[Results_co]):
+    """An analysis, as far as the type of its results goes."""
+
+    def solve(self, manager: AnalysisManager) -> Results_co: ...
+
+
+def transfer(*ops: str | type[Operation] | type[Action]) -> Callable[[_Method], _Method]:
     """Mark a method as the transfer function of some ops, or with no key of all the rest.
 
-    A key is an op's name or class, a primitive such as "add", or "constant". The method takes
-    facts and returns one, or a list of them. If it has a keyword argument `site`, that is a `Site`.
+    A key is an op's name or class, an action such as `Free`, a primitive such as "add", or
+    "constant". The method takes facts and returns one, or a list of them. If it has a keyword
+    argument `site`, that is a `Site`.
     """
-    keys = tuple(op.name if isinstance(op, type) else op for op in ops)
-    for key in keys:
-        if not isinstance(key, str):
-            raise TypeError("write @transfer(key, ...) with its parentheses, and no list")
-        if "." not in key and key != "constant" and key not in PRIMITIVES:
-            choices = unknown_name("primitive", key, [*PRIMITIVES, "constant"]).message
-            raise ValueError(f"'{key}' is neither an op's name nor a primitive: {choices}")
+    keys = tuple(map(_key_of, ops))
 
     def mark(method: _Method) -> _Method:
         method.transfer_keys = keys or (EVERY_OP,)  # pyright: ignore[reportFunctionMemberAccess]
         return method
 
     return mark
+
+
+def _key_of(given: object) -> str:
+    if isinstance(given, type) and issubclass(given, Operation):
+        return given.name
+    if given in get_args(Action) and isinstance(given, type):
+        return given.__name__
+    if not isinstance(given, str):
+        raise TypeError("write @transfer(key, ...) with its parentheses, and no list")
+    if given in ACTIONS:
+        raise ValueError(f"write @transfer({given}), with the class from kildall.ir.models")
+    if "." not in given and given != "constant" and given not in PRIMITIVES:
+        choices = unknown_name("primitive", given, [*PRIMITIVES, "constant"]).message
+        raise ValueError(f"'{given}' is neither an op's name nor a primitive: {choices}")
+    return given
+
+
+@lru_cache(maxsize=1024)
+def takes_site(function: Callable[..., Any]) -> bool:
+    return "site" in inspect.signature(function).parameters
+
+
+def overlooks_top(function: Callable[..., Any], facts: Sequence[Any]) -> bool:
+    """Whether `function` is a transfer function that never reads the `TOP`s among `facts`."""
+    method = getattr(getattr(function, "func", function), "__func__", None)
+    if not (hasattr(method, "transfer_keys") and inspect.isfunction(method)):
+        return False
+    *named, rest = _is_read(method.__code__)
+    read = (named[at] if at < len(named) else rest for at, x in enumerate(facts) if x is TOP)
+    return not any(read)
+
+
+@lru_cache(maxsize=1024)
+def _is_read(code: CodeType) -> list[bool]:
+    """For each positional parameter of a method, and then for its `*rest`."""
+    used = set(code.co_cellvars)
+    for each in dis.get_instructions(code):
+        if "FAST" in each.opname:
+            used.update(each.argval if isinstance(each.argval, tuple) else [each.argval])
+    count = code.co_argcount + code.co_kwonlyargcount
+    rest = code.co_varnames[count] if code.co_flags & inspect.CO_VARARGS else ""
+    reads_all = not {"locals", "vars", "eval"}.isdisjoint(code.co_names) or not code.co_argcount
+    return [reads_all or name in used for name in (*code.co_varnames[1 : code.co_argcount], rest)]
 
 
 def name_of(analysis: AnalysisRef) -> str:
@@ -64,8 +117,24 @@ class Analysis(Generic[Fact]):
     lattice: Lattice[Fact]
     requires: Sequence[AnalysisRef] = ()
     """The analyses that this one reads. Those that require each other are solved together."""
+    context: Contexts | None = None
+    """Which calls of a function are told apart, such as `CallString(2)` or `ByArguments()`."""
+    is_local = False
+    """A promise that it looks only at the function that it is in, and at the symbols which that
+    names, but not into their bodies. Then an edit costs it only the functions that the edit
+    reaches. One whose methods never see the IR needs to promise nothing."""
+    widening_delay = 2
+    """How many trips round a cycle may make a fact grow before it is widened."""
     budget = 200
     """How often the average fact may change before the analysis is deemed not to converge."""
+
+    made_with: tuple[tuple[Any, ...], dict[str, Any]]
+    """The arguments of its class, which options such as `name{key=1}` add to."""
+
+    def __new__(cls, *positional: Any, **named: Any) -> Self:
+        made = super().__new__(cls)
+        made.made_with = positional, named
+        return made
 
     def contains(self, fact: Fact, x: Term) -> Term:
         """Whether the value `x` is one that `fact` allows. This is what makes facts checkable."""
@@ -97,12 +166,18 @@ class Analysis(Generic[Fact]):
         computes = not PRIMITIVES.keys().isdisjoint(self.transfers)
         return not (self.is_about_bits or (computes and source and target and source is not target))
 
-    def propagation(self, manager: AnalysisManager) -> Propagation | None:
+    @property
+    def may_see_ir(self) -> bool:
+        """Whether any of its methods is given an op or a value, from which it could go anywhere."""
+        hooks = [name for name in _HOOKS_THAT_SEE_IR if hasattr(type(self), name)]
+        return self.transfers_take_sites or any(map(self.overrides, hooks))
+
+    def begin(self, manager: AnalysisManager) -> Run | None:
         """The run of the engine that computes the facts, for the four kinds."""
         return None
 
-    def solve(self, manager: AnalysisManager) -> Facts:
-        """The facts of an analysis that has no propagation. `manager` has what it requires."""
+    def solve(self, manager: AnalysisManager) -> Facts[Any]:
+        """The facts of an analysis that needs no fixpoint. `manager` has what it requires."""
         raise NotImplementedError("an analysis subclasses one of the four kinds, or defines solve")
 
     @cached_property
@@ -113,82 +188,29 @@ class Analysis(Generic[Fact]):
             for name, member in vars(owner).items():
                 for key in getattr(member, "transfer_keys", ()):
                     method = getattr(self, name)
-                    found[key] = method, "site" in inspect.signature(method).parameters
+                    found[key] = method, takes_site(getattr(method, "__func__", method))
         return found
+
+    @cached_property
+    def transfers_take_sites(self) -> bool:
+        return any(has_site for _, has_site in self.transfers.values())
+
+    @cached_property
+    def _knows_actions(self) -> bool:
+        return not ACTIONS.isdisjoint(self.transfers)
 
     def bind(self, key: str, site: Site) -> Callable[..., Any] | None:
         """The transfer function for `key` as a function of facts alone, if there is one."""
-        method, takes_site = self.transfers.get(key, (None, False))
-        return partial(method, site=site) if method and takes_site else method
+        method, has_site = self.transfers.get(key, (None, False))
+        return partial(method, site=site) if method and has_site else method
 
+    def own_key(self, site: Site) -> str | None:
+        """The op's name or its action, if there is a transfer function for that."""
+        if (name := site.name) in self.transfers:
+            return name
+        action = type(site.action).__name__ if self._knows_actions else None
+        return action if action in self.transfers else None
 
-class Site:
-    """Where a transfer function is being applied."""
-
-    __slots__ = ("_node", "_run", "_step", "flags", "operand_sorts", "sort")
-
-    def __init__(
-        self,
-        run: Propagation,
-        node: Node,
-        step: int,
-        operand_sorts: Sequence[Sort] = (),
-        sort: Sort | None = None,
-        flags: frozenset[str] = frozenset(),
-    ) -> None:
-        self._run, self._node, self._step = run, node, step
-        self.operand_sorts = operand_sorts
-        self.sort = sort
-        """For a primitive or a constant, the sort of the first result's lanes."""
-        self.flags = flags
-        """For a primitive, its flags, such as "nsw"."""
-
-    @property
-    def width(self) -> int:
-        """The width of `sort`, which is what a cast casts to."""
-        assert self.sort is not None, "only a primitive or a constant has a width"
-        return self.sort.width
-
-    @property
-    def op(self) -> Operation:
-        return self._node.op
-
-    @property
-    def name(self) -> str:
-        return op_name(self._node.op)
-
-    @property
-    def model(self) -> OpModel | None:
-        return self._node.model
-
-    @property
-    def models(self) -> Models:
-        return self._run.graph.models
-
-    @property
-    def effects(self) -> Effect:
-        """The op's own effects. A call counts as having any."""
-        is_call = self.model is not None and self.model.call is not None
-        return Effect.ANY if is_call else self.models.effects(self.op, self.model)
-
-    def fact(self, analysis: AnalysisRef, value: SSAValue) -> Any:
-        """What a sparse analysis, this one or one that it requires, says of `value`.
-
-        The transfer function runs again if that changes. None means "no value yet": return None.
-        """
-        return self._run.read(analysis, value, self._step)
-
-    def facts(self, analysis: AnalysisRef) -> Any:
-        """All the results of a required analysis that does not in turn require this one."""
-        return self._run.finished(analysis)
-
-    def summary(self) -> Any:
-        """In a dense analysis, at a call: the state in which the callee ends, going forwards, or
-        starts, going backwards. None means "no state yet": return None. A callee whose body is
-        unknown gives the unknown state."""
-        return self._run.summary(self._node, self._step)
-
-    def narrowed(
-        self, operand_sorts: Sequence[Sort], sort: Sort, flags: frozenset[str] = frozenset()
-    ) -> Site:
-        return Site(self._run, self._node, self._step, operand_sorts, sort, flags)
+    def bind_own(self, site: Site) -> Callable[..., Any] | None:
+        key = self.own_key(site)
+        return self.bind(key, site) if key else None

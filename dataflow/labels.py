@@ -43,7 +43,7 @@ def entries_at(facts: Facts[Any], anchor: Operation | Block) -> list[Entry]:
 
 
 def all_entries(facts: Facts[Any]) -> Iterator[Entry]:
-    for op in walk(facts.graph.root):
+    for op in walk(facts.calls.root):
         yield from entries_at(facts, op)
         for region in op.regions:
             for block in blocks_of(region):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from operator import is_
+from typing import Any, NoReturn, overload
 
 from xdsl.ir import Operation
 
@@ -13,14 +13,15 @@ from ..ir.adapter.nodes import op_name
 from ..ir.dominance import reverse_postorder
 from ..ir.errors import KildallError, describe_exception, unknown_name
 from ..ir.models import Models
-from ..ir.revision import revision_of
+from ..ir.revision import Changes, revision_of
 from ..ir.text import position_of
-from .analysis import Analysis, AnalysisRef, name_of
-from .fixpoint.worklist import AnalysisError, Propagation
+from .analysis import Analysis, AnalysisRef, Results_co, Solves, name_of
+from .graph.calls import CallGraph
 from .graph.flow import FlowGraph
-from .graph.indexing import index
-from .graph.pi_nodes import bound_counters, insert_pi_nodes, is_refinable
-from .results import Facts, Reachability, StaleFacts
+from .propagation import AnalysisError
+from .results import Facts, FunctionFacts, StaleFacts
+from .run import Run
+from .solving import Solving
 
 REACHABILITY = "constant"
 """The analysis that every other one takes its dead code from."""
@@ -59,35 +60,44 @@ class AnalysisManager:
         self._plugins = plugins or {}
         self._solved: dict[int, tuple[Facts[Any], list[Analysis[Any]]]] = {}
         """By an analysis's `id`, its facts, and the `_closure` that they were solved from."""
-        self._running: dict[int, Propagation] = {}
         self._readers: list[Analysis[Any]] = []
         """The analyses whose own code is running."""
         self._links: dict[Hashable, tuple[Analysis[Any], object, object]] = {}
-        """What `_link` has found, with the objects whose `id`s are the key."""
-        self._refined: dict[tuple[bool, bool], FlowGraph] = {}
+        """What `link` has found, with the objects whose `id`s are the key."""
+        self._kept: dict[str, tuple[Sequence[Analysis[Any]], dict[FlowGraph, Any]]] = {}
 
     @property
     def is_stale(self) -> bool:
         return self.count != self.revision.count
 
     @cached_property
-    def graph(self) -> FlowGraph:
-        return index(self.root, self.models)
+    def calls(self) -> CallGraph:
+        return CallGraph(self.root, self.models)
 
-    def refined_graph(self, pi_nodes: bool, counters: bool) -> FlowGraph:
-        if not (pi_nodes or counters) or not is_refinable(self.graph):
-            return self.graph
-        key = pi_nodes, counters
-        if key not in self._refined:
-            graph = self._refined[key] = index(self.root, self.models)
-            if counters:
-                bound_counters(graph)
-            if pi_nodes:
-                insert_pi_nodes(graph)
-            graph.number_steps()
-        return self._refined[key]
+    def after(self, changes: Changes | None, models: Models) -> AnalysisManager:
+        """The manager for the IR as it is now, which solves again only what `changes` reach."""
+        manager = AnalysisManager(self.root, models, self._registered, self._plugins)
+        manager._defaults = self._defaults
+        if "calls" in vars(self) and changes is not None:
+            graphs = vars(manager).setdefault("calls", self.calls.after(changes, models)).graphs
+            for name, (analyses, kept) in self._kept.items():
+                manager._kept[name] = analyses, {x: kept[x] for x in graphs if x in kept}
+        return manager
 
-    def facts(self, wanted: AnalysisRef) -> Any:
+    def kept(self, *analyses: Analysis[Any]) -> dict[FlowGraph, Any]:
+        """Where an analysis may keep something for each function, until that function is edited."""
+        owners, kept = self._kept.get(analyses[0].name, ((), {}))
+        if len(owners) != len(analyses) or not all(map(is_, owners, analyses)):
+            _, kept = self._kept[analyses[0].name] = analyses, {}
+        return kept
+
+    @overload
+    def facts(self, wanted: type[Solves[Results_co]]) -> Results_co: ...
+    @overload
+    def facts(self, wanted: Solves[Results_co]) -> Results_co: ...
+    @overload
+    def facts(self, wanted: str) -> Any: ...
+    def facts(self, wanted: Any) -> Any:
         """The results of an analysis, given as an object, a class or a name."""
         if self._readers and not isinstance(wanted, Analysis):
             wanted = among(wanted, self._readers[-1].requires) or wanted
@@ -152,47 +162,42 @@ class AnalysisManager:
         return [by_id[key] for key in reverse_postorder([id(analysis)], requirements)]
 
     def _solve_together(self, analyses: list[Analysis[Any]]) -> None:
-        runs: list[Propagation] = []
+        runs: list[Run] = []
         for analysis in analyses:
-            with self.blaming(analysis):
-                run = analysis.propagation(self)
-                if run is None:
-                    self._keep(analysis, analysis.solve(self))
-                else:
+            self._readers.append(analysis)
+            try:
+                if run := analysis.begin(self):
                     runs.append(run)
-        self._running.update((id(run.analysis), run) for run in runs)
-        try:
-            self._each(runs, lambda run: run.start())
-            while True:
-                while any(run.is_busy for run in runs):
-                    self._each(runs, Propagation.drain)
-                self._each(runs, lambda run: any(r.is_busy for r in runs) or run.settle())
-                if not any(run.is_busy for run in runs):
-                    break
-            self._each(runs, lambda run: run.narrow())
-        finally:
-            for run in runs:
-                del self._running[id(run.analysis)]
-        for run in runs:
-            self._keep(run.analysis, run.results())
+                else:
+                    self._keep(analysis.solve(self), analysis)
+            except Exception as error:
+                self.blame(analysis, self.root, error)
+            finally:
+                self._readers.pop()
+        if runs:
+            wanted = (self._resolve(other) for run in runs for other in run.analysis.requires)
+            required = [self._solved[id(x)][0] for x in wanted if id(x) in self._solved]
+            self._readers.append(runs[0].analysis)
+            try:
+                for facts in Solving(self, runs, required).solve():
+                    self._keep(facts, facts.analysis)
+            except Exception as error:
+                self.blame(runs[0].analysis, self.root, error)
+            finally:
+                self._readers.pop()
 
-    def _keep(self, analysis: Analysis[Any], facts: Facts[Any]) -> None:
+    def _keep(self, facts: Facts[Any], analysis: Analysis[Any]) -> None:
         self._solved[id(analysis)] = facts, self._closure(analysis)
 
-    def _each(self, runs: list[Propagation], action: Callable[[Propagation], object]) -> None:
-        for run in runs:
-            with self.blaming(run):
-                action(run)
+    def reachability(self) -> Facts[Any]:
+        """The results that say which code can run."""
+        return self._facts(self._resolve(REACHABILITY))
 
-    def reachability(self) -> Reachability:
-        return self._facts(self._resolve(REACHABILITY)).reachability
+    def reached(self, reader: Analysis[Any], graph: FlowGraph) -> FunctionFacts | None:
+        """The code to which an analysis keeps, unless it is the one that finds that."""
+        return None if reader.name == REACHABILITY else self.reachability().parts[graph.plain]
 
-    def permitted_edges(self, analysis: Analysis[Any], count: int) -> bytes:
-        """By edge number, whether an analysis may open the edge."""
-        known = b"" if analysis.name == REACHABILITY else bytes(self.reachability().open)
-        return known.ljust(count, b"\1")
-
-    def _link(self, wanted: AnalysisRef, reader: Analysis[Any]) -> Analysis[Any]:
+    def link(self, wanted: AnalysisRef, reader: Analysis[Any]) -> Analysis[Any]:
         """The analysis that `reader` means by `wanted`."""
         key = id(reader), wanted if isinstance(wanted, str) else id(wanted)
         if key not in self._links:
@@ -205,37 +210,20 @@ class AnalysisManager:
             self._links[key] = self._resolve(found or name), reader, wanted
         return self._links[key][0]
 
-    def propagation(self, wanted: AnalysisRef, reader: Analysis[Any]) -> Propagation | None:
-        """The run of an analysis that is being solved now, if it is."""
-        return self._running.get(id(self._link(wanted, reader)))
-
     def required(self, wanted: AnalysisRef, reader: Analysis[Any]) -> Facts[Any]:
-        analysis = self._link(wanted, reader)
+        analysis = self.link(wanted, reader)
         if id(analysis) not in self._solved:
-            raise LookupError(
-                f"'{analysis.name}' is solved together with it, so read it by `site.fact`"
-            )
+            how = "`site.fact` or `site.state`"
+            raise LookupError(f"'{analysis.name}' is solved together with it, so read it by {how}")
         return self._solved[id(analysis)][0]
 
     def describe(self, analysis: Analysis[Any]) -> str:
         plugin = self._plugins.get(analysis.name, type(analysis).__module__)
         return f"analysis '{analysis.name}' of plugin '{plugin}'"
 
-    @contextmanager
-    def blaming(self, culprit: Analysis[Any] | Propagation) -> Iterator[None]:
+    def blame(self, analysis: Analysis[Any], op: Operation, error: Exception) -> NoReturn:
         """Turn what an analysis raises into an error that names it and the op that it was at."""
-        self._readers.append(culprit.analysis if isinstance(culprit, Propagation) else culprit)
-        try:
-            yield
-        except (KildallError, MemoryError):
-            raise
-        except Exception as error:
-            analysis, op = culprit, self.root
-            if isinstance(analysis, Propagation):
-                analysis, op = analysis.analysis, analysis.graph.op_at(analysis.step)
-            message = (
-                f"{self.describe(analysis)} failed at '{op_name(op)}': {describe_exception(error)}"
-            )
-            raise AnalysisError(message, position_of(op)) from error
-        finally:
-            self._readers.pop()
+        if isinstance(error, KildallError | MemoryError):
+            raise error
+        fault = f"failed at '{op_name(op)}': {describe_exception(error)}"
+        raise AnalysisError(f"{self.describe(analysis)} {fault}", position_of(op)) from error

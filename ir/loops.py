@@ -52,6 +52,16 @@ class Loops(Generic[Vertex]):
             found += self._members.get(vertex, ())
         return sorted(found, key=self.rank.__getitem__)
 
+    def weak_topological_order(self) -> list[Vertex]:
+        """The graph's order, but with each loop in one piece. After Bourdoncle, "Efficient chaotic
+        iteration strategies with widenings" (1993)."""
+        found: list[Vertex] = []
+        pending = [vertex for vertex in reversed(self.rank) if vertex not in self._merged]
+        while pending:
+            found.append(vertex := pending.pop())
+            pending += sorted(self._members.get(vertex, ()), key=self.rank.__getitem__)[::-1]
+        return found
+
     def _collect(self, header: Vertex) -> None:
         self.innermost[header] = header
         members = self._members[header] = []

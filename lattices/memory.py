@@ -1,6 +1,6 @@
 """The alias query, and the facts of the `memory` analysis."""
 
-from .analyses.memory.aliases import Aliases, Aliasing, Footprint, Overlap
+from .analyses.memory.aliases import Aliases, Aliasing, Footprint, FunctionAliases, Overlap
 from .analyses.memory.contents import Content, Memory
 from .analyses.memory.locations import Location
 from .analyses.memory.objects import Kind, UnderlyingObject
@@ -12,6 +12,7 @@ __all__ = [
     "Aliasing",
     "Content",
     "Footprint",
+    "FunctionAliases",
     "Kind",
     "Location",
     "Memory",

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 
 from ...dataflow import Facts
 from ...dataflow.explanation.reason import op_words, value_name
-from ...dataflow.graph.flow import Edge, EdgeKind, FlowGraph, FunctionGraph, Segment
+from ...dataflow.graph import EdgeKind, FlowGraph, Segment
 from ...ir.adapter.nodes import op_name
 from ...ir.text import position_of, source_name
 from ...plugins import Registry
@@ -56,37 +56,41 @@ def _lines(segment: Segment, results: Sequence[Facts[Any]]) -> Iterator[str]:
         yield annotated(_op_text(node.op), comment(results, node.op))
 
 
-def _edge(edge: Edge, results: Sequence[Facts[Any]]) -> str:
-    style = "solid" if edge.kind is EdgeKind.JUMP else "dashed" if edge.is_local else "dotted"
-    is_taken = all(
-        facts.reachability.open[facts.graph.second_halves.get(edge.number, edge.number)]
-        for facts in results
-    )
-    grey = "" if is_taken else _GREY
-    rank = "" if edge.is_local else ", constraint=false"
-    return f"  s{edge.source.number} -> s{edge.target.number} [style={style}{rank}{grey}];"
+def _edges(
+    segment: Segment, names: dict[Segment, str], results: Sequence[Facts[Any]]
+) -> Iterator[str]:
+    parts = [facts.of(segment.graph) for facts in results]
+    for edge in segment.edges:
+        is_taken = all(x.open[x.graph.second_halves.get(edge.number, edge.number)] for x in parts)
+        grey = "" if is_taken else _GREY
+        if segment.call:
+            entry = results[0].calls.callee(segment.call).entry
+            yield f"  {names[segment]} -> {names[entry]} [style=dotted, constraint=false{grey}];"
+        if edge.target in names:
+            style = "solid" if edge.kind is EdgeKind.JUMP else "dashed"
+            yield f"  {names[segment]} -> {names[edge.target]} [style={style}{grey}];"
+
+
+def _is_shown(segment: Segment) -> bool:
+    models = (node.model for node in segment.nodes)
+    is_code = any(not (model and (model.function or model.symbol_table)) for model in models)
+    return segment.graph.is_function or is_code or segment.exit is not None
 
 
 def render(module: ModuleOp, results: Sequence[Facts[Any]], registry: Registry) -> str:
-    graph: FlowGraph = results[0].plain_graph
-    clusters: dict[FunctionGraph | None, list[Segment]] = {}
-    for segment in graph.segments:
-        is_code = any(
-            not (n.model and (n.model.function or n.model.symbol_table)) for n in segment.nodes
-        )
-        if segment.function is not None or is_code or segment.exit is not None:
-            clusters.setdefault(segment.function, []).append(segment)
-    shown = {segment.number for segments in clusters.values() for segment in segments}
+    graphs: Sequence[FlowGraph] = results[0].calls.graphs
+    clusters = {x: shown for x in graphs if (shown := list(filter(_is_shown, x.segments)))}
+    segments = (segment for shown in clusters.values() for segment in shown)
+    names = {segment: f"s{number}" for number, segment in enumerate(segments)}
     lines = ["digraph flow {", '  node [shape=box, fontname="monospace", fontsize=10];']
-    for number, (function, segments) in enumerate(clusters.items()):
+    for number, (graph, shown) in enumerate(clusters.items()):
         lines.append(f"  subgraph cluster_{number} {{")
-        lines.append(f"    label={_label([op_words(function.op) if function else 'top level'])};")
-        for segment in segments:
-            is_live = all(facts.reachability.live[segment.number] for facts in results)
+        title = op_words(graph.op) if graph.is_function else "top level"
+        lines.append(f"    label={_label([title])};")
+        for segment in shown:
+            is_live = all(facts.of(graph).live[segment.number] for facts in results)
             label = _label(list(_lines(segment, results)))
-            lines.append(f"    s{segment.number} [label={label}{'' if is_live else _GREY}];")
+            lines.append(f"    {names[segment]} [label={label}{'' if is_live else _GREY}];")
         lines.append("  }")
-    for segment in graph.segments:
-        edges = [e for e in segment.edges if {segment.number, e.target.number} <= shown]
-        lines += [_edge(edge, results) for edge in edges if edge.kind is not EdgeKind.RETURN]
+    lines += [edge for segment in names for edge in _edges(segment, names, results)]
     return "\n".join([*lines, "}\n"])

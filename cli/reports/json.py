@@ -18,13 +18,10 @@ from .portable import json_text
 
 def _describe(facts: Facts[Any], entry: Entry) -> dict[str, Any]:
     anchor, position = entry.anchor, entry.position
-    if isinstance(anchor, Block):
-        function = facts.graph.segment_of[id(anchor)].function
-    else:
-        function = facts.node(anchor).segment.function
+    graph = facts.calls.graph_of(anchor)
     is_known = entry.fact is not None and entry.fact is not TOP
     return {
-        "function": function and symbol_name(function.op),
+        "function": symbol_name(graph.op) if graph.is_function else None,
         "op": None if isinstance(anchor, Block) else op_name(anchor),
         "at" if isinstance(entry.subject, str) else "value": entry.name,
         "line": position and position.line,

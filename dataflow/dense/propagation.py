@@ -1,276 +1,262 @@
-"""Dense analyses: a state at each point of a function, going forwards or backwards.
+"""The states of a dense analysis in one frame. The fact at a step is the state on its far side.
 
-States are kept only where segments meet, and those between are replayed when asked for. Each
-function is solved on its own; a call is an op like any other, and may read its callee's summary.
+Settling each inner loop anew for every change to an outer one would cost the square of the depth,
+and so would letting a change leave only one loop a round. So a change goes back to a loop's head,
+and on out of the loop, but where it would enter code that this round has visited it waits for the
+next, which comes when the outermost loop has been left.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
-from ...ir.dominance import reverse_postorder
-from ..analysis import EVERY_OP, Analysis, Site
-from ..fixpoint.lattice import TOP, Fact, join_all
-from ..fixpoint.worklist import Propagation
-from ..graph.flow import Edge, EdgeKind, Node, Segment
-from ..graph.scopes import is_dispatch
-from .points import PointFacts
-from .rounds import Rounds
+from ..fixpoint.frames import Row
+from ..fixpoint.lattice import join_all
+from ..fixpoint.worklist import Worklist
+from ..graph.flow import CallSite, Edge, FlowGraph, Node, Segment
+from ..propagation import Propagation
+from .points import FunctionStates
 
 if TYPE_CHECKING:
-    from ..manager import AnalysisManager
+    from .run import DenseRun
 
-_FEW_EDGES = 4
-_Arrivals = dict[Segment, tuple[Edge, list[Any]]]
-"""States that are yet to be joined, with the edge that the first came along."""
-
-
-class Passage(NamedTuple):
-    """One jump of control flow, for the few analyses whose states mention SSA values."""
-
-    reads: Sequence[SSAValue]
-    """The values that steer it, and those that it forwards."""
-    defines: Sequence[SSAValue]
-    """The block arguments or results that it gives new values."""
-    sources: Sequence[SSAValue | None]
-    """For each of `defines`, the value forwarded to it, where that is known."""
-
-
-class _Dense(Analysis[Fact]):
-    def boundary(self, function: Operation) -> Fact:
-        """The state in which a function starts, going forwards, or ends, going backwards."""
-        return self.unknown(None)
-
-    def cross(self, state: Fact, passage: Passage) -> Fact:
-        """The state on the far side of a jump."""
-        return state
-
-    def about(self, state: Fact, value: SSAValue) -> str:
-        """What `state` says that concerns `value`. Explanations look for where this changed."""
-        return f"the state is {self.show(state)}"
-
-
-class DenseForward(_Dense[Fact]):
-    """Transfer functions take the state before an op and give the state after it.
-
-    One is looked for by the op's name, then for every op. With none, an op without effects leaves
-    the state as it is, and any other makes it unknown. Control flow needs none.
-    """
-
-    def propagation(self, manager: AnalysisManager) -> DensePropagation:
-        return DensePropagation(self, manager, direction=1)
-
-
-class DenseBackward(_Dense[Fact]):
-    """As `DenseForward`, but from the state after an op to the state before it."""
-
-    def propagation(self, manager: AnalysisManager) -> DensePropagation:
-        return DensePropagation(self, manager, direction=-1)
+CLOSED: Any = object()
+"""What crosses an edge that no state takes, as things stand."""
 
 
 class DensePropagation(Propagation):
-    """The fact at a segment's number is the state in which the analysis arrives there."""
+    run: DenseRun
 
-    analysis: _Dense[Any]
+    def __init__(self, run: DenseRun, graph: FlowGraph, worklist: Worklist, member: int) -> None:
+        super().__init__(run, graph, len(graph.steps), worklist, member)
+        self._is_forward = run.direction > 0
+        reached = run.manager.reachability().of(graph)
+        self._live = bytes(reached.live).ljust(len(graph.segments), b"\1")
+        self._open = bytes(reached.open).ljust(graph.edge_count, b"\1")
+        self._taken = bytearray(graph.edge_count)
+        self._arrivals: dict[Segment, list[Any]] = {}
+        """The states that have reached each segment since its last visit."""
+        self._heads: set[Segment] = set()
+        """Those that one of them reached round a cycle."""
+        self._seeds: dict[Segment, Any] = {}
+        self._rounds: dict[Segment, int] = {}
+        self._stalled: dict[int | Edge, None] = {}
+        """The steps and edges whose transfer functions last gave None."""
+        self._asked: set[int] = set()
+        self._cyclic: set[int] = set()
+        """The calls, by number, that close a cycle."""
 
-    def __init__(self, analysis: _Dense[Any], manager: AnalysisManager, direction: int) -> None:
-        graph = manager.graph
-        super().__init__(analysis, manager, graph, len(graph.segments))
-        self.direction = direction
-        self.reachability = manager.reachability()
-        self._by_number = sorted(graph.segments, key=lambda segment: segment.number)
-        self._order = [s for s in graph.segments if self.reachability.live[s.number]]
-        if direction < 0:
-            # The text backwards would put a loop's body before the header that feeds it.
-            ends = [segment for segment in self._order if not self.edges(segment, 1)]
-            self._order = reverse_postorder(ends + self._order[::-1], self._latest_sources_first)
-        self._bound: dict[int, Callable[[Any], Any]] = {}
-        self._crosses = analysis.overrides("cross")
-        self._boundaries: dict[int, Any] = {}
-        self._unseeded = iter(self._order)
-        self._rounds = Rounds(self._order, self._sources)
-        self._wide_joins: _Arrivals = {}
-        """What has reached each segment with many ways in, since its last visit."""
-        self._postponed: dict[int, _Arrivals] = {}
-
-    def number_of(self, value: SSAValue) -> int:
-        raise TypeError("a dense analysis has states, not facts about values")
-
-    def subject(self, number: int) -> tuple[str, Operation]:
-        return "the state", self.graph.op_at(self._by_number[number].start)
-
-    def edges(self, segment: Segment, direction: int) -> list[tuple[Edge, Segment]]:
-        """The open local edges at one end of a segment, each with the segment at its other end."""
-        edges = segment.edges if direction > 0 else segment.incoming
+    def _is_open(self, edge: Edge) -> object:
         # The edge over a call is open even if the callee never returns.
-        _, live, is_open = self.reachability
-        usable = [e for e in edges if is_open[e.number] and live[e.target.number] and e.is_local]
-        return [(edge, edge.target if direction > 0 else edge.source) for edge in usable]
+        return self._open[edge.number] and self._live[edge.target.number]
 
-    def _sources(self, segment: Segment) -> list[Segment]:
-        return [source for _, source in self.edges(segment, -self.direction)]
+    def _onward(self, segment: Segment) -> list[tuple[Edge, Segment]]:
+        if self._is_forward:
+            return [(x, x.target) for x in segment.edges if self._is_open(x) or segment.call]
+        return [(edge, edge.source) for edge in segment.incoming if self._is_open(edge)]
 
-    def _latest_sources_first(self, segment: Segment) -> list[Segment]:
-        return sorted((source for _, source in self.edges(segment, -1)), key=lambda s: -s.start)
+    def _first(self, segment: Segment) -> int:
+        return segment.start if self._is_forward else segment.end
+
+    def _last(self, segment: Segment) -> int:
+        return segment.end if self._is_forward else segment.start
 
     def start(self) -> None:
-        for segment in self._order:
-            function = segment.function
-            is_entry = function is not None and segment is function.entry
-            if (is_entry and self.direction > 0) or not self.edges(segment, -self.direction):
-                op = function.op if function else self.graph.root
-                self._boundaries[segment.number] = self.analysis.boundary(op)
-                self._arrive(segment, self._boundaries[segment.number], None)
-        for segment in self.graph.unordered if self.direction > 0 else ():
-            if self.reachability.live[segment.number]:
-                self._boundaries[segment.number] = self.analysis.unknown(None)
-                self._arrive(segment, self._boundaries[segment.number], None)
+        run, graph = self.run, self.graph
+        if self._is_forward:
+            self._seeds = dict.fromkeys(graph.unordered, run.unknown(None))
+        else:
+            # A loop that never ends is not reached from any exit, yet has states.
+            least = run.unknown(None) if run.lattice.bottom is None else run.lattice.bottom
+            for end in graph.ends(self._is_open):
+                if end is not graph.exit and self._live[end.number]:
+                    is_loop = any(map(self._is_open, end.edges))
+                    self._seeds[end] = least if is_loop else run.boundary(graph)
+        if not run.follows_calls:
+            self._seeds[graph.entry if self._is_forward else graph.exit] = run.boundary(graph)
+        for segment in self._seeds:
+            if self._live[segment.number]:
+                self.wake(self._first(segment))
 
-    def settle(self) -> None:
-        # A loop that never ends is not reached from any exit, yet has states.
-        for segment in self._unseeded:
-            if self.facts[segment.number] is None:
-                bottom = self.analysis.lattice.bottom if self.direction < 0 else None
-                state = self.analysis.unknown(None) if bottom is None else bottom
-                self._boundaries[segment.number] = state
-                self._arrive(segment, state, None)
-                return
+    def from_outside(self) -> Row:
+        return (self.run.boundary(self.graph),) if self.run.follows_calls else ()
 
-    def _arrive(self, segment: Segment, state: Any, edge: Edge | None) -> None:
-        if self.facts[segment.number] is None:
-            self.schedule(segment.start)
-        self.merge(segment.number, state, edge)
+    def enter(self, row: Row, is_head: bool) -> None:
+        segment = self.graph.entry if self._is_forward else self.graph.exit
+        if row and self._live[segment.number]:
+            self._send(segment, row[0], is_head)
 
-    def dependents(self, number: int) -> Iterable[int]:
-        return (self._by_number[number].start,)
+    def resume(self, call: CallSite, row: Row, is_head: bool) -> None:
+        segment = call.node.segment
+        self._cyclic.update([call.number] if is_head else ())
+        is_near = self._is_forward or not self._is_open(segment.edges[0])
+        self.wake(segment.end if is_near else segment.edges[0].target.start)
 
-    def schedule(self, step: int) -> None:
-        segment = self.graph.steps[step]
-        assert isinstance(segment, Segment)
-        if segment in self._rounds.times:
-            super().schedule(self._priority(self._rounds.times[segment]))
+    def summary(self, call: Node) -> Any:
+        site = call.segment.call
+        if site is None or site.node is not call:
+            return self.run.unknown(None)
+        if not self.run.follows_calls and site.number not in self._asked:
+            self._asked.add(site.number)
+            self.outbox[site.number] = ()
+        return self.returned.get(site.number, (None,))[0]
 
-    def _priority(self, time: int) -> int:
-        """What the engine is given in place of a step, so that it follows our order."""
-        return time if self.direction > 0 else len(self.graph.steps) - 1 - time
+    def output(self) -> Row | None:
+        state = self.facts[self._last(self.graph.exit if self._is_forward else self.graph.entry)]
+        return None if state is None else (state,)
+
+    def dependents(self, number: int) -> Sequence[int]:
+        return ()
+
+    def _send(self, segment: Segment, state: Any, is_head: bool, *, may_wait: bool = False) -> None:
+        self._arrivals.setdefault(segment, []).append(state)
+        if is_head:
+            self._heads.add(segment)
+        worklist = self.worklist
+        if may_wait and worklist.members == 1 and self._rounds.get(segment) == worklist.round:
+            worklist.postpone(self._first(segment))
+        else:
+            self.wake(self._first(segment))
 
     def visit(self, step: int) -> None:
-        time = self._priority(step)
-        segment = self._rounds.order[time // 2]
-        self.step = segment.start
-        if time % 2:
-            self._rounds.begin(time)
-            for waiting, (edge, states) in self._postponed.pop(time).items():
-                self._arrive(waiting, join_all(self.join, states), edge)
+        self.step, self.run.node, facts = step, None, self.facts
+        direction, segment = self.worklist.direction, self.graph.segment_at(step)
+        last, steps = self._last(segment), self.graph.steps
+        if step == self._first(segment):
+            if not self._gather(segment):
+                return
+        elif facts[step - direction] is None or not self._advance(steps[step], step == last):
             return
-        self._rounds.visit(segment)
-        if segment in self._wide_joins:
-            edge, states = self._wide_joins.pop(segment)
-            self.merge(segment.number, join_all(self.join, states), edge)
-        state = self.replay(segment)[-1]
-        for edge, neighbour in () if state is None else self.edges(segment, self.direction):
-            crossed = self._cross(state, edge, segment)
-            if crossed is not None:
-                self._send(segment, neighbour, crossed, edge)
+        while step != last:
+            self.step = step = step + direction
+            if self.worklist.members > 1:
+                self.wake(step)
+                return
+            if not self._advance(steps[step], step == last):
+                return
+        self._leave(segment)
 
-    def _send(self, source: Segment, segment: Segment, state: Any, edge: Edge) -> None:
-        is_wide = len(segment.incoming if self.direction > 0 else segment.edges) > _FEW_EDGES
-        if self._rounds.must_wait(source, segment, is_wide=is_wide):
-            next_round = self._rounds.rounds[segment]
-            self._postponed.setdefault(next_round, {}).setdefault(segment, (edge, []))[1].append(
-                state
+    def _seed(self, segment: Segment) -> Any:
+        state, node = self._seeds.get(segment), segment.exit
+        if state is None or self._is_forward or node is None:
+            return state
+        if any(map(self._is_open, segment.edges)):
+            return state
+        # A call that never returns, or a branch that leads nowhere, still reads its operands.
+        found = self.run.cross(state, segment.edges[0]) if segment.call else None
+        if found is None or found is CLOSED:
+            found = (
+                None if segment.call and self.run.follows_calls else self.run.transfer(node, state)
             )
-            super().schedule(self._priority(next_round))
-        elif is_wide:
-            self._wide_joins.setdefault(segment, (edge, []))[1].append(state)
-            self.schedule(segment.start)
-        else:
-            self._arrive(segment, state, edge)
+        if found is None:
+            self._stalled[segment.end] = None
+        return found
 
-    def replay(self, segment: Segment) -> list[Any]:
-        """The states of a segment, in the order in which the analysis meets them."""
-        states = [self.facts[segment.number]]
-        if self.direction < 0 and segment.exit and not self.edges(segment, 1):
-            # A call that never returns, or a branch that leads nowhere, still reads its operands.
-            states = [self._transfer(segment.exit, states[0], segment)]
-        for node in segment.nodes[:: self.direction]:
-            self.step = node.step
-            states.append(self._transfer(node, states[-1], segment))
-        return states
+    def _gather(self, segment: Segment) -> bool:
+        """Join what has reached a segment, and say whether its state grew."""
+        number, states = self._first(segment), self._arrivals.pop(segment, [])
+        is_head, old = segment in self._heads, self.facts[number]
+        self._heads.discard(segment)
+        self._rounds[segment] = self.worklist.round
+        if segment in self._seeds and (seed := self._seed(segment)) is not None:
+            states.append(seed)
+        if states:
+            is_cyclic = segment.call is not None and segment.call.number in self._cyclic
+            self.merge(number, join_all(self.join, states), is_head or is_cyclic)
+        return self.facts[number] is not old
+
+    def _advance(self, found: Node | Segment, is_last: bool) -> bool:
+        """Take the state over the step being visited, and say whether to go on."""
+        step, facts = self.step, self.facts
+        state = facts[step - self.worklist.direction]
+        if isinstance(found, Node):
+            state = self.run.transfer(found, state)
+        if state is None:
+            self._stalled[step] = None
+            return False
+        if state is facts[step]:
+            return is_last
+        facts[step] = state
+        if step in self.readers:
+            self.notify(step)
+        return True
+
+    def _leave(self, segment: Segment) -> None:
+        state, direction = self.facts[self.step], self.worklist.direction
+        for edge, neighbour in self._onward(segment):
+            crossed = self.run.cross(state, edge)
+            if crossed is None:
+                self._stalled[edge] = None
+            elif crossed is not CLOSED and self._live[neighbour.number]:
+                self._taken[edge.number] = True
+                call = edge.source.call
+                is_back = (neighbour.start - segment.start) * direction <= 0
+                is_head = is_back or (call is not None and call.number in self._cyclic)
+                self._send(neighbour, crossed, is_head, may_wait=not is_back)
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._stalled)
+
+    def settle(self) -> None:
+        stalled, self._stalled, unknown = self._stalled, {}, self.run.unknown(None)
+        for place in stalled:
+            if isinstance(place, Edge):
+                segment = place.target if self._is_forward else place.source
+                if not self._taken[place.number] and self._live[segment.number]:
+                    self._taken[place.number], self._seeds[segment] = True, unknown
+                    self.wake(self._first(segment))
+            elif self.facts[place] is None:
+                self.merge(place, unknown)
+                self.wake(place + self.worklist.direction)
 
     def transfer(self, node: Node, inputs: list[Any]) -> list[Any]:
-        return [self._transfer(node, inputs[0], node.segment)]
-
-    def _transfer(self, node: Node, state: Any, visited: Segment) -> Any:
-        if state is None or (state is TOP and self.hides_top):
-            return state
-        transfer = self._bound.get(id(node))
-        if transfer is None:
-            site, analysis = Site(self, node, visited.start), self.analysis
-            transfer = analysis.bind(site.name, site) or analysis.bind(EVERY_OP, site)
-            if transfer is None:
-                transfer = (lambda _: analysis.unknown(None)) if site.effects else (lambda s: s)
-            self._bound[id(node)] = transfer
-        return transfer(state)
-
-    def _cross(self, state: Any, edge: Edge, visited: Segment) -> Any:
-        source, target = edge.source, edge.target
-        self.step = source.end
-        if edge.kind is EdgeKind.OVER_CALL:
-            assert source.exit is not None
-            return self._transfer(source.exit, state, visited)
-        if edge.kind is EdgeKind.OPAQUE and self.direction > 0 and _may_run_later(source):
-            top = self.analysis.lattice.top
-            state = state if top is None else top
-        # An op that steers may have effects of its own, as it begins and as it ends.
-        for node in (source.exit, target.preceding and target.preceding.exit):
-            if node is not None and self._has_effects(node):
-                state = self._transfer(node, state, visited)
-        if not self._crosses or state is None or (state is TOP and self.hides_top):
-            return state
-        values = self.graph.values
-        sources = [values[number] for number in edge.values] or [None] * len(target.values)
-        reads = [value for value in (*map(values.__getitem__, source.inputs), *sources) if value]
-        defined = target.values
-        return self.analysis.cross(state, Passage(reads, defined, sources[: len(defined)]))
-
-    def _has_effects(self, node: Node) -> bool:
-        model = node.model
-        return bool(model and model.effects and self.graph.models.effects(node.op, model))
-
-    def summary(self, call: Node, step: int) -> Any:
-        segment = call.segment
-        callee = segment.edges[0].target.function if segment.exit is call else None
-        if callee is None:
-            return self.analysis.unknown(None)
-        end = callee.exit if self.direction > 0 else callee.entry
-        self.subscribe(end.number, self, step)
-        return self.replay(end)[-1]
+        return [self.run.transfer(node, inputs[0])]
 
     def recompute(self) -> bool:
-        shrank = False
-        leaving: dict[int, Any] = {}
-        for segment in self._order:
-            sources = [self._boundaries.get(segment.number)]
-            for edge, neighbour in self.edges(segment, -self.direction):
-                if neighbour.number not in leaving:
-                    leaving[neighbour.number] = self.replay(neighbour)[-1]
-                state = leaving[neighbour.number]
-                sources.append(None if state is None else self._cross(state, edge, neighbour))
-            known = [state for state in sources if state is not None]
-            if known and self.shrink(segment.number, join_all(self.join, known)):
-                leaving.pop(segment.number, None)
-                shrank = True
+        shrank, graph, direction = False, self.graph, self.worklist.direction
+        for segment in graph.segments[::direction]:
+            first = self._first(segment)
+            if self.facts[first] is None:
+                continue
+            sources = self._sources(segment)
+            if sources and None not in sources:
+                shrank |= self.shrink(first, join_all(self.join, sources))
+            for step in range(first + direction, self._last(segment) + direction, direction):
+                self.step = step
+                found, state = graph.steps[self.step], self.facts[self.step - direction]
+                if isinstance(found, Node) and state is not None:
+                    state = self.run.transfer(found, state)
+                self.shrink(self.step, state)
         return shrank
 
-    def results(self) -> PointFacts[Any]:
-        return PointFacts(self)
+    def _sources(self, segment: Segment) -> list[Any]:
+        """All that reaches a segment, worked out again."""
+        graph = self.graph
+        found = [self._seed(segment)] if segment in self._seeds else []
+        if segment is (graph.entry if self._is_forward else graph.exit):
+            found += [*(self.entered or ()), *(self.from_outside() if self.is_root else ())]
+        for edge in segment.incoming if self._is_forward else segment.edges:
+            if self._taken[edge.number]:
+                self.step = self._last(edge.source if self._is_forward else edge.target)
+                found.append(self.run.cross(self.facts[self.step], edge))
+        return [state for state in found if state is not CLOSED]
 
+    @property
+    def culprit(self) -> Operation:
+        return self.run.node.op if self.run.node else super().culprit
 
-def _may_run_later(segment: Segment) -> bool:
-    """Whether this is the dispatch of an op that may keep its regions, as a closure does."""
-    model = segment.nodes[0].model if segment.nodes else None
-    return is_dispatch(segment) and not (model and (model.terminates or model.control))
+    def subject(self, number: int) -> tuple[str, Operation]:
+        return "the state", self.graph.op_at(number)
+
+    def solution(self) -> FunctionStates[Any]:
+        graph, live, is_open = self.graph, self._live, self._open
+        if self._is_forward and (self.run.assume or self.run.follows_calls):
+            reached = {x.number for x in graph.segments if self.facts[x.start] is not None}
+            live = bytes(number in reached for number in range(len(live)))
+            is_open = self._taken
+        found = FunctionStates(graph, live, is_open, self.facts)
+        return found.going(self.worklist.direction, self.join)

@@ -10,12 +10,14 @@ from typing import Any
 
 from xdsl.ir import SSAValue
 
-from ..dense.propagation import PointFacts
+from ..dense.points import PointFacts
 from ..results import Facts, OpFacts, ValueFacts
-from ..sparse.backward import BackwardPropagation
+from ..sparse.analyses import SparseBackward
+from .backward import BackwardCauses
+from .forward import ForwardCauses
 from .places import DeadCode, OpCauses, StateCauses
 from .reason import Reason as Reason
-from .sparse import BackwardCauses, ForwardCauses
+from .values import ValueCauses
 
 _MAX_STEPS = 2_000
 """How far to look for the change in a dense state."""
@@ -29,13 +31,12 @@ def explainer(facts: Facts[Any], *, count: int = 1) -> Callable[[SSAValue], Reas
     """
     dead_code = DeadCode(facts)
     if isinstance(facts, ValueFacts):
-        is_backward = isinstance(facts.run, BackwardPropagation)
-        causes = BackwardCauses(facts) if is_backward else ForwardCauses(facts)
+        is_backward = isinstance(facts.analysis, SparseBackward)
+        causes = ValueCauses(facts, BackwardCauses if is_backward else ForwardCauses)
     elif isinstance(facts, PointFacts):
         causes = StateCauses(facts, min(_MIN_STEPS + _SHARED_STEPS // max(count, 1), _MAX_STEPS))
     else:
-        assert isinstance(facts, OpFacts)
-        causes = OpCauses(facts)
+        causes = OpCauses(facts if isinstance(facts, OpFacts) else None)
 
     def reason_for(value: SSAValue) -> Reason:
         facts.check_fresh()

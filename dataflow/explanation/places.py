@@ -10,55 +10,61 @@ from typing import Any
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ...ir.adapter.nodes import blocks_of, ops_of
-from ..dense.propagation import PointFacts
-from ..graph.flow import Edge, EdgeKind, FlowGraph, Node, Segment
+from ..dense.analyses import Dense
+from ..dense.points import FunctionStates, PointFacts
+from ..graph.flow import Edge, FlowGraph, Segment
 from ..results import Facts, OpFacts
 from .reason import Reason, line_words, op_words, value_name
 
 
 def _segment_of(graph: FlowGraph, value: SSAValue) -> Segment:
-    found = graph.steps[graph.definers[graph.value_numbers[id(value)]]]
-    return found.segment if isinstance(found, Node) else found
+    return graph.segment_at(graph.definers[graph.value_numbers[id(value)]])
 
 
 class DeadCode:
     def __init__(self, facts: Facts[Any]) -> None:
-        self._graph, self._live = facts.graph, facts.reachability.live
+        self._facts = facts
+
+    def _is_live(self, segment: Segment) -> bool:
+        return bool(self._facts.of(segment.graph).live[segment.number])
 
     def explain(self, value: SSAValue) -> Reason | None:
         """Why a value is never computed, or None if it may be."""
-        segment = _segment_of(self._graph, value)
-        if self._live[segment.number]:
+        segment = _segment_of(self._facts.around(value).graph, value)
+        if self._is_live(segment):
             return None
-        cause = self._partings.get(segment.number) or self._isolation(segment)
+        cause = self._partings.get(segment) or self._isolation(segment)
         return Reason(value, f"{value_name(value)} is never computed", cause)
 
     @cached_property
-    def _partings(self) -> dict[int, Reason]:
+    def _partings(self) -> dict[Segment, Reason]:
         """For each dead segment that live code has a path to, the nearest edge not taken."""
-        live, causes = self._live, {}
-        pending = deque(segment for segment in self._graph.segments if live[segment.number])
+        facts, causes = self._facts, dict[Segment, Reason]()
+        every = (segment for part in facts.parts.values() for segment in part.graph.segments)
+        pending = deque(filter(self._is_live, every))
         while pending:
             source = pending.popleft()
-            for edge in source.edges:
-                number = edge.target.number
-                if edge.kind is not EdgeKind.RETURN and not live[number] and number not in causes:
-                    causes[number] = causes.get(source.number) or self._not_taken(edge)
-                    pending.append(edge.target)
+            targets = [edge.target for edge in source.edges]
+            if source.call and source in causes:
+                targets.append(facts.of(facts.calls.callee(source.call)).graph.entry)
+            for target in targets:
+                if not self._is_live(target) and target not in causes:
+                    causes[target] = causes.get(source) or _not_left(source)
+                    pending.append(target)
         return causes
-
-    def _not_taken(self, edge: Edge) -> Reason:
-        source = edge.source
-        op = self._graph.op_at(source.nodes[0].step if source.exit is None else source.end)
-        words = "never returns" if edge.kind is EdgeKind.OVER_CALL else "never goes that way"
-        return Reason(op, f"{op_words(op)} {words}")
 
     def _isolation(self, segment: Segment) -> Reason:
         """Why live code has no path to `segment`."""
-        function = segment.function
-        if function is not None and not self._live[function.entry.number]:
-            return Reason(function.op, f"{op_words(function.op)} is private, and never called")
-        return Reason(self._graph.op_at(segment.end), "no branch leads to this code")
+        graph = segment.graph
+        if not self._is_live(graph.entry):
+            return Reason(graph.op, f"{op_words(graph.op)} is private, and never called")
+        return Reason(graph.op_at(segment.end), "no branch leads to this code")
+
+
+def _not_left(source: Segment) -> Reason:
+    is_opaque = source.exit is None and source.nodes
+    op = source.graph.op_at(source.nodes[0].step if is_opaque else source.end)
+    return Reason(op, f"{op_words(op)} {'never returns' if source.call else 'never goes that way'}")
 
 
 class StateCauses:
@@ -69,43 +75,53 @@ class StateCauses:
 
     def __init__(self, facts: PointFacts[Any], max_steps: int) -> None:
         self._facts, self._max_steps = facts, max_steps
-        self._is_forward = facts.run.direction > 0
-        self._edges_into = cache(lambda segment: facts.run.edges(segment, -facts.run.direction))
+        self._edges_into = cache(self._ways_in)
+
+    def _ways_in(self, segment: Segment) -> list[tuple[Edge, Segment]]:
+        """The open edges by which states reach a segment, each with the one at its other end."""
+        part = self._facts.of(segment.graph)
+        edges = segment.incoming if part.direction > 0 else segment.edges
+        usable = [
+            edge for edge in edges if part.open[edge.number] and part.live[edge.target.number]
+        ]
+        return [(edge, edge.source if part.direction > 0 else edge.target) for edge in usable]
 
     def explain(self, value: SSAValue) -> Reason:
-        facts, segment = self._facts, _segment_of(self._facts.graph, value)
+        facts: FunctionStates[Any] = self._facts.around(value)
+        segment, analysis = _segment_of(facts.graph, value), self._facts.analysis
+        assert isinstance(analysis, Dense)
         point = 0
         if isinstance(value, OpResult) and (node := facts.node(value.op)).segment is segment:
-            point = node.step - segment.start - self._is_forward
+            point = node.step - segment.start - (facts.direction > 0)
         words: dict[int, str] = {id(None): "no state"}
 
         def about(state: Any) -> str:
             if id(state) not in words:  # Most ops pass on the very state that they get.
-                words[id(state)] = facts.run.analysis.about(state, value)
+                words[id(state)] = analysis.about(state, value)
             return words[id(state)]
 
-        text = f"at {value_name(value)}, {about(facts.states(segment)[point])}"
+        text = f"at {value_name(value)}, {about(facts.at(segment.start + point))}"
         return Reason(value, text, self._search(value, segment, point, about))
 
     def _search(
         self, value: SSAValue, segment: Segment, point: int, about: Callable[[Any], str]
     ) -> Reason | None:
         """The op that changes what `about` says, or else a join or the function's boundary."""
-        facts, is_forward = self._facts, self._is_forward
-        part, cause = about(facts.states(segment)[point]), None
+        facts = self._facts.of(segment.graph)
+        is_forward, part, cause = facts.direction > 0, about(facts.at(segment.start + point)), None
         pending, seen, left = [(segment, point)], {segment.number}, self._max_steps
         while pending and left >= 0:
             segment, point = pending.pop()
-            states, edges = facts.states(segment), self._edges_into(segment)
-            upstream = range(point - 1, -1, -1) if is_forward else range(point + 1, len(states))
+            count, edges = segment.end - segment.start, self._edges_into(segment)
+            upstream = range(point - 1, -1, -1) if is_forward else range(point + 1, count)
             for index in upstream[:left]:
-                if (other := about(states[index])) != part:
+                if (other := about(facts.at(segment.start + index))) != part:
                     op = segment.nodes[index if is_forward else index - 1].op
                     side = "before" if is_forward else "after"
                     return Reason(op, f"{op_words(op)} makes it so; {side} it, {other}")
             left -= len(upstream)
             for edge, neighbour in edges[: max(left, 0)]:
-                other = about(facts.states(neighbour)[-1 if is_forward else 0])
+                other = about(facts.at(neighbour.end - 1 if is_forward else neighbour.start))
                 if other != part:
                     op = facts.graph.op_at(edge.source.end)
                     if len(edges) == 1:
@@ -116,9 +132,9 @@ class StateCauses:
                     seen.add(neighbour.number)
                     pending.append((neighbour, len(neighbour.nodes) if is_forward else 0))
             left -= len(edges)
-            if not edges and left >= 0 and segment.function is not None and cause is None:
+            if not edges and left >= 0 and facts.graph.is_function and cause is None:
                 end = "starts" if is_forward else "ends"
-                cause = Reason(segment.function.op, f"it is so when the function {end}")
+                cause = Reason(facts.graph.op, f"it is so when the function {end}")
         if cause is None and left < 0:
             return Reason(value, f"no change is within the {self._max_steps:,} steps searched")
         return cause
@@ -127,8 +143,8 @@ class StateCauses:
 class OpCauses:
     """Descends from a value's op into the regions and callees that share the op's fact."""
 
-    def __init__(self, facts: OpFacts[Any]) -> None:
-        self._facts = facts
+    def __init__(self, facts: OpFacts[Any] | None) -> None:
+        self._facts: Any = () if facts is None else facts
         self._reasons: dict[int, Reason] = {}
 
     def explain(self, value: SSAValue) -> Reason:
@@ -164,6 +180,5 @@ def _parts(facts: Facts[Any], op: Operation) -> Iterator[Operation]:
         for block in blocks_of(region):
             yield from ops_of(block)
     node = facts.node(op)
-    for edge in node.segment.edges if node.segment.exit is node else ():
-        if edge.kind is EdgeKind.CALL and edge.target.function is not None:
-            yield edge.target.function.op
+    if node.segment.call and node.segment.exit is node:
+        yield node.segment.call.callee

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
@@ -10,6 +12,9 @@ from ...ir.adapter.nodes import op_name
 from ...ir.errors import Position
 from ...ir.symbols import symbol_name
 from ...ir.text import position_in_source, position_of, source_name
+from ..contexts import Context
+
+_MAX_LISTED = 4
 
 
 @dataclass(eq=False)
@@ -49,3 +54,17 @@ def line_words(op: Operation) -> str:
     if position := position_in_source(op):
         return f"line {position.line}"
     return str(position_of(op) or op_words(op))
+
+
+def listed(items: Sequence[str]) -> str:
+    shown = list(items[:_MAX_LISTED])
+    if len(items) > _MAX_LISTED:
+        shown.append(f"{len(items) - _MAX_LISTED} more")
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def context_words(contexts: Sequence[Context[Any]]) -> str:
+    """Such as "when called from line 6 and line 9"."""
+    places = ["outside" for context in contexts if context.has_unknown_callers]
+    places += (line_words(call) for context in contexts for call in context.calls)
+    return f"when called from {listed(list(dict.fromkeys(places)))}"

@@ -1,1 +1,1 @@
-"""The worklist that every kind of analysis shares, and what it asks of a lattice."""
+"""The fixpoint solver that lies under every kind of analysis. It knows no IR."""

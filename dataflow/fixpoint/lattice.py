@@ -43,7 +43,7 @@ class Lattice(ABC, Generic[Fact]):
 
     top: Fact | None = None
     """What is assumed of the unknown. Without one the engine uses `TOP`, and keeps it from
-    `join` and from transfer functions: whatever reads it becomes `TOP` too."""
+    `join` and from the transfer functions that would read it: their answer is `TOP` too."""
     bottom: Fact | None = None
     """What joins to no effect. A sparse backward analysis starts every value here."""
 
@@ -58,6 +58,17 @@ class Lattice(ABC, Generic[Fact]):
         """
         return new
 
+    def narrow(self, old: Fact, new: Fact) -> Fact:
+        """A fact between `new` and `old`, which widening gave, such that repeating this soon stops.
+
+        Without it, facts are recomputed from their sources only a few times.
+        """
+        return new
+
+    def leq(self, a: Fact, b: Fact) -> bool:
+        """Whether `b` covers `a`. Define it where facts that mean the same may differ by `==`."""
+        return self.join(b, a) == b
+
     def samples(self) -> Iterable[Fact]:
         """Some facts, of use for a value of any type, on which to test laws and transfers."""
         return ()
@@ -71,3 +82,35 @@ class Lattice(ABC, Generic[Fact]):
         With this, a report shows only the changes of a state that is too large to repeat.
         """
         return fact
+
+
+def defines(lattice: Lattice[Any], method: str) -> bool:
+    return getattr(type(lattice), method) is not getattr(Lattice, method)
+
+
+def join_of(lattice: Lattice[Any]) -> Callable[[Any, Any], Any]:
+    """The lattice's join, which gives its first fact itself wherever `leq` says that it may."""
+    if not defines(lattice, "leq"):
+        return lattice.join
+    return lambda a, b: a if lattice.leq(b, a) else lattice.join(a, b)
+
+
+class Operations:
+    """What the solver does with the facts of one lattice."""
+
+    def __init__(self, lattice: Lattice[Any], *, hides_top: bool) -> None:
+        self.join, self.widen = join_of(lattice), lattice.widen
+        self.narrow = lattice.narrow if defines(lattice, "narrow") else None
+        if hides_top:
+            self.join, self.widen = absorbing(self.join), absorbing(self.widen)
+            if self.narrow:
+                self.narrow = lambda old, new: new if old is TOP else lattice.narrow(old, new)
+
+    def grow(self, old: Any, fact: Any) -> Any:
+        """The join, which is `old` itself if that suffices."""
+        joined = self.join(old, fact)
+        return old if joined is old or joined == old else joined
+
+    def same(self, a: Any, b: Any) -> bool:
+        """Python calls 0.0 equal to -0.0, so the lattice is asked as well."""
+        return a == b and self.grow(a, b) is a

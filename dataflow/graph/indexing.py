@@ -1,4 +1,4 @@
-"""Building the flow graph from verified IR. Whatever no model describes becomes opaque edges."""
+"""Building flow graphs from verified IR. Whatever no model describes becomes opaque edges."""
 
 from __future__ import annotations
 
@@ -10,20 +10,20 @@ from typing import NamedTuple
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
 from ...ir.adapter.nodes import Nested, blocks_of, operands_of, ops_of, run_nested, successors_of
-from ...ir.dominance import reachable_blocks
-from ...ir.models import Computed, Control, Effect, Models, OpModel
+from ...ir.dominance import block_successors, reachable_blocks
+from ...ir.loops import Loops
+from ...ir.models import Computed, Control, Effect, Function, Models, OpModel
 from ...ir.models.jumps import Converting
 from ...ir.regions import resumptions
 from ...ir.semantics import Structured
-from ...ir.symbols import Symbols, is_hidden_function, references_of
+from ...ir.symbols import Symbols, references_of
 from ...ir.verify import types_match
-from .flow import Edge, EdgeKind, FlowGraph, FunctionGraph, Node, Segment
+from .flow import CallSite, Edge, EdgeKind, FlowGraph, Node, Segment
 
 
 class _Continuations(NamedTuple):
     """Where the blocks of a region lead when they end."""
 
-    function: FunctionGraph | None
     after: Segment | None = None
     """The segment that follows the region's op."""
     resumes: dict[int, Control] | None = None
@@ -32,37 +32,79 @@ class _Continuations(NamedTuple):
     """Where any other ending may lead."""
     may_be_graph: bool = False
     is_fixed: bool = False
+    may_return: bool = True
 
 
-def index(root: Operation, models: Models) -> FlowGraph:
-    return _Indexer(root, models).finish()
+def _ordered_blocks(region: Region) -> list[Block]:
+    """Those that the entry leads to in a weak topological order, and then the rest."""
+    order = reachable_blocks(region)
+    sources: dict[Block, list[Block]] = {block: [] for block in order}
+    seen: set[Block] = set()
+    has_loops = False
+    for block in order:
+        seen.add(block)
+        for successor in block_successors(block):
+            sources[successor].append(block)
+            has_loops = has_loops or successor in seen
+    if has_loops:
+        order = Loops(order, sources.__getitem__).weak_topological_order()
+    return order + [block for block in blocks_of(region) if block not in seen]
 
 
-class _Indexer:
+class Indexer:
+    """Builds the graphs of one state of the IR under `root`."""
+
+    graph: FlowGraph
+
     def __init__(self, root: Operation, models: Models) -> None:
-        self.graph = FlowGraph(root, models)
-        self.models = models
+        self.root, self.models = root, models
         self.symbols = Symbols(models)
+        self._declarations: dict[int, Function | None] = {}
+
+    def declaration(self, op: Operation) -> Function | None:
+        """That of a function which has a body, and is under the root."""
+        if id(op) not in self._declarations:
+            model = self.models.of(op)
+            has_body = op.regions and op.regions[0].first_block
+            is_ours = model and model.function and has_body and self.root.is_ancestor(op)
+            self._declarations[id(op)] = model.function(op) if is_ours else None  # pyright: ignore
+        return self._declarations[id(op)]
+
+    def top(self) -> FlowGraph:
+        """The graph of what lies outside functions."""
+        graph = self.begin(self.root, None)
+        graph.entry = self.segment(None, ())
+        return self.finish(self.run_of_ops(graph.entry, [self.root], _Continuations()))
+
+    def function(self, op: Operation) -> FlowGraph:
+        graph = self.begin(op, self.declaration(op))
+        body = op.regions[0].first_block
+        assert body is not None
+        graph.entry = self.start_of(body)
+        return self.finish(self.regions(op, _Continuations(unknown_exits=[graph.exit])))
+
+    def begin(self, op: Operation, declaration: Function | None) -> FlowGraph:
+        graph = self.graph = FlowGraph(op, declaration, self.models)
         self.new_number = count().__next__
         self.new_segment_number = count().__next__
-        self.numbers = defaultdict(self.new_number)
+        self.numbers = graph.value_numbers = defaultdict(self.new_number)
         self.block_segments: dict[int, Segment] = {}
-        self.function_ops: list[Operation] = []
-        self.functions: dict[int, FunctionGraph | None] = {}
-        self.direct_callees: dict[int, tuple[str, ...]] = {}
+        graph.exit = self.segment(None, ())
+        graph.exit.parameters = tuple([self.new_number() for _ in graph.declaration.result_types])
+        return graph
 
-    def finish(self) -> FlowGraph:
+    def finish(self, body: Nested) -> FlowGraph:
         graph = self.graph
-        top = self.segment(None, ())
-        graph.entries.append(top)
-        run_nested(self.run_of_ops(top, [graph.root], _Continuations(None)))
-        run_nested(self.function_bodies())
-        self.find_unknown_callers()
-        graph.entries += [r.entry for r in graph.functions if r.has_unknown_callers]
+        run_nested(body)
+        graph.segments.append(graph.exit)
         self.numbers.default_factory = None
-        graph.value_numbers, graph.value_count = self.numbers, self.new_number()
+        graph.value_count = self.new_number()
         graph.number_steps()
         return graph
+
+    def note(self, name: str, item: object) -> None:
+        """Add to one of the graph's lists that begin as a shared empty tuple."""
+        vars(self.graph).setdefault(name, []).append(item)
 
     def numbers_of(self, values: Sequence[SSAValue]) -> tuple[int, ...]:
         if len(values) == 1:
@@ -71,7 +113,8 @@ class _Indexer:
         return tuple(map(self.numbers.__getitem__, map(id, values))) if values else ()
 
     def segment(self, block: Block | None, values: Sequence[SSAValue]) -> Segment:
-        return Segment(self.new_segment_number(), block, values, self.numbers_of(values))
+        number = self.new_segment_number()
+        return Segment(self.graph, number, block, values, self.numbers_of(values))
 
     def start_of(self, block: Block) -> Segment:
         found = self.block_segments.get(id(block))
@@ -84,10 +127,6 @@ class _Indexer:
         after.preceding, after.is_fixed = segment, segment.is_fixed
         return after
 
-    def place(self, segment: Segment, function: FunctionGraph | None) -> None:
-        segment.function = function
-        self.graph.segments.append(segment)
-
     def connect(
         self, kind: EdgeKind, source: Segment, target: Segment, values: Sequence[int] = ()
     ) -> None:
@@ -96,15 +135,13 @@ class _Indexer:
 
     def regions(self, op: Operation, around: _Continuations) -> Nested:
         for region in op.regions:
-            blocks = blocks_of(region)
-            if len(blocks) > 1:
-                blocks = dict.fromkeys(reachable_blocks(region) + blocks)
-            for block in blocks:
+            is_single = region.first_block is region.last_block
+            for block in blocks_of(region) if is_single else _ordered_blocks(region):
                 yield self.run_of_ops(self.start_of(block), ops_of(block), around)
 
     def run_of_ops(self, segment: Segment, ops: list[Operation], around: _Continuations) -> Nested:
         model_of, numbers = self.models.of, self.numbers
-        self.place(segment, around.function)
+        self.graph.segments.append(segment)
         segment.is_fixed = around.is_fixed
         for op in ops:
             model = model_of(op)
@@ -120,35 +157,36 @@ class _Indexer:
                 yield self.op_with_regions(node, around)
             elif model is None or not (model.call and self.call(node, model)):
                 if op.regions:
-                    self.function_ops.append(op)
+                    self.note("functions", op)
                 elif op is ops[-1] and model is not None and self.terminator(node, model, around):
                     return
                 segment.nodes.append(node)
                 continue
             segment = node.segment.following or segment
-            self.place(segment, around.function)
+            self.graph.segments.append(segment)
             if around.may_be_graph:
-                self.graph.unordered.append(segment)
+                self.note("unordered", segment)
         successors = successors_of(ops[-1]) if ops else ()
         if successors and segment.nodes and type(segment.nodes[-1].model) is Converting:
-            self.graph.relaying.append(segment.nodes[-1])
+            self.note("relaying", segment.nodes[-1])
         for target in map(self.start_of, successors) if successors else around.unknown_exits:
             self.connect(EdgeKind.OPAQUE, segment, target)
 
     def terminator(self, node: Node, model: OpModel, around: _Continuations) -> bool:
         """Draw the edges of a modelled terminator, if that is what `node` is."""
-        op, segment, function = node.op, node.segment, around.function
+        op, segment, graph = node.op, node.segment, self.graph
         if model.control and not op.results:
             self.jumps(node, model.control(op), None)
         elif around.resumes and id(op) in around.resumes:
             self.jumps(node, around.resumes[id(op)], around.after)
         elif (
             model.returns
-            and function
-            and types_match(operands_of(op), function.declaration.result_types)
+            and graph.is_function
+            and around.may_return
+            and types_match(operands_of(op), graph.declaration.result_types)
         ):
             segment.exit = node
-            self.connect(EdgeKind.JUMP, segment, function.exit, node.operands)
+            self.connect(EdgeKind.JUMP, segment, graph.exit, node.operands)
         elif model.yields or model.returns:
             segment.exit, segment.inputs = node, node.operands
             for target in around.unknown_exits:
@@ -186,51 +224,30 @@ class _Indexer:
         if model and model.control and resumes is not None:
             after = self.following(before, op.results)
             self.jumps(node, model.control(op), after)
-            return self.regions(
-                op, _Continuations(around.function, after, resumes, is_fixed=around.is_fixed)
-            )
+            inside = _Continuations(after, resumes, (), False, around.is_fixed, around.may_return)
+            return self.regions(op, inside)
         # The op sits alone in a dispatch, from which its regions run in any order, and repeatedly.
         dispatch = node.segment = self.following(before, ())
         dispatch.nodes.append(node)
         if model and (type(model.meaning) is Structured or type(model) is Converting):
-            self.graph.relaying.append(node)
-        self.place(dispatch, around.function)
+            self.note("relaying", node)
+        self.graph.segments.append(dispatch)
         self.connect(EdgeKind.JUMP, before, dispatch)
         self.connect(EdgeKind.JUMP, dispatch, self.following(dispatch, ()))
         for region in op.regions:
             if region.first_block is not None:
                 self.connect(EdgeKind.OPAQUE, dispatch, self.start_of(region.first_block))
         if model and model.symbol_table:
-            return self.regions(op, _Continuations(None, may_be_graph=True))
+            return self.regions(op, _Continuations(may_be_graph=True, may_return=False))
         # A terminator that spoilt a modelled op is a stranger there, and may even return.
-        function = around.function
-        exits = [dispatch, function.exit] if model and model.control and function else [dispatch]
+        may_return = model and model.control and around.may_return and self.graph.is_function
+        exits = [dispatch, self.graph.exit] if may_return else [dispatch]
         is_fixed = around.is_fixed or bool(model and model.keeps_body)
-        inside = _Continuations(function, None, None, exits, model is None, is_fixed)
+        inside = _Continuations(None, None, exits, model is None, is_fixed, around.may_return)
         return self.regions(op, inside)
 
-    def function(self, op: Operation) -> FunctionGraph | None:
-        if id(op) not in self.functions:
-            model = self.models.of(op)
-            body = op.regions[0].first_block if op.regions else None
-            found = None
-            if model and model.function and body and self.graph.root.is_ancestor(op):
-                declaration, exit = model.function(op), self.segment(None, ())
-                exit.parameters = tuple(self.new_number() for _ in declaration.result_types)
-                found = FunctionGraph(op, declaration, self.start_of(body), exit)
-            self.functions[id(op)] = found
-        return self.functions[id(op)]
-
-    def function_bodies(self) -> Nested:
-        # The list grows as bodies turn out to hold more functions.
-        for op in self.function_ops:
-            if function := self.function(op):
-                self.graph.functions.append(function)
-                yield self.regions(op, _Continuations(function, unknown_exits=[function.exit]))
-                self.place(function.exit, function)
-
     def call(self, node: Node, model: OpModel) -> bool:
-        """Draw the edges of a call whose callee's body is all that it runs. Any other is an op."""
+        """Draw the edge of a call whose callee's body is all that it runs. Any other is an op."""
         assert model.call is not None
         op, segment = node.op, node.segment
         callee, arguments = model.call(op)
@@ -238,24 +255,21 @@ class _Indexer:
         if isinstance(callee, OpResult):
             user, path = callee.op, self.constant_function(callee.op)
         target = self.symbols.resolve(user, path) if isinstance(path, tuple) else None
-        function = target and self.function(target)
+        function = target and self.declaration(target)
+        body = target and function and target.regions[0].first_block
         if (
-            function is None
-            or not function.declaration.is_final
+            not (target and function and body and function.is_final)
             or self.models.effects(op, model) == Effect.ANY
-            or not types_match(arguments, [value.type for value in function.entry.values])
-            or not types_match(op.results, function.declaration.result_types)
+            or not types_match(arguments, [value.type for value in body.args])
+            or not types_match(op.results, function.result_types)
         ):
             return False
-        if isinstance(callee, tuple):
-            self.direct_callees[id(op)] = callee
-        else:
+        if not isinstance(callee, tuple):
             segment.inputs = (self.numbers[id(callee)],)
         segment.exit = node
-        after = self.following(segment, op.results)
-        self.connect(EdgeKind.CALL, segment, function.entry, self.numbers_of(arguments))
-        self.connect(EdgeKind.OVER_CALL, segment, after)
-        self.connect(EdgeKind.RETURN, function.exit, after, function.exit.parameters)
+        segment.call = CallSite(len(self.graph.calls), node, target, self.numbers_of(arguments))
+        self.note("calls", segment.call)
+        self.connect(EdgeKind.CALL, segment, self.following(segment, op.results))
         return True
 
     def constant_function(self, op: Operation) -> tuple[str, ...] | None:
@@ -263,22 +277,7 @@ class _Indexer:
         paths = references_of(op) if model and model.constant else ()
         return paths[0] if len(paths) == 1 else None
 
-    def find_unknown_callers(self) -> None:
-        candidates: dict[int, FunctionGraph] = {}
-        for function in self.graph.functions:
-            if is_hidden_function(function.op, self.graph.root, self.models):
-                function.has_unknown_callers = False
-                candidates[id(function.op)] = function
-        if not candidates:
-            return
-        for node in self.graph.nodes():
-            op = node.op
-            if not op.attributes and (not op.properties or (node.model and node.model.meaning)):
-                continue
-            paths = references_of(op)
-            if paths and id(op) in self.direct_callees:
-                paths.remove(self.direct_callees[id(op)])
-            for path in paths:
-                for symbol in self.symbols.candidates(op, path):
-                    if id(symbol) in candidates:
-                        candidates[id(symbol)].has_unknown_callers = True
+
+def flow_graph(function: Operation, models: Models) -> FlowGraph:
+    """The graph of one function that has a body, in which calls to others are ops like the rest."""
+    return Indexer(function, models).function(function)

@@ -2,27 +2,21 @@
 
 On the edge taken when `x < 10`, a *pi node* defines a copy of `x` that the code dominated by
 the edge reads instead. This is the e-SSA form of Bodik, Gupta and Sarkar, "ABCD" (2000). It is
-made in a flow graph of its own, so the IR does not change and other analyses pay nothing.
+made in a copy of the flow graph, so the IR does not change and other analyses pay nothing.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
 
-from ...ir.algebra import BOOL, Sort, Term, constant, substitute, variable
+from ...ir.algebra import Sort, Term, variable
 from ...ir.dominance import Dominators
 from ...ir.purity import is_ruled_out
 from ...ir.semantics import Formula
+from .copying import copy_of
 from .flow import Edge, EdgeKind, FlowGraph, Node, Segment
-
-_MAX_CONDITIONS = 16
-"""For one edge. The default of a wide switch has thousands."""
-
-_NEGATED = {"eq": "ne", "slt": "sge", "ult": "uge"}
-_SWAPPED = {"eq": "eq", "ne": "ne", "slt": "sgt", "sge": "sle", "ult": "ugt", "uge": "ule"}
+from .guards import MAX_CONDITIONS, Condition, Conditions, definitions_in, is_constant
 
 
 class PiNode(Node):
@@ -61,28 +55,30 @@ def _irregular(bounds: Formula, unsigned: bool) -> Term:
     return ~counts_regularly(variable("counter", step.sort), upper, step, unsigned=unsigned)
 
 
-class _Condition(NamedTuple):
-    predicate: str
-    sort: Sort
-    number: int
-    other: int | None
-    bits: int | None
-
-
 def _new_number(graph: FlowGraph) -> int:
     graph.value_count += 1
     return graph.value_count - 1
 
 
-def is_refinable(graph: FlowGraph) -> bool:
-    """Whether there is any guard or counted loop to learn from."""
-    return any(
-        segment.formula or (segment.exit and segment.exit.model and segment.exit.model.loop)
-        for segment in graph.segments
-    )
+def refined(graph: FlowGraph, *, pi_nodes: bool, counters: bool) -> FlowGraph:
+    """A copy of `graph` with these, if it has any guard or counted loop to learn from."""
+    if not (pi_nodes or counters) or not any(map(_teaches, graph.segments)):
+        return graph
+    if (pi_nodes, counters) not in graph.copies:
+        copy = graph.copies[pi_nodes, counters] = copy_of(graph)
+        if counters:
+            _bound_counters(copy)
+        if pi_nodes:
+            _insert_pi_nodes(copy)
+        copy.number_steps()
+    return graph.copies[pi_nodes, counters]
 
 
-def bound_counters(graph: FlowGraph) -> None:
+def _teaches(segment: Segment) -> object:
+    return segment.formula or (segment.exit and segment.exit.model and segment.exit.model.loop)
+
+
+def _bound_counters(graph: FlowGraph) -> None:
     """Define each counted loop's counter from its bounds, instead of from the edges to its body."""
     for segment in graph.segments:
         node = segment.exit
@@ -104,8 +100,8 @@ def bound_counters(graph: FlowGraph) -> None:
             body.parameters = tuple(iterated if p == number else p for p in body.parameters)
 
 
-def insert_pi_nodes(graph: FlowGraph) -> None:
-    definitions = {node.results[0]: node for node in graph.nodes() if len(node.results) == 1}
+def _insert_pi_nodes(graph: FlowGraph) -> None:
+    definitions = definitions_in(graph)
     segments: list[Segment] = []
     count = len(graph.segments)
     ways_in = {s: sum(e.source.start < s.start for e in s.incoming) for s in graph.segments}
@@ -113,7 +109,7 @@ def insert_pi_nodes(graph: FlowGraph) -> None:
         segments.append(segment)
         if segment.formula is None:
             continue
-        reader = _Conditions(graph, segment, definitions)
+        reader = Conditions(graph, segment, definitions)
         for position, edge in enumerate(segment.edges):
             # Where other ways join it, an edge dominates nothing, and only what it forwards gains.
             dominates = segment.start < edge.target.start and ways_in[edge.target] == 1
@@ -123,87 +119,22 @@ def insert_pi_nodes(graph: FlowGraph) -> None:
                 condition
                 for condition in reader.of_edge(position)
                 if (dominates or condition.number in edge.values)
-                and not _is_constant(definitions.get(condition.number))
+                and not is_constant(definitions.get(condition.number))
             )
-            if conditions := list(islice(useful, _MAX_CONDITIONS)):
+            if conditions := list(islice(useful, MAX_CONDITIONS)):
                 segments.append(_split(graph, edge, count, conditions))
                 count += 1
     graph.segments = segments
     for segment in segments:
         segment.incoming = [edge for edge in segment.incoming if edge.target is segment]
-    roots = {s.number: s for s in (*graph.entries, *(r.entry for r in graph.functions))}
-    unordered = set(graph.unordered)
-    for root in roots.values():
-        _rename(root, unordered)
+    _rename(graph.entry, set(graph.unordered))
 
 
-def _is_constant(node: Node | None) -> bool:
-    return node is not None and node.model is not None and node.model.constant is not None
-
-
-class _Conditions:
-    """The comparisons that hold on an edge, from its guard and the ops that compute the inputs."""
-
-    def __init__(self, graph: FlowGraph, segment: Segment, definitions: dict[int, Node]) -> None:
-        assert segment.formula is not None
-        self.graph, self.formula, self.definitions = graph, segment.formula, definitions
-        inputs = [lane.value for lane in self.formula.inputs]
-        computed = self.formula.sure_outputs[len(segment.edges) :]
-        self.numbers = dict(zip(computed, segment.computed, strict=False))
-        self.numbers.update(zip(inputs, segment.inputs, strict=True))
-
-    def of_edge(self, position: int) -> Iterator[_Condition]:
-        # That the exit has no UB is not assumed: lowered code runs a loop whose step is 0.
-        known = [(self.formula.sure_outputs[position], True, self.numbers)]
-        # The list grows as conditions are taken apart, and a cyclic definition would never end.
-        for term, holds, numbers in islice(known, 4 * _MAX_CONDITIONS):
-            if term in numbers:
-                yield _Condition("eq", BOOL, numbers[term], None, int(holds))
-                known += self._definition(numbers[term], holds)
-            elif term.operator == "xor" and term.arguments[1].bits:
-                known.append((term.arguments[0], not holds, numbers))
-            elif term.operator == ("and" if holds else "or"):
-                known += [(argument, holds, numbers) for argument in term.arguments]
-            elif term.operator in _NEGATED:
-                predicate = term.operator if holds else _NEGATED[term.operator]
-                x, y = term.arguments
-                for left, right, relation in ((x, y, predicate), (y, x, _SWAPPED[predicate])):
-                    if left in numbers and (right in numbers or right.bits is not None):
-                        other = numbers[right] if right.bits is None else None
-                        yield _Condition(relation, x.sort, numbers[left], other, right.bits)
-
-    def _definition(self, number: int, holds: bool) -> list[tuple[Term, bool, dict[Term, int]]]:
-        node = self.definitions.get(number)
-        semantics = node and node.semantics(self.graph.models)
-        if not node or not semantics or not semantics.formula or semantics.narrow:
-            return []
-        formula = semantics.formula
-        # `select` does not pass all poison on, so its operands may be poison on either edge.
-        if formula.primitive == "select" or not semantics.is_scalar:
-            return []
-        inputs = [lane.value for lane in formula.inputs]
-        numbers = dict(zip(inputs, node.operands, strict=True))
-        # A negation is written as `xor` with a constant.
-        constants = {
-            term: constant(bits, BOOL)
-            for term, number in numbers.items()
-            if term.sort is BOOL and isinstance(bits := self._constant_bits(number), int)
-        }
-        outputs = formula.sure_outputs
-        (term,) = substitute(outputs, constants) if constants else outputs
-        return [(term, holds, numbers)]
-
-    def _constant_bits(self, number: int) -> object:
-        node = self.definitions.get(number)
-        return node and self.graph.models.constant_bits(node.op.results[0])
-
-
-def _split(graph: FlowGraph, edge: Edge, position: int, conditions: list[_Condition]) -> Segment:
+def _split(graph: FlowGraph, edge: Edge, position: int, conditions: list[Condition]) -> Segment:
     """Put a segment of pi nodes on `edge`. Its first half keeps the edge's number."""
     source, target = edge.source, edge.target
     assert source.exit is not None
-    middle = Segment(position, None, (), ())
-    middle.function = source.function
+    middle = Segment(graph, position, None, (), ())
     for predicate, sort, number, other, bits in conditions:
         operands = (number,) if other is None else (number, other)
         node = PiNode(source.exit.op, None, operands, (_new_number(graph),), middle)
@@ -223,7 +154,7 @@ def _rename(root: Segment, unordered: set[Segment]) -> None:
     """Make each use read the innermost pi node about its value that dominates it."""
 
     def successors(segment: Segment) -> list[Segment]:
-        targets = [edge.target for edge in segment.edges if edge.is_local]
+        targets = [edge.target for edge in segment.edges]
         # In a graph region, an op does not wait for the one before it to end.
         following = segment.following
         return [*targets, following] if following and following in unordered else targets
@@ -246,6 +177,9 @@ def _rename(root: Segment, unordered: set[Segment]) -> None:
         if segment.exit is not None:
             written = segment.exit.operands
             segment.exit.operands = tuple(map(current.get, written, written))
+        if segment.call is not None:
+            written = segment.call.arguments
+            segment.call.arguments = tuple(map(current.get, written, written))
         for edge in segment.edges:
             edge.values = tuple(map(current.get, edge.values, edge.values))
         pending += tree.children[segment]

@@ -7,12 +7,9 @@ may be isolated.
 
 from __future__ import annotations
 
-from functools import cached_property
-
 from xdsl.ir import Block
 
 from ...ir.dominance import Dominators, block_successors
-from ...ir.loops import Loops
 from ...ir.models import Effect
 from .flow import FlowGraph, Node, Segment
 
@@ -82,8 +79,8 @@ class Scopes:
 
     def _around(self, entry: Block) -> Segment | None:
         """The segment before the op that owns a region, if the region surely sees its values."""
-        node = self.graph.node_of[id(entry.parent_op())]
-        if node.model is None or not (node.model.control or node.model.terminates):
+        node = self.graph.node_of.get(id(entry.parent_op()))
+        if node is None or node.model is None or not (node.model.control or node.model.terminates):
             return None
         if node.model.meaning and self._is_apart(node):
             return None
@@ -118,12 +115,6 @@ class Scopes:
             if (parent := self.parent[segment.number]) is not None:
                 last[parent.number] = max(last[parent.number], last[segment.number])
 
-    @cached_property
-    def loops(self) -> Loops[Segment]:
-        """Those within functions, whether regions or branches make them."""
-        segments = [segment for segment in self.graph.segments if self.root[segment.number]]
-        return Loops(segments, lambda s: [edge.source for edge in s.incoming if edge.is_local])
-
     def encloses(self, above: Segment, below: Segment) -> bool:
         """Whether the end of `below` sees the values of `above`. A segment encloses itself."""
         rank = self.rank
@@ -132,8 +123,7 @@ class Scopes:
     def is_ordered(self, segment: Segment) -> bool:
         """Whether `segment` is in a function, and not inside an op there that has no model. In
         such an op the order of the text may mean nothing."""
-        top = self.root[segment.number]
-        return top is not None and top.function is not None and top is top.function.entry
+        return self.graph.is_function and self.root[segment.number] is self.graph.entry
 
     def meet(self, first: Segment, second: Segment) -> Segment:
         """The lowest segment that encloses two with one root."""
@@ -146,8 +136,7 @@ class Scopes:
     def home(self, number: int) -> Segment | None:
         """The segment that defines a value, unless its value comes from outside the graph."""
         step = self.graph.definers[number]
-        found = self.graph.steps[step]
-        return None if step < 0 else found.segment if isinstance(found, Node) else found
+        return None if step < 0 else self.graph.segment_at(step)
 
     def sees(self, node: Node, number: int) -> bool:
         """Whether the op of `node` could have `number` as an operand."""

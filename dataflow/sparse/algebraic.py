@@ -13,12 +13,13 @@ from typing import Any, NoReturn
 
 from ...ir.adapter.nodes import operands_of
 from ...ir.algebra import TRUE, Sort, Term, compile_terms, constant, variable
-from ...ir.semantics import PRIMITIVES
-from ..analysis import EVERY_OP, Analysis, Site
+from ...ir.semantics import PRIMITIVES, primitive_formula
+from ..analysis import EVERY_OP, Analysis
 from ..fixpoint.lattice import TOP, Fact, Lattice
+from ..site import Site
+from .analyses import SparseForward
 from .compiled import CompiledLattice, Domain, remember
-from .forward import SparseForward
-from .terms import NOWHERE, primitive_formula
+from .terms import NOWHERE
 from .transfers import one_each
 
 _Function = Callable[..., Any]
@@ -84,6 +85,13 @@ class AlgebraicForward(SparseForward[Fact]):
     def reads_sites(self) -> bool:
         return EVERY_OP in self.transfers
 
+    @property
+    def may_see_ir(self) -> bool:
+        """A primitive is traced apart from any op, so only another function can see the IR."""
+        keys = self.transfers.keys() - {*PRIMITIVES, "constant"}
+        sees_ops = any(self.transfers[key][1] for key in keys)
+        return sees_ops or self.overrides("entry") or self.overrides("refine")
+
     def overrides(self, method: str) -> bool:
         return super().overrides("only_value" if method == "as_constant" else method)
 
@@ -145,7 +153,7 @@ class AlgebraicForward(SparseForward[Fact]):
                 for each in (operands_of(op), op.results)
             )
         sorts = [sort for sort in (*operands, *results) if sort and not sort.is_float]
-        method = self.traced(key, _TracedSite(site))
+        method = self.traced(key, site if site.sort else _TracedSite(site))
         if method is None or len(sorts) < len(operands) + len(results):
             return None
         count = len(operands)
@@ -204,7 +212,7 @@ def _signature_of(site: Site) -> Site:
 
 class _TracedSite(Site):
     def __init__(self, site: Site) -> None:
-        super().__init__(site._run, site._node, site._step, site.operand_sorts, site.sort)
+        super().__init__(site._run, site.node)
 
     def fact(self, analysis: Any, value: Any) -> NoReturn:
         raise TypeError("a function in the algebra is traced once, so it cannot follow a fact")

@@ -10,130 +10,136 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute
 
-from ...ir.algebra import TRUE, Term
-from ..analysis import Analysis, Site
-from ..fixpoint.lattice import TOP, Fact
-from ..fixpoint.worklist import Propagation
-from ..graph.flow import Edge, EdgeKind, FlowGraph, Node, Segment
+from ..fixpoint.frames import CALLERS, Row
+from ..fixpoint.worklist import Worklist
+from ..graph.flow import CallSite, Edge, EdgeKind, FlowGraph, Node, Segment
 from ..graph.pi_nodes import PiNode
 from ..graph.relays import Conversion, Nest, Output, Relay
-from ..results import Reachability, ValueFacts
-from .terms import holds
-from .transfers import Evaluator, TransferEvaluator, one_each
+from ..propagation import Propagation
+from ..results import FunctionValues, ValueFacts
+from ..run import Run
+from .transfers import TransferEvaluator, one_each
 
 if TYPE_CHECKING:
     from ..manager import AnalysisManager
+    from .analyses import SparseForward
+
+_NO_RELAYS: Mapping[int, Any] = {}
 
 
-class SparseForward(Analysis[Fact]):
-    """Transfer functions take the operands' facts and give the results'.
+class ForwardRun(Run):
+    """It is also the `Reader` of its evaluator."""
 
-    One is looked for by the op's name, then by its primitive, then for every op. Failing those, a
-    meaning made of several primitives, or an index space, is followed through them, and any other
-    result is unknown. An op with regions is followed through its space whatever else there is.
-    A fact about a vector or a tensor is about each of its elements, and holds unless it is poison.
-    """
+    analysis: SparseForward[Any]
+    kind = "sparse forward"
 
-    def entry(self, argument: SSAValue, unknown: Fact) -> Fact:
-        """The fact for an argument of a function that has callers we cannot see."""
-        return unknown
-
-    def as_constant(self, fact: Fact) -> int | None:
-        """The bits of the one value that `fact` allows. With this, facts decide branches."""
-        return None
-
-    def implies(self, facts: Mapping[Term, Fact], condition: Term) -> bool:
-        """Whether `condition` is surely true, given facts about its variables. Rules ask this."""
-        if self.overrides("as_constant"):
-            return holds(self, condition, facts)
-        return self.overrides("contains") and any(
-            fact is not TOP and self.contains(fact, x).implies(condition) is TRUE
-            for x, fact in facts.items()
-        )
-
-    def assume(self, predicate: str, x: Fact, y: Fact, *, site: Site) -> Fact | None:
-        """The fact for `x` past a branch that is taken only if `x predicate y`, such as "slt".
-
-        None says that this cannot be. Define it, and a transfer for "constant", to refine facts.
-        """
-        return x
-
-    def counter(self, lower: Fact, upper: Fact, step: Fact, *, site: Site) -> Fact | None:
-        """The fact for a loop's counter, if the bounds give a better one than iterating does.
-
-        `site.flags` holds "unsigned" if the loop compares them so.
-        """
-        raise NotImplementedError
+    def __init__(self, analysis: SparseForward[Any], manager: AnalysisManager) -> None:
+        super().__init__(analysis, manager)
+        self.pi_nodes, self.counters = analysis.overrides("assume"), analysis.overrides("counter")
+        self.is_adjusted = analysis.overrides("refine") or analysis.overrides("implicit")
+        self.root = manager.root
+        self.transfers = TransferEvaluator(analysis, self)
+        self.evaluator = analysis.evaluator(self) or self.transfers
 
     @property
-    def reads_sites(self) -> bool:
-        """Whether ops with one meaning may get different answers, and so cannot share work."""
-        refines = self.overrides("assume") or self.overrides("counter")
-        return refines or any(takes_site for _, takes_site in self.transfers.values())
+    def graph(self) -> FlowGraph:
+        return self.frame.graph
 
-    def evaluator(self, run: ForwardPropagation) -> Evaluator:
-        """What applies the transfer functions. Replace it only to do without them."""
-        return TransferEvaluator(self, run)
+    def fact_at(self, number: int) -> Any:
+        return self.frame.read(number, self.frame)
 
-    def propagation(self, manager: AnalysisManager) -> ForwardPropagation:
-        graph = manager.refined_graph(self.overrides("assume"), self.overrides("counter"))
-        return ForwardPropagation(self, manager, graph)
+    def propagation(self, graph: FlowGraph, worklist: Worklist, member: int) -> Propagation:
+        if not self.is_adjusted:
+            return ForwardPropagation(self, graph, graph.value_count, worklist, member)
+        from .adjusted import AdjustedPropagation
+
+        return AdjustedPropagation(self, graph, worklist, member)
+
+    def nothing(self, graph: FlowGraph) -> FunctionValues[Any]:
+        live, is_open = bytes(len(graph.segments)), bytes(graph.edge_count)
+        return FunctionValues(graph, live, is_open, [None] * graph.value_count)
+
+    def results(self, parts: Mapping[FlowGraph, Any]) -> ValueFacts[Any]:
+        return ValueFacts(self.analysis, self.manager, parts)
 
 
 class ForwardPropagation(Propagation):
-    analysis: SparseForward[Any]
+    run: ForwardRun
+    _relays: Mapping[int, Relay | None] = _NO_RELAYS
+    """By step. An op whose result the nest around it defines has None."""
+    _closing: Mapping[int, int] = _NO_RELAYS
+    """For the last step of each relay, its first."""
+    _relayed: frozenset[int] = frozenset()
+    _loose = bytearray()
+    """While narrowing, the steps that widened a fact or that read one which has shrunk."""
 
     def __init__(
-        self, analysis: SparseForward[Any], manager: AnalysisManager, graph: FlowGraph
+        self, run: ForwardRun, graph: FlowGraph, count: int, worklist: Worklist, member: int
     ) -> None:
-        super().__init__(analysis, manager, graph, graph.value_count)
+        super().__init__(run, graph, count, worklist, member)
         self.live = bytearray(len(graph.segments))
         self.open = bytearray(graph.edge_count)
         self._swept = bytearray(len(graph.steps))
-        self._permitted = manager.permitted_edges(analysis, graph.edge_count)
-        self._evaluator = analysis.evaluator(self)
-        relays = graph.relays
-        self._relays: dict[int, Relay | None] = {x.step: None for x in relays.ambient}
-        """By step. An op whose result the nest around it defines has None."""
-        self._relays.update(relays.by_step)
-        self._closing = {x.last_step: step for step, x in relays.by_step.items()}
-        """For the last step of each relay, its first."""
-        self._relayed = {edge.number for x in relays.by_step.values() for edge in x.edges}
+        reached = run.manager.reached(run.analysis, graph)
+        self._permitted = bytes(reached.open if reached else ()).ljust(graph.edge_count, b"\1")
+        self._is_stepwise = worklist.members > 1 or run.is_adjusted
+        """Otherwise the first visit to a segment goes through all of it."""
         self._waiting: list[int] = []
         """Values that a step needed, or should have defined, while they had no fact."""
         self._undecided: list[Segment] = []
-        self._loose = bytearray()
-        """While narrowing, the steps that widened a fact or that read one which has shrunk."""
+        if graph.relaying:
+            relays = graph.relays.by_step
+            self._relays = {x.step: None for x in graph.relays.ambient} | relays
+            self._closing = {x.last_step: step for step, x in relays.items()}
+            self._relayed = frozenset(edge.number for x in relays.values() for edge in x.edges)
 
-    def start(self) -> None:
-        for segment in self.graph.entries:
-            for number, fact in zip(segment.parameters, self._from_outside(segment), strict=True):
-                self.merge(number, fact)
-            self._enter(segment)
+    def from_outside(self) -> Row:
+        entry, unknown = self.run.analysis.entry, self.run.unknown
+        return tuple([entry(value, unknown(value.type)) for value in self.graph.entry.values])
 
-    def _from_outside(self, entry: Segment) -> list[Any]:
-        return [self.analysis.entry(value, self.unknown(value.type)) for value in entry.values]
+    def enter(self, row: Row, is_head: bool) -> None:
+        self._arrive(self.graph.entry, row, is_head)
+
+    def resume(self, call: CallSite, row: Row, is_head: bool) -> None:
+        assert call.node.segment.following is not None
+        self._arrive(call.node.segment.following, row, is_head)
+        self._apply_own(call)
+
+    def _arrive(self, segment: Segment, row: Row, is_head: bool) -> None:
+        for number, fact in zip(segment.parameters, row, strict=True):
+            self.merge(number, fact, is_head)
+        self._enter(segment)
+
+    def output(self) -> Row | None:
+        end = self.graph.exit
+        row = tuple(map(self.facts.__getitem__, end.parameters))
+        return row if self.live[end.number] and None not in row else None
 
     def _enter(self, segment: Segment) -> None:
         if not self.live[segment.number]:
             self.live[segment.number] = True
-            self.schedule(segment.start)
+            self.wake(segment.start)
 
-    def dependents(self, number: int) -> Iterable[int]:
+    def dependents(self, number: int) -> Sequence[int]:
         swept = self._swept
         return [step for step in self.graph.users[number] if swept[step]]
 
     def visit(self, step: int) -> None:
-        found = self.graph.steps[step]
+        self.step, found = step, self.graph.steps[step]
         if isinstance(found, Node):
             self._evaluate((found,))
             return
         if step == found.start:
+            if self._is_stepwise:
+                self._swept[found.end] = True
+                for later in range(step + 1, found.end + 1):
+                    self.wake(later)
+                return
             self._evaluate(found.nodes)
         elif step in self._closing:
-            self.schedule(self._closing[step])
+            self.wake(self._closing[step])
             if not self._swept[step]:
                 return
         self.step = found.end
@@ -142,7 +148,8 @@ class ForwardPropagation(Propagation):
 
     def _evaluate(self, nodes: Sequence[Node]) -> None:
         facts, swept, readers = self.facts, self._swept, self.readers
-        evaluate, fact_of, relays = self._evaluator.evaluate, facts.__getitem__, self._relays
+        evaluate, fact_of, relays = self.run.evaluator.evaluate, facts.__getitem__, self._relays
+        is_plain = not self._is_stepwise
         for node in nodes:
             self.step = step = node.step
             swept[step] = True
@@ -160,15 +167,16 @@ class ForwardPropagation(Propagation):
                 self._define(node, result)
                 continue
             (number,) = node.results  # pyright: ignore[reportAssignmentType]
-            if facts[number] is None and number not in readers:
+            if facts[number] is None and is_plain and number not in readers:
                 facts[number] = result
             else:
                 self.merge(number, result)
 
     def _relay(self, relay: Relay | None) -> None:
-        for (number, _, edge), fact in self._outputs(relay) if relay else ():
+        for (number, *_), fact in self._outputs(relay) if relay else ():
             if fact is not None:
-                self.merge(number, fact, edge)
+                # What it hands to its regions may come back to it.
+                self.merge(number, fact, relay is not None and number not in relay.node.results)
             else:
                 self._waiting.append(number)
 
@@ -179,17 +187,17 @@ class ForwardPropagation(Propagation):
             return ()
         inputs = [self.subscribe(number, self, relay.last_step) for number, _ in relay.inputs]
         if isinstance(relay, Nest):
-            return zip(relay.outputs, self._evaluator.of_nest(relay, inputs), strict=True)
+            return zip(relay.outputs, self.run.evaluator.of_nest(relay, inputs), strict=True)
         assert isinstance(relay, Conversion)
         return [
-            (output, inputs[origins[0][0]] if crosses else self.unknown(output.value.type))
+            (output, inputs[origins[0][0]] if crosses else self.run.unknown(output.value.type))
             for output, origins, crosses in zip(
-                relay.outputs, relay.links.origins, relay.crossings(self.analysis), strict=True
+                relay.outputs, relay.links.origins, relay.crossings(self.run.analysis), strict=True
             )
         ]
 
     def transfer(self, node: Node, inputs: list[Any]) -> list[Any]:
-        return one_each(self._evaluator.evaluate(node, inputs), len(node.results))
+        return one_each(self.run.evaluator.evaluate(node, inputs), len(node.results))
 
     def _define(self, node: Node, result: Any) -> None:
         for number, fact in zip(node.results, one_each(result, len(node.results)), strict=True):
@@ -226,49 +234,77 @@ class ForwardPropagation(Propagation):
 
     def _decide(self, segment: Segment, inputs: list[Any]) -> tuple[Sequence[bool] | None, Any]:
         if segment.formula is not None:
-            return self._evaluator.decide(segment, inputs)
+            return self.run.evaluator.decide(segment, inputs)
         types = {
             number: type
             for edge in (segment.edges if segment.computed else ())
             for number, type in zip(edge.values, _parameter_types(edge.target), strict=True)
         }
-        return None, [self.unknown(types.get(number)) for number in segment.computed]
+        return None, [self.run.unknown(types.get(number)) for number in segment.computed]
 
     def _follow(self, edge: Edge) -> None:
-        kind, target, facts = edge.kind, edge.target, self.facts
-        if kind is EdgeKind.OVER_CALL:
-            self.open[edge.number] = True
-            edge = target.incoming[-1]
-            if not self._swept[edge.source.end]:
-                return
-        elif kind is EdgeKind.RETURN:
-            if not self.open[target.incoming[0].number]:
-                return
-        elif not self._permitted[edge.number]:
+        if not self._permitted[edge.number]:
             return
-        if kind is EdgeKind.OPAQUE:
-            if edge.number not in self._relayed:
-                self._assume_nothing(target)
-        elif edge.values:
+        self.open[edge.number] = True
+        target, facts = edge.target, self.facts
+        if edge.values:
             for number, parameter in zip(edge.values, target.parameters, strict=True):
                 if facts[number] is None:
                     self._await((number,), edge.source.end)
                 elif facts[number] is not facts[parameter]:
-                    self.merge(parameter, facts[number], edge)
-        self.open[edge.number] = True
+                    self.merge(parameter, facts[number])
+        elif call := edge.source.call:
+            self._call(call)
+            return
+        elif edge.kind is EdgeKind.OPAQUE and edge.number not in self._relayed:
+            self._assume_nothing(target)
         self._enter(target)
+
+    def _call(self, call: CallSite) -> None:
+        row = tuple(map(self.facts.__getitem__, call.arguments))
+        if None in row:
+            self._await(call.arguments, call.node.segment.end)
+        else:
+            self.outbox[call.number] = row
+            if call.number in self.returned:
+                self._apply_own(call)
+
+    def _own_facts(self, call: CallSite) -> list[Any] | None:
+        """What a transfer function for the call itself adds to what its callee returns."""
+        node, transfers = call.node, self.run.transfers
+        if not transfers.has_own(node):
+            return None
+        self.step = node.segment.end
+        operands = [self.read(number, self) for number in node.operands]
+        result = None if None in operands else transfers.evaluate(node, operands)
+        return one_each(result, len(node.results))
+
+    def _apply_own(self, call: CallSite) -> None:
+        if facts := self._own_facts(call):
+            for number, fact in zip(call.node.results, facts, strict=True):
+                if fact is not None:
+                    self.merge(number, fact)
 
     def _assume_nothing(self, segment: Segment) -> None:
         for number, type in zip(segment.parameters, _parameter_types(segment), strict=True):
-            self.merge(number, self.unknown(type))
+            self.merge(number, self.run.unknown(type))
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._waiting or self._undecided or (self.graph.unordered and self._stuck()))
+
+    def _stuck(self) -> list[Segment]:
+        """In a graph region, what follows a call that never returns."""
+        live, pairs = self.live, ((x.preceding, x) for x in self.graph.unordered)
+        return [y for x, y in pairs if x and live[x.number] > live[y.number]]
 
     def settle(self) -> None:
         waiting, self._waiting = self._waiting, []
         for number in waiting:
             if self.facts[number] is None and not self._is_pi_node(number):
                 value = self.graph.values[number]
-                self.merge(number, self.unknown(value and value.type))
-        if self.is_busy:
+                self.merge(number, self.run.unknown(value and value.type))
+        if self.worklist:
             return
         # Branching on poison is UB, which would allow any answer. Ours is the cautious one.
         undecided, self._undecided = self._undecided, []
@@ -276,27 +312,27 @@ class ForwardPropagation(Propagation):
             if not any(self.open[edge.number] for edge in segment.edges):
                 for edge in segment.edges:
                     self._follow(edge)
-        for segment in () if self.is_busy else self.graph.unordered:
-            if (
-                segment.preceding
-                and self.live[segment.preceding.number] > self.live[segment.number]
-            ):
-                self._assume_nothing(segment)
-                self._enter(segment)
+        for segment in () if self.worklist else self._stuck():
+            self._assume_nothing(segment)
+            self._enter(segment)
 
     def _is_pi_node(self, number: int) -> bool:
         """A pi node without a fact is a branch that cannot be taken."""
         step = self.graph.definers[number]
         return step >= 0 and isinstance(self.graph.steps[step], PiNode)
 
-    def narrow(self) -> None:
-        self._loose = bytearray(len(self.graph.steps))
-        for number in self.widened:
-            self._loose[self.graph.definers[number]] = True
-        for step, relay in self._relays.items():
-            if relay and not self.widened.isdisjoint(x.number for x in relay.outputs):
-                self._loose[step] = True
-        super().narrow()
+    def loosen(self, ports: Iterable[int]) -> None:
+        graph = self.graph
+        if not self._loose:
+            self._loose = bytearray(len(graph.steps))
+            for number in self.widened:
+                self._loose[graph.definers[number]] = True
+            for step, relay in self._relays.items():
+                if relay and not self.widened.isdisjoint(x.number for x in relay.outputs):
+                    self._loose[step] = True
+        for port in ports:
+            segment = graph.entry if port == CALLERS else graph.calls[port].node.segment.following
+            self._loose[segment.start if segment else 0] = True
 
     def shrink(self, number: int, fact: Any) -> bool:
         if not super().shrink(number, fact):
@@ -308,7 +344,6 @@ class ForwardPropagation(Propagation):
 
     def recompute(self) -> bool:
         loose, steps = self._loose, self.graph.steps
-        entries = {segment.number for segment in self.graph.entries}
         step = loose.find(True)
         while step >= 0:
             self.step, loose[step], found = step, False, steps[step]
@@ -317,18 +352,22 @@ class ForwardPropagation(Propagation):
             elif isinstance(found, Node):
                 self._recompute_node(found)
             elif step == found.start:
-                self._recompute_parameters(found, is_entry=found.number in entries)
+                self._recompute_parameters(found)
             else:
                 self._recompute_exit(found)
             step = loose.find(True, step + 1)
         return True in loose
 
-    def _recompute_parameters(self, segment: Segment, *, is_entry: bool) -> None:
-        edges = [e for e in segment.incoming if self.open[e.number]]
-        edges = [e for e in edges if e.kind is not EdgeKind.OVER_CALL]
-        if edges and all(edge.values for edge in edges):
-            rows = [[self.facts[number] for number in edge.values] for edge in edges]
-            rows += [self._from_outside(segment)] if is_entry else []
+    def _recompute_parameters(self, segment: Segment) -> None:
+        edges = [edge for edge in segment.incoming if self.open[edge.number]]
+        rows: list[Any] = [[self.facts[number] for number in edge.values] for edge in edges]
+        if segment is self.graph.entry:
+            rows += [self.from_outside()] if self.is_root else []
+            rows += [] if self.entered is None else [self.entered]
+        elif call := segment.preceding and segment.preceding.call:
+            own = self._own_facts(call) if call.number in self.returned else None
+            rows = [self.returned.get(call.number), *([own] if own else [])]
+        if rows and all(rows):
             for number, *sources in zip(segment.parameters, *rows, strict=True):
                 if None not in sources:
                     self.shrink(number, reduce(self.join, sources))
@@ -354,22 +393,28 @@ class ForwardPropagation(Propagation):
             _, facts = self._decide(segment, inputs)
             for number, fact in zip(segment.computed, facts, strict=True):
                 self.shrink(number, fact)
+        if (call := segment.call) and self.open[segment.edges[0].number]:
+            row = tuple(map(self.facts.__getitem__, call.arguments))
+            if None not in row:
+                self.outbox[call.number] = row
         for edge in segment.edges:
             self._loose[edge.target.start] = True
 
-    def results(self) -> ValueFacts[Any]:
-        for relay in self.graph.relays.by_step.values():
-            for number, *_ in relay.outputs:
-                definer = self.graph.steps[self.graph.definers[number]]
-                segment = definer.segment if isinstance(definer, Node) else definer
-                if not self.live[segment.number]:
-                    self.facts[number] = None
-        # What the evaluator has bound takes more memory than the facts do.
-        self._evaluator = self.analysis.evaluator(self)
-        return ValueFacts(self, Reachability(self.graph, self.live, self.open))
+    def solution(self) -> FunctionValues[Any]:
+        graph, facts = self.graph, self.facts
+        for number, *_ in (x for relay in self._relays.values() if relay for x in relay.outputs):
+            if not self.live[graph.segment_at(graph.definers[number]).number]:
+                facts[number] = None
+        found = FunctionValues(graph, self.live, self.open, self.run.analysis.conclude(facts))
+        if self.widened:
+            found.widened = self.widened
+        return found
 
 
 def _parameter_types(segment: Segment) -> Sequence[Attribute]:
-    if segment.block is None and segment.function is not None:
-        return segment.function.declaration.result_types
-    return [value.type for value in segment.values]
+    graph = segment.graph
+    return (
+        graph.declaration.result_types
+        if segment is graph.exit
+        else [x.type for x in segment.values]
+    )

@@ -10,14 +10,15 @@ from ...ir.semantics import Formula
 from ...ir.spaces.dependence import dependence_of, inner_inputs
 from ...ir.spaces.elements import Summary, summarize, variables_of
 from ...ir.spaces.steps import WHOLE, Dimension, Kind, Space
-from ..analysis import EVERY_OP, Site
+from ..analysis import EVERY_OP
 from ..fixpoint.lattice import TOP
 from ..graph.pi_nodes import counts_regularly
+from ..site import Site
 from .terms import through
 from .transfers import one_each
 
 if TYPE_CHECKING:
-    from .forward import ForwardPropagation
+    from .forward import ForwardRun
 
 _MAX_TRIPS = 64
 """A reduction with no region is followed trip by trip, if it has no more."""
@@ -31,7 +32,7 @@ class SpaceTransfers:
 
     def __init__(
         self,
-        run: ForwardPropagation,
+        run: ForwardRun,
         site: Site,
         by_formula: Callable[[Formula], Callable[..., Any] | None],
     ) -> None:
@@ -117,7 +118,7 @@ class SpaceTransfers:
             last, lower = lower, self.join(lower, after)
             if lower == last:
                 return lower
-            lower = self._run.widen(last, lower)
+            lower = self._run.operations.widen(last, lower)
         return self.unknown(sort)
 
     def element(self, fact: Any, kind: Kind) -> Any:

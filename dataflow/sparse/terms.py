@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from ...ir.algebra import TRUE, Sort, Term, int_sort, subterms
-from ...ir.semantics import Formula, Lane, Signature, Unsupported, layout_of
-from ..analysis import EVERY_OP, Site, hides_top
+from ...ir.algebra import TRUE, Sort, Term, subterms
+from ...ir.semantics import Lane, Unsupported, primitive_formula
+from ..analysis import EVERY_OP, hides_top
 from ..fixpoint.lattice import TOP
+from ..site import Site, if_it_ignores_the_op
 
 if TYPE_CHECKING:
-    from .forward import SparseForward
+    from .analyses import SparseForward
 
 _PARTIAL = frozenset(("udiv", "urem", "sdiv", "srem", "shl", "lshr", "ashr"))
 
@@ -22,7 +23,7 @@ class _Absent:
         raise Unsupported("it reads more of its site than the sorts and flags")
 
 
-NOWHERE = Site(_Absent(), _Absent(), -1)  # pyright: ignore[reportArgumentType]
+NOWHERE = Site(_Absent(), _Absent())  # pyright: ignore[reportArgumentType]
 """A site with no op, to be `narrowed` to the sorts and flags of a primitive."""
 
 
@@ -98,7 +99,8 @@ def through(
             if transfer and term.operator in _PARTIAL and not is_defined:
                 transfer = _where_defined(analysis, term, transfer)
             elif transfer is None and site is not NOWHERE:
-                transfer = analysis.bind(EVERY_OP, exact)
+                step = site.of_step(exact.operand_sorts, term.sort)
+                transfer = if_it_ignores_the_op(partial(analysis.bind, EVERY_OP, step))
         positions[term] = len(positions)
         plan.append((transfer, arguments, default))
     wanted = [positions[output] for output in outputs]
@@ -114,15 +116,3 @@ def through(
         return [facts[position] for position in wanted]
 
     return run
-
-
-@lru_cache(maxsize=1024)
-def primitive_formula(
-    name: str, operands: tuple[Sort, ...], result: Sort, flags: frozenset[str]
-) -> Formula:
-    """The meaning of a primitive whose first result has the sort `result`."""
-    seconds = {"uadd_extended": int_sort(1), "smul_extended": result, "umul_extended": result}
-    results = [result, seconds[name]] if name in seconds else [result]
-    layouts = [list(map(layout_of, sorts)) for sorts in (operands, results)]
-    signature = Signature((), (), layouts[0], layouts[1], {}, int_sort(64))
-    return Formula(lambda at, *terms: at.primitive(name, *terms, flags=flags), signature)

@@ -11,24 +11,42 @@ from xdsl.ir import Operation
 
 from ...ir.adapter.nodes import operands_of
 from ...ir.algebra import FALSE, TRUE, Term, substitute, subterms, variable
-from ...ir.models import Malformed
+from ...ir.models import Malformed, Models
 from ...ir.purity import is_ruled_out
-from ...ir.semantics import PRIMITIVES, Formula, Structured
-from ..analysis import EVERY_OP, Site
+from ...ir.semantics import PRIMITIVES, Formula, Structured, primitive_formula
+from ..analysis import EVERY_OP, overlooks_top
 from ..fixpoint.lattice import TOP
-from ..graph.flow import Node, Segment
+from ..graph.flow import FlowGraph, Node, Segment
 from ..graph.pi_nodes import Counter, PiNode, counts_regularly
-from .terms import constant_fact, primitive_formula, through
+from ..site import NotYet, Site, if_it_ignores_the_op
+from .terms import constant_fact, through
 
 if TYPE_CHECKING:
     from ..graph.relays import Nest
-    from .forward import ForwardPropagation, SparseForward
+    from .analyses import SparseForward
+    from .forward import ForwardRun
     from .spaces import SpaceTransfers
 
 _Transfer = Callable[..., Any]
 
 _KEEP_LOW_BITS = frozenset(("add", "sub", "mul", "and", "or", "xor"))
 """The low bits of their results depend only on the low bits of their operands."""
+
+
+class Reader(Protocol):
+    """What an evaluator sees of the solver."""
+
+    models: Models
+    root: Operation
+
+    @property
+    def graph(self) -> FlowGraph:
+        """That of the function which is being solved now."""
+        ...
+
+    def fact_at(self, number: int) -> Any:
+        """The fact so far for a value there, or None. If it changes, the op is evaluated again."""
+        ...
 
 
 class Evaluator(Protocol):
@@ -46,38 +64,51 @@ class Evaluator(Protocol):
 
 
 class TransferEvaluator:
-    def __init__(self, analysis: SparseForward[Any], run: ForwardPropagation) -> None:
+    def __init__(self, analysis: SparseForward[Any], run: ForwardRun) -> None:
         self._analysis = analysis
         self._run = run
-        self._models = run.graph.models
-        self._bound: dict[int, _Transfer] = {}
+        self._models = run.models
+        self._bound: dict[Node | Segment, _Transfer] = {}
         self._shared: dict[Hashable, Any] = {}
         self._reads_sites = analysis.reads_sites
         self._decides = analysis.overrides("as_constant")
         self._knows_primitives = any(key in PRIMITIVES for key in analysis.transfers)
+        self._knows_ops = not analysis.transfers.keys() <= {*PRIMITIVES, "constant", EVERY_OP}
+        is_evident = analysis.is_about_bits or self._knows_primitives
+        self._splits_constants = (
+            is_evident if analysis.per_element is None else analysis.per_element
+        )
+
+    def has_own(self, node: Node) -> bool:
+        """Whether there is a transfer function for the op's name or action."""
+        return self._knows_ops and self._analysis.own_key(Site(self._run, node)) is not None
 
     def evaluate(self, node: Node, operands: list[Any]) -> Any:
-        if self._run.hides_top and any(fact is TOP for fact in operands):
-            return TOP
-        transfer = self._bound.get(node.step)
+        transfer = self._bound.get(node)
         if transfer is None:
             transfer = self._bind(node)
             # An op with no operands is seldom visited again.
             if operands:
-                self._bound[node.step] = transfer
-        return transfer(*operands)
+                self._bound[node] = transfer
+        is_hidden = self._run.hides_top and any(fact is TOP for fact in operands)
+        if is_hidden and not overlooks_top(transfer, operands):
+            return TOP
+        try:
+            return transfer(*operands)
+        except NotYet:
+            return None
 
     def decide(self, segment: Segment, inputs: list[Any]) -> tuple[Sequence[bool] | None, Any]:
         assert segment.formula is not None and segment.exit is not None
         guards = len(segment.edges) if self._decides else 0
         if not guards and not segment.computed:
             return None, ()
-        transfer = self._bound.get(segment.end)
+        transfer = self._bound.get(segment)
         if transfer is None:
             outputs = segment.formula.sure_outputs
             terms = [*outputs[:guards], *outputs[len(segment.edges) :]]
-            site = Site(self._run, segment.exit, segment.end)
-            transfer = self._bound[segment.end] = self._through(segment.formula, terms, site)
+            site = Site(self._run, segment.exit)
+            transfer = self._bound[segment] = self._through(segment.formula, terms, site)
         facts = transfer(*inputs)
         taken = [f is TOP or self._analysis.as_constant(f) != 0 for f in facts[:guards]]
         return taken or None, facts[guards:]
@@ -85,25 +116,26 @@ class TransferEvaluator:
     def of_nest(self, nest: Nest, inputs: list[Any]) -> list[Any]:
         node, run = nest.node, self._run
         unknowns = [run.unknown(output.value.type) for output in nest.outputs]
-        summary = self._spaces(node).follow(nest.space, inputs)
+        is_followed = self._analysis.per_element is not False
+        summary = self._spaces(node).follow(nest.space, inputs) if is_followed else None
         facts, count = list(unknowns), len(node.results)
         if summary is not None:
             given = zip(nest.lanes[count:], unknowns[count:], strict=True)
             facts = [*summary.results, *(summary.given.get(x) if x else y for x, y in given)]
-        if count and node.model and node.model.name in self._analysis.transfers:
+        if count and node.model and self.has_own(node):
             named = one_each(self.evaluate(node, inputs[: len(node.operands)]), count)
             for at, fact in enumerate(named):
                 # The operands are all that it sees, and a region may yield other values.
-                is_whole = node.model.keeps_body or fact is None
+                is_whole = node.model.keeps_body or fact is None or not is_followed
                 facts[at] = fact if is_whole or facts[at] is None else run.join(fact, facts[at])
         return facts
 
     def _spaces(self, node: Node) -> SpaceTransfers:
         from .spaces import SpaceTransfers
 
-        key = (SpaceTransfers, self._reads_sites and node.step)
+        key = (SpaceTransfers, self._reads_sites and node)
         if key not in self._shared:
-            site = Site(self._run, node, node.step)
+            site = Site(self._run, node)
             self._shared[key] = SpaceTransfers(self._run, site, partial(self._by_step, site))
         return self._shared[key]
 
@@ -111,7 +143,12 @@ class TransferEvaluator:
         """For a scalar meaning in a space."""
         found = self._by_formula(formula, formula.outcome.vague is not FALSE, site)
         sorts = [lane.value.sort for lane in formula.inputs]
-        return found or self._analysis.bind(EVERY_OP, site.narrowed(sorts, formula.outputs[0].sort))
+        if found is not None:
+            return found
+        step = site.of_step(sorts, formula.outputs[0].sort)
+        general = if_it_ignores_the_op(partial(self._analysis.bind, EVERY_OP, step))
+        unknowns = [self._analysis.unknown(output.sort) for output in formula.outputs]
+        return general and (lambda *facts: unknowns if (x := general(*facts)) is None else x)
 
     def _by_space(self, node: Node) -> _Transfer | None:
         """For a structured op with no region."""
@@ -138,7 +175,7 @@ class TransferEvaluator:
             key = (node.predicate, node.sort, node.bits)
         elif isinstance(node, Counter):
             key = (node.formula, node.flags, node.is_regular)
-        elif node.model is not None and node.model.name not in self._analysis.transfers:
+        elif node.model is not None and not self.has_own(node):
             if type(node.model.meaning) is Structured:
                 return self._bind_alone(node)
             key = semantics = node.semantics(self._models) if self._knows_primitives else None
@@ -151,13 +188,13 @@ class TransferEvaluator:
         return self._shared[key]
 
     def _bind_alone(self, node: Node) -> _Transfer:
-        analysis, site = self._analysis, Site(self._run, node, node.step)
+        analysis, site = self._analysis, Site(self._run, node)
         if isinstance(node, PiNode):
             return self._pi_node(node, site.narrowed((node.sort, node.sort), node.sort))
         if isinstance(node, Counter):
             return self._counter(node, site)
         is_lost = node.op.regions and self._loses_yields(node)
-        found = None if is_lost else analysis.bind(site.name, site)
+        found = None if is_lost else analysis.bind_own(site)
         if found is None and not node.op.regions:
             found = self._by_meaning(node, site) or analysis.bind(EVERY_OP, site)
         unknowns = [self._run.unknown(result.type) for result in node.op.results]
@@ -176,7 +213,8 @@ class TransferEvaluator:
             return self._in_range(node.op, node.model.result_range, site)
         if node.model and type(node.model.meaning) is Structured:
             is_derived = self._knows_primitives and EVERY_OP not in self._analysis.transfers
-            return self._by_space(node) if is_derived else None
+            is_followed = is_derived and self._analysis.per_element is not False
+            return self._by_space(node) if is_followed else None
         semantics = node.semantics(self._models) if self._knows_primitives else None
         if semantics is None or (formula := semantics.formula) is None:
             return None
@@ -277,7 +315,7 @@ class TransferEvaluator:
         literal = self._models.literal(node.op, node.model)
         lanes = literal if isinstance(literal, tuple) else (literal,)
         values = [bits for bits in dict.fromkeys(lanes) if isinstance(bits, int)]
-        if not values:
+        if not values or (len(values) > 1 and not self._splits_constants):
             return None
         facts = (constant_fact(self._analysis, bits, layout.sort, site) for bits in values)
         fact = reduce(self._run.join, facts)

@@ -43,7 +43,8 @@ class InformedRewriter(Rewriter, Listener):
     def fact(self, analysis: str, value: SSAValue, *, at: Operation) -> Any:
         if analysis not in self._snapshots:
             facts = self._solve(analysis).snapshot()
-            operands = {key: operands_of(node.op) for key, node in facts.graph.node_of.items()}
+            nodes = (node for graph in facts.calls.graphs for node in graph.nodes())
+            operands = {id(node.op): operands_of(node.op) for node in nodes}
             self._snapshots[analysis] = _Snapshot(facts, operands, {})
         facts, operands, heirs = self._snapshots[analysis]
         _, value = heirs.get(id(value), (value, value))

@@ -5,6 +5,7 @@ from .formula import Outcome as Outcome
 from .formula import Unknown as Unknown
 from .meanings import Aggregate, Elementwise, Structured, primitive
 from .meanings import Semantics as Semantics
+from .primitive_formulas import primitive_formula as primitive_formula
 from .primitives import COMMUTATIVE as COMMUTATIVE
 from .primitives import FLOAT_PREDICATES as FLOAT_PREDICATES
 from .primitives import INTEGER_PREDICATES as INTEGER_PREDICATES

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Operation
 
-from ...dataflow import TOP, SparseForward, ValueFacts
-from ...dataflow.graph.flow import Node, Segment
-from ...dataflow.sparse.forward import ForwardPropagation
+from ...dataflow import TOP, Reader, SparseForward
+from ...dataflow.graph import Node, Segment
 from ...ir.algebra import TRUE, Term, any_of, constant, int_sort
 from ...ir.algebra.identities import notable_values
 from ...ir.folding import VARIES, fold_op
@@ -20,14 +19,13 @@ from ...ir.models import OpModel
 from ...ir.models.literals import Literal, literal_of
 from ...ir.models.parts import Convert
 from ...ir.semantics import Elementwise, Layout, Structured, Unknown, Unsupported, layout_of
-from ..domains.constants import POISON, Constant, ConstantLattice
-from ..domains.members import PARTIAL, Converted, is_small, join, of_lanes, whole
+from ..domains.constants import POISON, Constant
+from ..domains.members import PARTIAL, Converted, MemberLattice, is_small, join, of_lanes, whole
 from .conversions import Conversions
 from .members import MemberFacts
 
 if TYPE_CHECKING:
-    from ...dataflow.graph.relays import Nest
-    from ...dataflow.manager import AnalysisManager
+    from ...dataflow.graph import Nest
     from .structured import SpaceFolder
 
 
@@ -35,7 +33,8 @@ class Constants(SparseForward[Any]):
     """Which values are constants, and which code can run."""
 
     name = "constant"
-    lattice = ConstantLattice()
+    lattice = MemberLattice()
+    is_local = True
 
     def contains(self, fact: Any, x: Term) -> Term:
         if fact is TOP or isinstance(fact.value, Attribute):
@@ -56,25 +55,11 @@ class Constants(SparseForward[Any]):
     def as_constant(self, fact: Any) -> int | None:
         return fact.value if type(fact) is Constant and isinstance(fact.value, int) else None
 
-    def evaluator(self, run: ForwardPropagation) -> ConstantFolder:
-        return ConstantFolder(run)
+    def evaluator(self, reader: Reader) -> ConstantFolder:
+        return ConstantFolder(reader)
 
-    def propagation(self, manager: AnalysisManager) -> ForwardPropagation:
-        graph = manager.refined_graph(self.overrides("assume"), self.overrides("counter"))
-        return _ByMember(self, manager, graph)
-
-
-class _ByMember(ForwardPropagation):
-    """Keeps a fact for each member of a composite, until the fixpoint."""
-
-    def start(self) -> None:
-        self.join = join
-        super().start()
-
-    def results(self) -> ValueFacts[Any]:
-        if not PARTIAL.isdisjoint(map(type, self.facts)):
-            self.facts[:] = map(whole, self.facts)
-        return super().results()
+    def conclude(self, facts: list[Any]) -> list[Any]:
+        return facts if PARTIAL.isdisjoint(map(type, facts)) else list(map(whole, facts))
 
 
 def as_operand(fact: Any) -> Literal | Unknown:
@@ -93,11 +78,11 @@ def _is_selection(node: Node, model: OpModel) -> bool:
 class ConstantFolder:
     """Folds on facts alone. The IR is not touched, since the facts are still guesses."""
 
-    def __init__(self, run: ForwardPropagation) -> None:
-        self._models = run.graph.models
+    def __init__(self, reader: Reader) -> None:
+        self._models = reader.models
         self._members = MemberFacts(self._models)
-        self._conversions = Conversions(run, self._members)
-        self._run = run
+        self._conversions = Conversions(reader, self._members)
+        self._reader = reader
         self._origin = cache(partial(origin_of, models=self._models))
         self._constants: dict[tuple[OpModel, int, int], tuple[Any, object]] = {}
 
@@ -105,7 +90,7 @@ class ConstantFolder:
     def _spaces(self) -> SpaceFolder:
         from .structured import SpaceFolder
 
-        return SpaceFolder(self._run, self.evaluate)
+        return SpaceFolder(self._reader, self.evaluate)
 
     def of_nest(self, nest: Nest, inputs: list[Any]) -> list[Any]:
         return self._spaces.of_nest(nest, inputs)

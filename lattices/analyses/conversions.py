@@ -7,9 +7,8 @@ from typing import Any
 
 from xdsl.ir import SSAValue
 
-from ...dataflow import TOP
-from ...dataflow.graph.flow import Node
-from ...dataflow.sparse.forward import ForwardPropagation
+from ...dataflow import TOP, Reader
+from ...dataflow.graph import Node
 from ...ir.adapter.nodes import operands_of
 from ...ir.conversions import cancelled
 from ..domains.members import Converted
@@ -20,14 +19,13 @@ from .members import MemberFacts
 class Conversions:
     """Each fact that is read here is subscribed to, so an answer is revised when it changes."""
 
-    def __init__(self, run: ForwardPropagation, members: MemberFacts) -> None:
-        self._run, self._models = run, run.graph.models
-        self.descriptors = Descriptors(self._models, run.graph.root, members, self._fact)
+    def __init__(self, reader: Reader, members: MemberFacts) -> None:
+        self._reader, self._models = reader, reader.models
+        self.descriptors = Descriptors(self._models, reader.root, members, self._fact)
 
     def _fact(self, value: SSAValue) -> Any:
-        run = self._run
-        number = run.graph.value_numbers.get(id(value))
-        fact = None if number is None else run.subscribe(number, run, run.step)
+        number = self._reader.graph.value_numbers.get(id(value))
+        fact = None if number is None else self._reader.fact_at(number)
         return TOP if fact is None else fact
 
     def cast(self, node: Node, operands: Sequence[Any]) -> Sequence[Any] | None:

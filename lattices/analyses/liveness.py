@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
-
 from xdsl.ir import Operation, SSAValue
 
 from ...dataflow import (
-    AnalysisManager,
     DenseBackward,
     Lattice,
     Passage,
@@ -16,8 +12,6 @@ from ...dataflow import (
     SparseBackward,
     transfer,
 )
-from ...dataflow.graph.flow import Edge, EdgeKind, Node
-from ...dataflow.sparse.backward import BackwardPropagation
 from ...ir.removal import is_terminator_or_symbol
 from ..domains.combinators import Flat, Map, show_item, show_set
 from ..domains.frozen_map import FrozenMap
@@ -41,9 +35,7 @@ class Liveness(SparseBackward[bool]):
     name = "liveness"
     lattice = LivenessLattice()
     requires = (Purities,)
-
-    def propagation(self, manager: AnalysisManager) -> BackwardPropagation:
-        return _ByCall(self, manager)
+    is_local = True
 
     @transfer()
     def operands(self, *results: bool, site: Site) -> bool:
@@ -52,9 +44,14 @@ class Liveness(SparseBackward[bool]):
     def steer(self, unknown: bool, *, site: Site) -> bool:
         return self.matters(site.op, site)
 
+    escape = steer
+
+    def needs_call(self, *, site: Site) -> bool:
+        return self.matters(site.op, site)
+
     def matters(self, op: Operation, site: Site) -> bool:
         """Whether `op` must run. A terminator must if the op around it must, or is a function."""
-        purities, model = site.facts(Purities), site.models.of(op)
+        purities, model = site.local(Purities), site.models.of(op)
         while is_terminator_or_symbol(op, model):
             owner = op.parent_op()
             if owner is None or owner not in purities or not purities[op].is_removable:
@@ -63,23 +60,6 @@ class Liveness(SparseBackward[bool]):
             if model is None or model.function:
                 return True
         return not purities[op].is_removable or any(site.fact(self, x) for x in op.results)
-
-
-class _ByCall(BackwardPropagation):
-    """What a callee needs, it needs only from those of its calls that must run."""
-
-    def demands(self, step: int) -> Iterable[tuple[int, Any, Edge | None]]:
-        found = self.graph.steps[step]
-        if isinstance(found, Node):
-            return super().demands(step)
-        demands = [x for x in super().demands(step) if not (x[2] and x[2].kind is EdgeKind.CALL)]
-        edge = found.edges[0] if step == found.end and found.edges else None
-        if edge and edge.kind is EdgeKind.CALL and found.exit:
-            assert isinstance(self.analysis, Liveness)
-            if self.analysis.matters(found.exit.op, Site(self, found.exit, step)):
-                needs = [self.subscribe(number, self, step) for number in edge.target.parameters]
-                demands += [(*pair, edge) for pair in zip(edge.values, needs, strict=True)]
-        return demands
 
 
 _Values = FrozenMap[SSAValue, bool]
@@ -98,6 +78,7 @@ class LiveValues(DenseBackward[_Values]):
 
     name = "live-values"
     lattice = ValueSets()
+    is_local = True
 
     def boundary(self, function: Operation) -> _Values:
         return FrozenMap()

@@ -9,7 +9,7 @@ from typing import Any
 from xdsl.ir import Attribute
 
 from ...dataflow import TOP
-from ...dataflow.graph.flow import Node
+from ...dataflow.graph import Node
 from ...ir.adapter.nodes import operands_of
 from ...ir.algebra import FALSE, TRUE
 from ...ir.models import Models

@@ -6,14 +6,26 @@ op wherever the op is moved.
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 from xdsl.ir import Operation, SSAValue
 
-from ...dataflow import Analysis, AnalysisManager, Lattice, OpFacts
-from ...dataflow.graph.flow import EdgeKind, FlowGraph, FunctionGraph, Node, Segment
+from ...dataflow import Analysis, AnalysisManager, FunctionFacts, FunctionOps, Lattice, OpFacts
+from ...dataflow.graph import CallGraph, CallSite, EdgeKind, FlowGraph, Node, Segment
 from ...ir.adapter.nodes import get_property, successors_of
-from ...ir.dominance import reverse_postorder
 from ...ir.memory import view_chain
-from ...ir.models import Allocate, Copy, CopyBytes, Effect, FillBytes, Free, Lifetime, Load, Store
+from ...ir.models import (
+    Allocate,
+    Copy,
+    CopyBytes,
+    Effect,
+    FillBytes,
+    Free,
+    Lifetime,
+    Load,
+    OpModel,
+    Store,
+)
 from ...ir.purity import IMPURE, PURE, Purity, is_safe_on_constants, own_purity
 from ...ir.regions import unbounded_jumps
 
@@ -41,7 +53,36 @@ class Purities(Analysis[Purity]):
     lattice = PurityLattice()
 
     def solve(self, manager: AnalysisManager) -> OpFacts[Purity]:
-        return OpFacts(self, manager, _Summaries(manager.graph).facts)
+        calls, kept = manager.calls, manager.kept(self)
+        bodies: dict[FlowGraph, _Body] = {
+            graph: kept.get(graph) or kept.setdefault(graph, _Body(graph)) for graph in calls.graphs
+        }
+        summaries = _summaries(calls, bodies)
+        parts: dict[FlowGraph, FunctionOps[Purity]] = {}
+        for graph, body in bodies.items():
+            called = [_of_call(calls, call, summaries) for call in graph.calls]
+            inner = {op: summaries[x] for op in graph.functions if (x := calls.functions.get(op))}
+            parts[graph] = body.given(manager.reachability().of(graph), called, inner)
+        return OpFacts(self, manager, parts)
+
+
+def _of_call(calls: CallGraph, call: CallSite, summaries: Mapping[FlowGraph, Purity]) -> Purity:
+    purity = summaries[calls.callee(call)]
+    return purity | _MAY_NOT_TERMINATE if calls.is_recursive(call) else purity
+
+
+def _summaries(calls: CallGraph, bodies: Mapping[FlowGraph, _Body]) -> dict[FlowGraph, Purity]:
+    """The purity of calling each function."""
+    summaries = {graph: body.summary for graph, body in bodies.items()}
+    # Callees come off the end first.
+    pending = dict.fromkeys(calls.order)
+    while pending:
+        for call in calls.callers(pending.popitem()[0]):
+            caller = call.node.segment.graph
+            purity = summaries[caller] | _of_call(calls, call, summaries)
+            if purity != summaries[caller]:
+                summaries[caller], pending[caller] = purity, None
+    return summaries
 
 
 def _promises(op: Operation) -> bool:
@@ -49,47 +90,58 @@ def _promises(op: Operation) -> bool:
     return any(get_property(op, key) is not None for key in ("arg_attrs", "res_attrs"))
 
 
-class _Summaries:
+class _Body:
+    """The purities in one function, leaving out what its callees do."""
+
     def __init__(self, graph: FlowGraph) -> None:
         self.graph, self.models = graph, graph.models
+        self.summary = PURE if graph.declaration.is_final else IMPURE
         self.facts: dict[int, Purity] = {}
-        self.function_ops = {id(function.op) for function in graph.functions}
-        self.calls: dict[FunctionGraph, list[Segment]] = {
-            function: [] for function in graph.functions
-        }
-        owners: list[Node] = []
+        self._given: tuple[object, FunctionOps[Purity]] | None = None
+        if graph.is_function:
+            self.facts.update(dict.fromkeys(map(id, graph.op.regions), PURE))
+        owners: list[tuple[Operation, OpModel | None]] = []
         for node in graph.nodes():
             self.facts[id(node.op)] = PURE
             if node.op.regions:
                 self.facts.update(dict.fromkeys(map(id, node.op.regions), PURE))
-                owners.append(node)
-        for node in owners:
-            for jump in unbounded_jumps(node.op, node.model, self.models):
-                if jump is not node.op and id(jump) in self.facts:
+                owners += [] if self.has_graph(node) else [(node.op, node.model)]
+        if graph.is_function:
+            owners.append((graph.op, self.models.of(graph.op)))
+        for op, model in owners:
+            for jump in unbounded_jumps(op, model, self.models):
+                if jump is not op and id(jump) in self.facts:
                     self.add(graph.node_of[id(jump)], _MAY_NOT_TERMINATE)
         for segment in graph.segments:
             for node in segment.nodes:
                 self.add(node, self.of_node(node))
             if segment.exit is not None:
                 self.add(segment.exit, self.of_exit(segment, segment.exit))
-        self.follow_calls()
+
+    def has_graph(self, node: Node) -> bool:
+        """Whether the op is a function with a body."""
+        is_function = node.model and node.model.function and node.op.regions
+        return bool(is_function and node.op.regions[0].first_block)
+
+    def given(
+        self, reached: FunctionFacts, called: Sequence[Purity], inner: Mapping[Operation, Purity]
+    ) -> FunctionOps[Purity]:
+        """With the purities of its calls, and of the functions inside it."""
+        basis = reached.live, reached.open, called, inner
+        if self._given is None or self._given[0] != basis:
+            facts = dict(self.facts) if called or inner else self.facts
+            for call, purity in zip(self.graph.calls, called, strict=True):
+                _spread(facts, call.node.op, purity)
+            for op, purity in inner.items():
+                facts[id(op)] = purity
+            self._given = basis, FunctionOps(reached, facts)
+        return self._given[1]
 
     def add(self, node: Node, purity: Purity) -> None:
-        """Count `purity` against an op and all that is around it, up to its function."""
-        if purity is PURE:
-            return
-        facts, function = self.facts, node.segment.function
-        if function is not None:
+        if purity is not PURE:
             seen = self.seen_by_callers(node, purity.effects)
-            facts[id(function.op)] |= Purity(seen, purity.may_ub, purity.may_not_terminate)
-        op: Operation | None = node.op
-        while op is not None and id(op) in facts and facts[id(op)] | purity != facts[id(op)]:
-            facts[id(op)] |= purity
-            region = op.parent_region()
-            if id(op) in self.function_ops or region is None or id(region) not in facts:
-                return
-            facts[id(region)] |= purity
-            op = None if id(region.parent) in self.function_ops else region.parent
+            self.summary |= Purity(seen, purity.may_ub, purity.may_not_terminate)
+            _spread(self.facts, node.op, purity)
 
     def seen_by_callers(self, node: Node, effects: Effect) -> Effect:
         op, model = node.op, node.model
@@ -120,7 +172,7 @@ class _Summaries:
         if model is None or model.call or successors_of(op):
             return IMPURE
         if model.function:
-            return PURE if id(op) in self.function_ops and model.function(op).is_final else IMPURE
+            return PURE if self.has_graph(node) else IMPURE
         if op.regions and not model.terminates:
             return IMPURE
         return own_purity(op, model, self.models)
@@ -129,13 +181,10 @@ class _Summaries:
         op, model, edges = node.op, node.model, segment.edges
         assert model is not None, "only a modelled op has edges of its own"
         purity = Purity(self.models.effects(op, model))
-        if model.call:
-            assert edges[0].target.function is not None
-            callee = edges[0].target.function
-            self.calls[callee].append(segment)
-            return purity | _MAY_UB if _promises(op) or _promises(callee.op) else purity
+        if segment.call:
+            return purity | _MAY_UB if _promises(op) or _promises(segment.call.callee) else purity
         owner = op.parent_op()
-        if model.returns and id(owner) not in self.function_ops:
+        if model.returns and not (self.graph.is_function and owner is self.graph.op):
             # The op around it cannot be erased or moved, as the function would then go on.
             return purity | _LEAVES_EARLY
         if any(edge.kind is EdgeKind.OPAQUE for edge in edges):
@@ -170,22 +219,14 @@ class _Summaries:
         _, upper, step = (bits or 0 if loop.unsigned else sort.signed(bits or 0) for bits in bounds)
         return upper - 1 + step <= (sort.mask if loop.unsigned else sort.mask >> 1)
 
-    def follow_calls(self) -> None:
-        def callers(function: FunctionGraph) -> list[FunctionGraph]:
-            return [call.function for call in self.calls[function] if call.function]
 
-        # Callees come first, so a call from no later function is part of a recursion.
-        order = reverse_postorder(self.graph.functions, callers)
-        rank = {function: position for position, function in enumerate(order)}
-        pending = dict.fromkeys(reversed(order))
-        while pending:
-            callee, _ = pending.popitem()
-            for call in self.calls[callee]:
-                assert call.exit is not None
-                caller, purity = call.function, self.facts[id(callee.op)]
-                if caller is not None and rank[caller] <= rank[callee]:
-                    purity |= _MAY_NOT_TERMINATE
-                before = caller and self.facts[id(caller.op)]
-                self.add(call.exit, purity)
-                if caller is not None and self.facts[id(caller.op)] != before:
-                    pending[caller] = None
+def _spread(facts: dict[int, Purity], start: Operation, purity: Purity) -> None:
+    """Count `purity` against an op and all that is around it, up to its function."""
+    op: Operation | None = start
+    while op is not None and id(op) in facts and facts[id(op)] | purity != facts[id(op)]:
+        facts[id(op)] |= purity
+        region = op.parent_region()
+        if region is None or id(region) not in facts:
+            return
+        facts[id(region)] |= purity
+        op = region.parent

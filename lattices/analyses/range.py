@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ...dataflow import AlgebraicForward, Site, transfer
-from ...dataflow.sparse.terms import primitive_formula
 from ...ir.algebra import Term, select, substitute
+from ...ir.semantics import primitive_formula
 from ..domains import intervals
 from ..domains.bits import Bits, between, smeared
 from ..domains.intervals import Binary, Interval

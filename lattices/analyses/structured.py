@@ -8,11 +8,8 @@ from typing import Any
 
 from xdsl.ir import Operation, SSAValue
 
-from ...dataflow import TOP
-from ...dataflow.graph.flow import Node, Segment
-from ...dataflow.graph.relays import Nest
-from ...dataflow.sparse.forward import ForwardPropagation
-from ...dataflow.sparse.transfers import one_each
+from ...dataflow import TOP, Reader, one_each
+from ...dataflow.graph import Nest, Node, Segment
 from ...ir.adapter.nodes import operands_of
 from ...ir.algebra import Term
 from ...ir.semantics import Unsupported
@@ -42,9 +39,8 @@ def _summary(space: Space, inputs: Sequence[Any], extents: Any) -> Summary | Non
 class SpaceFolder:
     """Each fact that is read here is subscribed to, so an answer is revised when it changes."""
 
-    def __init__(self, run: ForwardPropagation, evaluate: Callable[[Node, list[Any]], Any]) -> None:
-        self._run, self._models = run, run.graph.models
-        self.graph, self.evaluate = run.graph, evaluate
+    def __init__(self, reader: Reader, evaluate: Callable[[Node, list[Any]], Any]) -> None:
+        self.reader, self._models, self.evaluate = reader, reader.models, evaluate
         self._extents = Extents(self._models)
         self._summary = cache(_summary)
 
@@ -57,11 +53,11 @@ class SpaceFolder:
         return Constant(data, layout) if is_whole and layout else TOP
 
     def read(self, number: int) -> Any:
-        fact = self._run.subscribe(number, self._run, self._run.step)
+        fact = self.reader.fact_at(number)
         return TOP if fact is None else fact
 
     def _known_extents(self, op: Operation, space: Space) -> dict[Term, Any]:
-        known, numbers = {}, self.graph.value_numbers
+        known, numbers = {}, self.reader.graph.value_numbers
         for extent, (position, dimension) in dynamic_extents(space).items():
             term = self._extents.of(operands_of(op)[position], dimension)
             values = {x: self._extents.value(x) for x in variables_of(term)}
@@ -112,7 +108,7 @@ class _Bodies(Limits):
     def __init__(self, folder: SpaceFolder, nest: Nest) -> None:
         super().__init__()
         self._folder, self._nest = folder, nest
-        self._graph, self._evaluate = folder.graph, folder.evaluate
+        self._graph, self._evaluate = folder.reader.graph, folder.evaluate
         self._facts: dict[int, Any] = {}
         self._regions = {step.path: self._straight(step) for step in nest.space.runs}
         self._size = 1 + sum(len(segment.nodes) for segment, _ in self._regions.values())

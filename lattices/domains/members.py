@@ -132,3 +132,9 @@ def join(a: Any, b: Any) -> Any:
     old = split(a, count)
     facts = list(map(join, old, split(b, count)))
     return a if old[0] is not TOP and all(map(is_, facts, old)) else compose(facts, a.layout)
+
+
+class MemberLattice(ConstantLattice):
+    """Constants, with a fact for each member of a composite."""
+
+    join = staticmethod(join)  # pyright: ignore[reportAssignmentType]

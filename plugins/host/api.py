@@ -6,12 +6,12 @@ import os
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from ...dataflow.analysis import AnalysisRef
+from ...dataflow.analysis import Results_co, Solves
 from ...ir.adapter.nodes import ancestors
 from ...ir.attributes.opaque import with_notes
 from ...ir.recursion import with_room
@@ -86,7 +86,17 @@ def to_text(module: ModuleOp, *, generic: bool = False, registry: Registry | Non
     return with_room(lambda: write_module(module, syntax, generic=generic))
 
 
-def analyze(module: Operation, analysis: AnalysisRef, *, registry: Registry | None = None) -> Any:
+@overload
+def analyze(
+    module: Operation, analysis: type[Solves[Results_co]], *, registry: Registry | None = None
+) -> Results_co: ...
+@overload
+def analyze(
+    module: Operation, analysis: Solves[Results_co], *, registry: Registry | None = None
+) -> Results_co: ...
+@overload
+def analyze(module: Operation, analysis: str, *, registry: Registry | None = None) -> Any: ...
+def analyze(module: Operation, analysis: Any, *, registry: Registry | None = None) -> Any:
     """The facts of an analysis, given as an object, a class, a name or "name{key=1}"."""
     _require_module(module)
     registry = registry or registry_of(module)

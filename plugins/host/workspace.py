@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from xdsl.ir import Operation
 
-from ...dataflow import Analysis, AnalysisManager
-from ...dataflow.analysis import AnalysisRef, name_of
+from ...dataflow import Analysis, AnalysisManager, Facts
+from ...dataflow.analysis import Results_co, Solves, name_of
+from ...dataflow.graph import FlowGraph
 from ...dataflow.manager import among
 from ...ir.editor import Editor
 from ...ir.errors import KildallError, describe_exception
 from ...ir.imprint import Imprint
 from ...ir.models import Models
+from ...ir.revision import Changes
 from .passes import ANY_ANALYSIS, Transform
-from .passes import transform as transform
 
 if TYPE_CHECKING:
     from .registry import Registry
 
 
 class Workspace:
-    """One module being transformed. Facts are solved when asked for, and kept until an edit.
+    """One module being transformed. Facts are solved when asked for, and then again only as far
+    as edits have reached.
 
     Only Kildall's own code is trusted to edit through the editor. Whenever control comes back
     from any other, the IR is compared with its imprint.
@@ -41,12 +43,22 @@ class Workspace:
         self._running: list[Transform] = []
         self._imprint: tuple[Imprint, int] | None = None
         """With the count of edits at the time."""
+        self._changes: Changes | None = None
+        """Where the IR differs from that of `_analyses`, besides what the editor's journal says.
+        None is anywhere."""
+        self._settled: dict[object, dict[FlowGraph, Sequence[object]]] = {}
 
     @property
     def models(self) -> Models:
         return self.editor.models
 
-    def facts(self, analysis: AnalysisRef) -> Any:
+    @overload
+    def facts(self, analysis: type[Solves[Results_co]]) -> Results_co: ...
+    @overload
+    def facts(self, analysis: Solves[Results_co]) -> Results_co: ...
+    @overload
+    def facts(self, analysis: str) -> Any: ...
+    def facts(self, analysis: Any) -> Any:
         """The results of an analysis that the running transform requires."""
         allowed = self._running[-1].requires if self._running else [ANY_ANALYSIS]
         analysis, *allowed = map(self.registry.configured, (analysis, *allowed))
@@ -56,35 +68,74 @@ class Workspace:
         if isinstance(required, Analysis) and not isinstance(analysis, Analysis):
             analysis = required
         with self._called():
-            if self._analyses is not None and self._analyses.is_stale:
-                self._drop_facts()
-            if self._analyses is None:
-                self._analyses = self.registry.analysis_manager(self.module, self.models)
-            return self._analyses.facts(analysis)
+            return self._manager().facts(analysis)
 
-    def forget(self) -> None:
-        """Drop all that is known of the IR, after a change that did not go through the editor."""
-        self.editor.resurvey()
-        self._drop_facts()
+    def _manager(self) -> AnalysisManager:
+        if self._analyses is None or self._analyses.is_stale:
+            self._note(self.editor.journal.take())
+            if self._analyses is None or self._changes is None:
+                self._drop_facts()
+                self._analyses = self.registry.analysis_manager(self.module, self.models)
+            else:
+                self._analyses = self._analyses.after(self._changes, self.models)
+                kept = self._analyses.calls.graphs
+                for key, seen in self._settled.items():
+                    self._settled[key] = {graph: seen[graph] for graph in kept if graph in seen}
+                self.reclaim()
+            self._changes = Changes(set(), set())
+        return self._analyses
+
+    def unsettled(self, *facts: Facts[Any], step: object = None) -> list[FlowGraph]:
+        """The graphs that the running transform has not yet been given with just these facts.
+
+        A transform that finds nothing to do in a function need not look at it again until it, or
+        its facts, change. One that asks at several points names each as a `step`.
+        """
+        running = self._running[-1] if self._running else None
+        key = running and (running.run, repr(running.options)), step
+        seen, found = self._settled.setdefault(key, {}), list[FlowGraph]()
+        for graph in facts[0].calls.graphs:
+            parts = [each.parts[graph] for each in facts]
+            if seen.get(graph) != parts:
+                seen[graph] = parts
+                found.append(graph)
+        return found
+
+    def _note(self, changes: Changes | None) -> None:
+        if changes is None or self._changes is None:
+            self._changes = None
+        else:
+            self._changes.places.update(changes.places)
+            self._changes.ops.update(changes.ops)
 
     def _drop_facts(self) -> None:
+        self._changes = None
         if self._analyses is not None:
             self._analyses = None
+            self._settled.clear()
             self.reclaim()
 
     def _hand_over(self) -> None:
         """Control passes to code that may edit the IR in any way."""
         count = self.editor.revision.count
-        is_needed = self._running or (self._analyses is not None and not self._analyses.is_stale)
-        if self._imprint is None or self._imprint[1] != count:
-            self._imprint = (Imprint(self.module), count) if is_needed else None
+        self._note(self.editor.journal.take())
+        if not self._running and (self._analyses is None or self._analyses.is_stale):
+            self._drop_facts()
+            self._imprint = None
+        elif self._imprint is None or self._imprint[1] != count:
+            self._imprint = Imprint(self.module, self.registry.models), count
 
     def _take_back(self) -> None:
-        revision = self.editor.revision
-        if self._imprint is not None and self._imprint[1] == revision.count:
-            if self._imprint[0].matches(Imprint(self.module)):
+        revision, changes = self.editor.revision, None
+        if self._imprint is not None:
+            (then, count), now = self._imprint, Imprint(self.module, self.registry.models)
+            changes = then.changes_in(now)
+            if changes is not None and not changes.places and count == revision.count:
                 return
-            revision.count += 1
+            revision.count += count == revision.count
+            self._imprint = now, revision.count
+        self.editor.journal.take()
+        self._note(changes)
         self.editor.resurvey()
 
     @contextmanager
@@ -126,6 +177,7 @@ class Workspace:
             return
         count = self.editor.revision.count
         if debug.take_out(self.module, self.models):
+            self._imprint = None
             self._drop_facts()
         try:
             yield

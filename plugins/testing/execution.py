@@ -52,8 +52,8 @@ def check_execution(
         is_checkable = isinstance(solved, SparseForward) and solved.overrides("contains")
         assert is_checkable, "only a sparse forward analysis with `contains` can be checked so"
         watcher = _Watcher(facts)
-        for function in facts.graph.functions:
-            if function.has_unknown_callers:
+        for function in facts.calls.functions.values():
+            if facts.calls.has_unknown_callers(function):
                 types = function.declaration.argument_types
                 for _ in range(runs if types else 1):
                     watcher.run(function.op, types)
@@ -66,7 +66,7 @@ def check_execution(
 
 class _Watcher:
     def __init__(self, facts: ValueFacts[Any]) -> None:
-        self.facts, self.models = facts, facts.graph.models
+        self.facts, self.models = facts, facts.calls.models
         self.random = random.Random(0)
         self.seen: set[tuple[int, int, int]] = set()
         self.obstacles: dict[str, None] = {}

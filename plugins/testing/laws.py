@@ -9,8 +9,8 @@ from typing import Any
 
 from ...dataflow import TOP, Analysis, Lattice, PointFacts, ValueFacts
 from ...dataflow.analysis import EVERY_OP, AnalysisRef
-from ...dataflow.fixpoint.worklist import Propagation
-from ...dataflow.graph.flow import Node
+from ...dataflow.graph import FlowGraph, Node
+from ...dataflow.propagation import Propagation
 from ...ir.adapter.nodes import op_name
 from ...ir.semantics import Structured
 from ...ir.text import position_of
@@ -52,7 +52,8 @@ def check_laws(
         if isinstance(facts, ValueFacts | PointFacts):
             _Monotonicity(facts, given).check()
         else:
-            seen = [fact for node in facts.graph.nodes() for _, fact in facts.labels(node.op)]
+            nodes = (node for graph in facts.calls.graphs for node in graph.nodes())
+            seen = [fact for node in nodes for _, fact in facts.labels(node.op)]
             lattice = analysis.lattice
             _check_lattice(lattice, lattice.join, _distinct([*given, *seen]), analysis.show)
 
@@ -106,17 +107,19 @@ class _Monotonicity:
     """Raises one input of a transfer function at a time, and sees that no output falls."""
 
     def __init__(self, facts: ValueFacts[Any] | PointFacts[Any], given: Sequence[Any]) -> None:
-        self.run: Propagation = facts.run
-        self.analysis, self.graph, self.join = facts.analysis, facts.graph, facts.run.join
+        run = facts.analysis.begin(facts.manager)
+        assert run is not None
+        self.run, self.analysis, self.join, self.facts = run, facts.analysis, run.join, facts
         self.random = random.Random(0)
         self.is_dense = isinstance(facts, PointFacts)
         seen: dict[Hashable, list[Any]] = {}
-        if isinstance(facts, PointFacts):
-            seen[None] = [state for s in self.graph.segments for state in facts.states(s)]
-        else:
-            for value, fact in zip(self.graph.values, self.run.facts, strict=True):
+        for part in facts.parts.values():
+            if self.is_dense:
+                seen.setdefault(None, []).extend(part.facts)
+                continue
+            for value, fact in zip(part.graph.values, part.facts, strict=True):
                 if value is not None:
-                    seen.setdefault(value.type, [self.run.unknown(value.type)]).append(fact)
+                    seen.setdefault(value.type, [run.unknown(value.type)]).append(fact)
         self.samples = {group: _distinct([*found, *given]) for group, found in seen.items()}
 
     def check(self) -> None:
@@ -124,12 +127,11 @@ class _Monotonicity:
         for samples in filter(None, self.samples.values()):
             _check_lattice(self.analysis.lattice, self.join, samples, self.analysis.show)
         kinds: dict[Hashable, list[Node]] = {}
-        for segment in self.graph.segments:
-            for node in segment.nodes:
+        for graph in (part.graph for part in self.facts.parts.values()):
+            for node in (node for segment in graph.segments for node in segment.nodes):
                 if type(node) is Node and (self.is_dense or self.has_transfer(node)):
-                    kinds.setdefault(
-                        (op_name(node.op), node.semantics(self.graph.models)), []
-                    ).append(node)
+                    kind = op_name(node.op), node.semantics(graph.models)
+                    kinds.setdefault(kind, []).append(node)
         for nodes in kinds.values():
             for _ in range(_TRIALS_FOR_EACH_KIND_OF_OP):
                 self.try_raising(self.random.choice(nodes))
@@ -149,6 +151,10 @@ class _Monotonicity:
         for value in node.op.operands if self.run.direction > 0 else node.op.results:
             yield value, value.type
 
+    def frame(self, graph: FlowGraph) -> Propagation:
+        frame = getattr(self.run, "frame", None)
+        return frame if frame and frame.graph is graph else self.run.reopen(self.facts.of(graph))
+
     def try_raising(self, node: Node) -> None:
         __tracebackhide__ = True
         inputs = list(self.groups(node))
@@ -156,7 +162,8 @@ class _Monotonicity:
         name, group = self.random.choice(inputs)
         high = {**low, name: self.join(low[name], self.random.choice(self.samples[group]))}
         arguments = [[facts[name] for name, _ in inputs] for facts in (low, high)]
-        below, above = (self.run.transfer(node, facts) for facts in arguments)
+        frame = self.frame(node.segment.graph)
+        below, above = (frame.transfer(node, facts) for facts in arguments)
         for x, y in zip(below, above, strict=True):
             if x is not None and (y is None or self.join(x, y) != y):
                 first, second = (", ".join(map(self.analysis.show, facts)) for facts in arguments)

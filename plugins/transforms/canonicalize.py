@@ -7,7 +7,8 @@ from weakref import WeakKeyDictionary
 
 from ...dataflow import SparseForward
 from ..host.packages import load_packages
-from ..host.workspace import ANY_ANALYSIS, Workspace, transform
+from ..host.passes import ANY_ANALYSIS, transform
+from ..host.workspace import Workspace
 
 if TYPE_CHECKING:
     from ...ir.rules.driver import Canonicalizer

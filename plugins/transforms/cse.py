@@ -5,27 +5,30 @@ from __future__ import annotations
 from collections.abc import Hashable
 from functools import cached_property
 
-from ...dataflow.graph.flow import Node
-from ...dataflow.graph.scopes import is_dispatch, region_op_after
+from ...dataflow.graph import Node, is_dispatch, region_op_after
 from ...ir.editor import Editor
 from ...ir.pins import Pins
-from ...lattices.analyses.memory.aliases import Aliases, Aliasing
+from ...lattices.analyses.memory.aliases import Aliasing, FunctionAliases
 from ...lattices.analyses.memory.writes import Writes
-from ..host.workspace import Workspace, transform
+from ..host.passes import transform
+from ..host.workspace import Workspace
 from .equivalence import Merges, only_computes
 
 
 @transform("cse", requires=[Aliasing])
 def cse(work: Workspace) -> None:
     """Merge equal ops and calls without effects, and equal loads with no write between."""
-    while _Sweep(work.editor, work.facts(Aliasing)).run():
-        pass
+    is_promising = True
+    while is_promising:
+        aliases, pins = work.facts(Aliasing), Pins(work.module, work.models)
+        sweeps = (_Sweep(work.editor, aliases.of(x), pins) for x in work.unsettled(aliases))
+        is_promising = any([sweep.run() for sweep in sweeps])  # noqa: C419
 
 
 class _Sweep:
-    def __init__(self, editor: Editor, aliases: Aliases) -> None:
+    def __init__(self, editor: Editor, aliases: FunctionAliases, pins: Pins) -> None:
         self.aliases, self.scopes, self.purities = aliases, aliases.scopes, aliases.purities
-        self.merges, self.pins = Merges(editor), Pins(editor.root, editor.models)
+        self.merges, self.pins = Merges(editor), pins
         self.available: dict[Hashable, list[Node]] = {}
         """For each key the ops seen so far, each enclosing the next."""
         self.unread: dict[Hashable, Node | None] = {}
@@ -55,7 +58,7 @@ class _Sweep:
         return self.has_merged and (self.has_kept_a_read or self.has_forward_uses())
 
     def has_forward_uses(self) -> bool:
-        definers, segments = self.scopes.graph.definers, self.scopes.order
+        definers, segments = self.aliases.graph.definers, self.scopes.order
         return any(
             definers[number] >= node.step
             for segment in segments

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Mapping, Sequence
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from ...dataflow import OpFacts
-from ...dataflow.graph.flow import Node
+from ...dataflow import FunctionOps
+from ...dataflow.graph import Node
 from ...ir.adapter.nodes import blocks_of, op_name, operands_of, ops_of, successors_of
 from ...ir.attributes.numbering import Numbering
 from ...ir.editor import Editor
@@ -16,7 +16,7 @@ from ...ir.purity import Purity
 from ...ir.semantics import COMMUTATIVE
 
 
-def only_computes(node: Node, purities: OpFacts[Purity]) -> bool:
+def only_computes(node: Node, purities: FunctionOps[Purity]) -> bool:
     """Whether an op gives results, and has no effect but to read memory."""
     op = node.op
     if node.model is None or not node.results or successors_of(op) or node.segment.is_fixed:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from ...dataflow import TOP, PointFacts
-from ...dataflow.graph.flow import Segment
+from ...dataflow import TOP, FunctionStates, ValueFacts
+from ...dataflow.graph import Segment
 from ...ir.editor import until_settled
 from ...ir.materialize import Materializer
 from ...ir.models import Allocate, Extent, Load, Rank, Store
 from ...lattices.analyses.memory.accesses import Access
-from ...lattices.analyses.memory.aliases import Aliases, Aliasing
+from ...lattices.analyses.memory.aliases import Aliasing, FunctionAliases
 from ...lattices.analyses.memory.loads import LoadedConstants
 from ...lattices.analyses.memory.locations import Location, are_same
 from ...lattices.analyses.memory.objects import Kind, UnderlyingObject
@@ -21,7 +22,8 @@ from ...lattices.analyses.memory.reading import held
 from ...lattices.analyses.memory.state import State
 from ...lattices.analyses.memory.writes import Writes
 from ...lattices.memory import Content, Memory
-from ..host.workspace import Workspace, transform
+from ..host.passes import transform
+from ..host.workspace import Workspace
 from .equivalence import Merges
 
 
@@ -36,35 +38,54 @@ def _sweep(work: Workspace) -> None:
     from .slots import promote_slots
 
     promote_slots(work.editor)
-    aliases: Aliases = work.facts(Aliasing)
-    if aliases.accesses:
-        _Sweep(work, aliases).run()
+    aliases = work.facts(Aliasing)
+    functions = [aliases.of(graph) for graph in aliases.calls.graphs]
+    if not any(each.accesses for each in functions):
+        return
+    memory, overwritten = work.facts(Memory), work.facts(Overwritten)
+    loaded, materializer = LoadedConstants(aliases, memory), Materializer(work.editor)
+    sweeps = [
+        _Sweep(work, x, memory.of(x.graph), overwritten.of(x.graph), loaded, materializer)
+        for x in functions
+        if x.accesses
+    ]
+    if any(sweep.may_chain for sweep in sweeps):
+        constants = work.facts(loaded)
+        for sweep in sweeps:
+            sweep.follow_chains(constants)
+    for sweep in sweeps:
+        sweep.run()
 
 
 class _Sweep:
-    """Decides everything from one solution, and only then edits."""
+    """Of one function. It decides everything from one solution, and only then edits."""
 
-    def __init__(self, work: Workspace, aliases: Aliases) -> None:
-        self.work, self.editor, self.aliases, self.scopes = (
-            work,
-            work.editor,
-            aliases,
-            aliases.scopes,
-        )
-        self.graph = aliases.graph
-        self.memory: PointFacts[State] = work.facts(Memory)
-        self.overwritten: PointFacts[State] = work.facts(Overwritten(aliases))
-        self.loaded = LoadedConstants(aliases, self.memory)
+    def __init__(
+        self,
+        work: Workspace,
+        aliases: FunctionAliases,
+        memory: FunctionStates[State],
+        overwritten: FunctionStates[State],
+        loaded: LoadedConstants,
+        materializer: Materializer,
+    ) -> None:
+        self.editor, self.aliases, self.materializer = work.editor, aliases, materializer
+        self.graph, self.scopes = aliases.graph, aliases.scopes
+        self.memory, self.overwritten = memory, overwritten
         self.merges = Merges(work.editor)
-        self.materializer = Materializer(work.editor)
+        self.accesses = [each for each in aliases.accesses.values() if self.can_run(each.op)]
+        read = {x.op: x.reads[0] for x in self.accesses if isinstance(x.action, Load)}
+        self.loads = {op: x for op, at in read.items() if (x := loaded.content(op, at))}
+        """What each load gives, for those of which that is known."""
+        self.indexed = [op for op, at in read.items() if op not in self.loads and not at.is_fixed]
+        self.may_chain = self.indexed and any(x.constant for x in self.loads.values())
 
     @cached_property
     def writes(self) -> Writes:
         return Writes(self.aliases)
 
     def run(self) -> None:
-        accesses = [each for each in self.aliases.accesses.values() if self.can_run(each.op)]
-        loads = self.contents([each for each in accesses if isinstance(each.action, Load)])
+        accesses, loads = self.accesses, self.loads
         stores = [each for each in accesses if only_stores(self.aliases, each)]
         dead = [each for each in stores if self.is_dead(each)]
         # A store may change nothing only because of one that is dead, so not both may go at once.
@@ -94,22 +115,11 @@ class _Sweep:
         state = self.memory.before(op)
         return None if state is None else held(self.aliases.places, state, location)
 
-    def contents(self, loads: list[Access]) -> dict[Operation, Content]:
-        """What each load gives, for those of which that is known."""
-        locations = {load.op: load.reads[0] for load in loads}
-        found = {
-            op: x for op, location in locations.items() if (x := self.loaded.content(op, location))
-        }
-        indexed = [
-            op for op, location in locations.items() if op not in found and not location.is_fixed
-        ]
-        if indexed and any(content.constant for content in found.values()):
-            facts = self.work.facts(self.loaded)
-            for op in indexed:
-                fact = facts[op.results[0]]
-                if fact is not None and fact is not TOP and fact.value is not None:
-                    found[op] = Content(None, fact)
-        return found
+    def follow_chains(self, constants: ValueFacts[Any]) -> None:
+        for op in self.indexed:
+            fact = constants[op.results[0]]
+            if fact is not None and fact is not TOP and fact.value is not None:
+                self.loads[op] = Content(None, fact)
 
     def value_of(self, content: Content, load: Operation) -> SSAValue | None:
         value, constant, _ = content

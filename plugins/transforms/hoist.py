@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from ...dataflow.graph.flow import EdgeKind, Node, Segment
-from ...dataflow.graph.scopes import is_dispatch, region_op_after
+from ...dataflow.graph import EdgeKind, Node, Segment, is_dispatch, region_op_after
 from ...ir.adapter.nodes import ops_of
 from ...ir.editor import until_settled
 from ...ir.pins import Pins
-from ...lattices.analyses.memory.aliases import Aliases, Aliasing
-from ..host.workspace import Workspace, transform
+from ...lattices.analyses.memory.aliases import Aliasing, FunctionAliases
+from ..host.passes import transform
+from ..host.workspace import Workspace
 from .equivalence import only_computes
 from .motion import Motion
 
@@ -29,8 +29,12 @@ def hoist(work: Workspace) -> None:
 
 
 def _sweep(work: Workspace) -> None:
-    aliases: Aliases = work.facts(Aliasing)
-    pins = Pins(work.module, work.models)
+    aliases, pins = work.facts(Aliasing), Pins(work.module, work.models)
+    for graph in work.unsettled(aliases):
+        _hoist(work, aliases.of(graph), pins)
+
+
+def _hoist(work: Workspace, aliases: FunctionAliases, pins: Pins) -> None:
     movable = [node for node in _movable(aliases) if not pins.is_exclusive(node.op)]
     motion = Motion(work.editor, aliases, movable)
     _merge_copies(motion, [node for node in movable if not node.op.regions])
@@ -43,7 +47,7 @@ def _sweep(work: Workspace) -> None:
             _leave_loops(motion, node)
 
 
-def _movable(aliases: Aliases) -> Iterator[Node]:
+def _movable(aliases: FunctionAliases) -> Iterator[Node]:
     """Each op after those that dominate it, and after those inside it."""
     for segment in aliases.scopes.order:
         ended = segment.preceding and region_op_after(segment.preceding)
@@ -95,7 +99,7 @@ class _Copies:
             kept.append(node)
 
     def unite(self, first: Node, second: Node) -> Node | None:
-        motion, loops = self.motion, self.motion.scopes.loops
+        motion, loops = self.motion, self.motion.graph.loops
         (above, step), (below, _) = motion.place(first), motion.place(second)
         target = motion.scopes.meet(above, below)
         if target is above:
@@ -149,7 +153,7 @@ class _Copies:
 
 
 def _leave_loops(motion: Motion, node: Node) -> None:
-    scopes, loops = motion.scopes, motion.scopes.loops
+    scopes, loops = motion.scopes, motion.graph.loops
     segment, _ = motion.place(node)
     around = loops.innermost.get(segment)
     nearest = around and scopes.parent[around.number]

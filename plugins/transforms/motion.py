@@ -12,18 +12,17 @@ from functools import cached_property
 from xdsl.dialects.builtin import IndexType, TensorType
 from xdsl.ir import OpResult, SSAValue
 
-from ...dataflow.graph.flow import Node, Segment
-from ...dataflow.graph.scopes import region_op_after
+from ...dataflow.graph import Node, Segment, region_op_after
 from ...ir.adapter.nodes import operands_of, walk
 from ...ir.editor import Editor
-from ...lattices.analyses.memory.aliases import Aliases
+from ...lattices.analyses.memory.aliases import FunctionAliases
 from ...lattices.analyses.memory.writes import Writes
 from .equivalence import Merges
 from .must_execute import MustExecute
 
 
 class Motion:
-    def __init__(self, editor: Editor, aliases: Aliases, movable: Sequence[Node]) -> None:
+    def __init__(self, editor: Editor, aliases: FunctionAliases, movable: Sequence[Node]) -> None:
         self.graph, self.scopes, self.purities = aliases.graph, aliases.scopes, aliases.purities
         self.merges = Merges(editor)
         self._editor, self._aliases = editor, aliases
@@ -63,7 +62,7 @@ class Motion:
         """A tensor becomes a buffer on the heap, and in a loop those may pile up."""
         is_constant = node.model is not None and node.model.constant is not None
         allocates = not is_constant and any(isinstance(x.type, TensorType) for x in node.op.results)
-        is_in_loop = self.place(node)[0] in self.scopes.loops.innermost
+        is_in_loop = self.place(node)[0] in self.graph.loops.innermost
         return self.is_speculatable(node) and not (allocates and is_in_loop)
 
     def is_unwritten_since(self, node: Node, step: int) -> bool:

@@ -7,16 +7,15 @@ from __future__ import annotations
 
 from heapq import heappop, heappush
 
-from ...dataflow.graph.flow import EdgeKind, Node, Segment
-from ...dataflow.graph.scopes import is_dispatch
+from ...dataflow.graph import EdgeKind, Node, Segment, is_dispatch
 from ...ir.models import Effect
-from ...lattices.analyses.memory.aliases import Aliases
+from ...lattices.analyses.memory.aliases import FunctionAliases
 
 
 class MustExecute:
-    def __init__(self, aliases: Aliases) -> None:
+    def __init__(self, aliases: FunctionAliases) -> None:
         self._scopes, self._purities = aliases.scopes, aliases.purities
-        self._models, self._open = aliases.models, aliases.reachability.open
+        self._models, self._open = aliases.models, aliases.open
         self._barriers: dict[Segment, int] = {}
         """The step of the first op in a segment past which nothing is certain."""
         self._onward: dict[Segment, Segment | None] = {}

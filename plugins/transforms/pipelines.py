@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
 
 from ...ir import walk
 from ...ir.models import Allocate
-from ..host.workspace import Transform, Workspace
-from .parts import part_by_part
+from ..host.passes import Transform
+from ..host.workspace import Workspace
 
 MAX_ROUNDS = 50
 
@@ -28,14 +27,7 @@ _ORDER = (
 def _default(work: Workspace) -> None:
     """Run every built-in transform until none changes anything."""
     # Compilers keep every variable in a slot, and until those go the other passes find little.
-    opening = ("forward-stores",) if _has_stack_slots(work) else ()
-    if work.watch is not nullcontext:
-        # Whoever watches each pass, as validation does, must see the whole module.
-        _to_fixed_point(work, opening)
-        return
-    with part_by_part(work) as parts:
-        for _ in parts:
-            _to_fixed_point(work, opening)
+    _to_fixed_point(work, ("forward-stores",) if _has_stack_slots(work) else ())
 
 
 def _has_stack_slots(work: Workspace) -> bool:

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from xdsl.ir import Operation, SSAValue
 
-from ...dataflow import TOP, ValueFacts
-from ...dataflow.graph.flow import Node, Segment
+from ...dataflow import TOP, FunctionValues
+from ...dataflow.graph import Node, Segment
 from ...ir.adapter.nodes import operands_of, walk
 from ...ir.materialize import Materializer
 from ...ir.removal import DeadOps
-from ..host.workspace import Workspace, transform
+from ..host.passes import transform
+from ..host.workspace import Workspace
 
 
 @transform("sccp", requires=["constant"])
 def sccp(work: Workspace) -> None:
     """Replace constant values, and erase the ops that this leaves dead."""
-    _Rewriter(work, work.facts("constant")).run()
+    facts, materializer = work.facts("constant"), Materializer(work.editor)
+    for part in list(map(facts.of, work.unsettled(facts))):
+        _Rewriter(work, part, materializer).run()
 
 
 def _is_used(constant: Operation) -> bool:
@@ -28,11 +32,12 @@ def _is_used(constant: Operation) -> bool:
 class _Rewriter:
     """Goes through the ops last first, so that no constant is made for a use about to be erased."""
 
-    def __init__(self, work: Workspace, facts: ValueFacts[Any]) -> None:
+    def __init__(
+        self, work: Workspace, facts: FunctionValues[Any], materializer: Materializer
+    ) -> None:
         self.editor, self.models, self.graph = work.editor, work.models, facts.graph
-        self.facts = facts.run.facts
-        self.live = facts.reachability.live
-        self.materializer = Materializer(work.editor)
+        self.facts: Sequence[Any] = facts.facts
+        self.live, self.materializer = facts.live, materializer
         unreached = {
             id(node.op)
             for segment in self.graph.segments
@@ -88,11 +93,12 @@ class _Rewriter:
         for value, number in zip(op.results, node.results, strict=True):
             is_unused &= self.replace(value, number, op)
         if is_unused and (model.meaning or not op.regions) and self.dead.is_removable(op):
-            number_of, inner = self.graph.value_numbers, walk(op) if op.regions else ()
-            self.orphans.update(
-                node.operands, (number_of[id(x)] for y in inner for x in operands_of(y))
-            )
+            self.orphans.update(self.used_in(op) if op.regions else node.operands)
             self.editor.erase_all((op,))
+
+    def used_in(self, op: Operation) -> list[int]:
+        used = (self.graph.value_numbers.get(id(x)) for y in walk(op) for x in operands_of(y))
+        return [number for number in used if number is not None]
 
     def rewrite_parameters(self, segment: Segment) -> None:
         if not segment.values or segment.block is None:
@@ -105,6 +111,5 @@ class _Rewriter:
         unused = [self.replace(*pair, near) for pair in zip(segment.values, numbers, strict=True)]
         is_affected = any(self.facts[x] is not TOP or x in self.orphans for x in numbers)
         if before and near.regions and is_affected and all(unused) and self.dead.is_removable(near):
-            number_of = self.graph.value_numbers
-            self.orphans.update(number_of[id(x)] for op in walk(near) for x in operands_of(op))
+            self.orphans.update(self.used_in(near))
             self.editor.erase_all((near,))

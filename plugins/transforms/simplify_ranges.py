@@ -8,18 +8,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from ...dataflow import holds
-from ...dataflow.graph.flow import Node
+from ...dataflow import FunctionValues, ValueFacts, holds
+from ...dataflow.graph import FlowGraph, Node
 from ...ir.adapter.nodes import dialect_of, op_name, operands_of, successors_of, walk
 from ...ir.algebra import BOOL, Term, substitute, subterms
 from ...ir.materialize import Materializer, origin_of
 from ...ir.removal import DeadOps
 from ...ir.semantics import Formula, Semantics, layout_of
-from ..host.workspace import Workspace, transform
+from ..host.passes import transform
+from ..host.workspace import Workspace
 
 _ANALYSES = ("range", "known-bits")
 
@@ -40,7 +41,10 @@ _SYMMETRIC = frozenset(("smin", "smax", "umin", "umax", "and", "or"))
 @transform("simplify-ranges", requires=_ANALYSES)
 def simplify_ranges(work: Workspace) -> None:
     """Replace what ranges and known bits decide: values, comparisons and branch conditions."""
-    _Simplifier(work).run()
+    solved, materializer = [work.facts(name) for name in _ANALYSES], Materializer(work.editor)
+    simplifier = _Simplifier(work, solved, materializer)
+    for graph in work.unsettled(*solved):
+        simplifier.run(graph)
 
 
 def _identities(formula: Formula) -> Iterator[tuple[int, Term]]:
@@ -92,24 +96,44 @@ def _steering_value(formula: Formula, edge: int) -> int | None:
     return None
 
 
+def _dialects(facts: FunctionValues[Any]) -> set[str]:
+    reached = (node for node in facts.graph.nodes() if facts.live[node.segment.number])
+    return set(map(dialect_of, {op_name(node.op) for node in reached}))
+
+
+class _Solution(NamedTuple):
+    analysis: Any
+    facts: FunctionValues[Any]
+
+
 class _Simplifier:
-    def __init__(self, work: Workspace) -> None:
-        self.editor, self.models = work.editor, work.models
-        self.solutions: list[Any] = [work.facts(name).snapshot() for name in _ANALYSES]
-        self.materializer = Materializer(work.editor)
+    solutions: list[_Solution]
+    """Those of the function at hand."""
+
+    def __init__(self, work: Workspace, solved: list[ValueFacts[Any]], made: Materializer) -> None:
+        self.editor, self.models, self.solved, self.materializer = (
+            work.editor,
+            work.models,
+            solved,
+            made,
+        )
         self.dead = DeadOps(work.models)
         self.conditions: dict[Formula, list[tuple[int, Term]]] = {}
         self.relieved: set[int] = set()
         """The values that have lost a use, by `id`."""
+        # The facts do not tell whether a value came from a constant that none may stand in for.
+        reached = (x for facts in solved[0].parts.values() for x in facts.derived(_dialects))
+        self.has_distinct = any(
+            x and x.distinct for x in map(self.models.dialects.get, set(reached))
+        )
+
+    def run(self, graph: FlowGraph) -> None:
+        self.solutions = [_Solution(facts.analysis, facts.of(graph)) for facts in self.solved]
         self.nodes = [
             node
-            for node in self.solutions[0].graph.node_of.values()
-            if all(facts.is_reachable(node.op) for facts in self.solutions)
+            for node in self.solutions[0].facts.graph.node_of.values()
+            if all(facts.is_reachable(node.op) for _, facts in self.solutions)
         ]
-        used = set(map(dialect_of, {op_name(node.op) for node in self.nodes}))
-        self.has_distinct = any(x and x.distinct for x in map(self.models.dialects.get, used))
-
-    def run(self) -> None:
         for node in self.nodes:
             if node.model and node.model.constant:
                 self.materializer.adopt(node.op, self.models.literal(node.op, node.model))
@@ -136,9 +160,9 @@ class _Simplifier:
             self.conditions[formula] = _conditions(semantics, formula)
         inputs = [lane.value for lane in formula.inputs]
         for position, condition in self.conditions[formula]:
-            for facts in self.solutions:
+            for analysis, facts in self.solutions:
                 known = dict(zip(inputs, facts.operands(op), strict=True))
-                if holds(facts.analysis, condition, known):
+                if holds(analysis, condition, known):
                     self.editor.replace_uses([(op.results[0], operands_of(op)[position])])
                     self.relieved.add(id(op.results[0]))
                     return
@@ -157,10 +181,12 @@ class _Simplifier:
     def pin_operands(self, node: Node) -> None:
         op, operands = node.op, list(operands_of(node.op))
         pins = self.decided(node)
-        for facts in self.solutions:
+        for analysis, facts in self.solutions:
             for position, fact in enumerate(facts.operands(op)):
-                bits = None if fact is None else facts.analysis.as_constant(fact)
-                if bits is not None and self.is_worth_pinning(node, operands[position], facts):
+                bits = None if fact is None else analysis.as_constant(fact)
+                if bits is not None and self.is_worth_pinning(
+                    node, operands[position], analysis, facts
+                ):
                     pins[position] = bits
         for position, bits in sorted(pins.items()):
             operands[position] = self.constant(operands[position], bits) or operands[position]
@@ -169,13 +195,13 @@ class _Simplifier:
             self.relieved.update(map(id, gone))
             self.editor.modify(op, operands=operands)
 
-    def is_worth_pinning(self, user: Node, value: SSAValue, facts: Any) -> bool:
+    def is_worth_pinning(self, user: Node, value: SSAValue, analysis: Any, facts: Any) -> bool:
         """What only a branch tells is not forwarded: the arms might then no longer agree."""
         model = user.model
         is_plain_use = model is not None and not model.yields and not successors_of(user.op)
         if is_plain_use or value not in facts or (model and self.is_boolean(value)):
             return True
-        return facts[value] is not None and facts.analysis.as_constant(facts[value]) is not None
+        return facts[value] is not None and analysis.as_constant(facts[value]) is not None
 
     def is_boolean(self, value: SSAValue) -> bool:
         return self.models.layout(value.type) is layout_of(BOOL)
@@ -193,7 +219,7 @@ class _Simplifier:
             len(positions) > 1 or not successors_of(op)
         ):
             return {}
-        ways = zip(*(facts.takes(op) for facts in self.solutions), strict=True)
+        ways = zip(*(facts.takes(op) for _, facts in self.solutions), strict=True)
         taken = [edge for edge, verdicts in enumerate(ways) if all(verdicts)]
         if len(taken) != 1 or len(segment.edges) == 1:
             return {}
@@ -209,7 +235,6 @@ class _Simplifier:
         dialects, is_distinct = (
             origin_of(model, self.models) if model and model.meaning else (frozenset(), False)
         )
-        # The facts do not tell whether a value came from a constant that none may stand in for.
         if self.has_distinct and not is_distinct:
             return None
         literal = bits if layout.is_scalar else (bits,)

@@ -12,10 +12,9 @@ from itertools import combinations, islice, product
 from math import prod
 from typing import Any
 
-from ...dataflow import TOP, SparseForward
+from ...dataflow import TOP, SparseForward, one_each
 from ...dataflow.analysis import hides_top
 from ...dataflow.sparse.terms import NOWHERE, constant_fact
-from ...dataflow.sparse.transfers import one_each
 from ...ir.algebra import (
     TRUE,
     Sort,

@@ -7,12 +7,12 @@ from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from ...dataflow import TOP, AlgebraicForward, SparseForward
-from ...dataflow.analysis import EVERY_OP, Site
-from ...dataflow.sparse.terms import NOWHERE, primitive_formula
+from ...dataflow import TOP, AlgebraicForward, Site, SparseForward
+from ...dataflow.analysis import EVERY_OP
+from ...dataflow.sparse.terms import NOWHERE
 from ...ir.algebra import BOOL, FALSE, TRUE, Sort, SortError, Term, int_sort, select, variable
 from ...ir.algebra.sorts import FLOAT_SORTS
-from ...ir.semantics import INTEGER_PREDICATES, PRIMITIVES, Formula, Lane
+from ...ir.semantics import INTEGER_PREDICATES, PRIMITIVES, Formula, Lane, primitive_formula
 
 _OVERFLOW, _EXACT = ("nsw", "nuw"), ("exact",)
 _FLAGS = {

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from types import SimpleNamespace
 from typing import Any
 
 from xdsl.dialects.builtin import IndexType, IntegerType
@@ -16,7 +15,7 @@ from xdsl.ir import Attribute, Block
 
 from ...dataflow import Site, SparseForward
 from ...dataflow.analysis import EVERY_OP
-from ...dataflow.graph.flow import Node, Segment
+from ...dataflow.graph import FlowGraph, Node, Segment
 from ...dataflow.sparse.transfers import departs_from_primitive
 from ...ir.models import Models, OpModel
 from ...ir.rules.expressions import Op
@@ -32,12 +31,12 @@ class _Alone:
     """Stands in for the solver, around an op that is in no program."""
 
     def __init__(self, models: Models) -> None:
-        self.graph = SimpleNamespace(models=models)
+        self.models = models
 
-    def read(self, *_: object) -> Any:
+    def fact(self, *_: object) -> Any:
         raise Unsupported("it reads facts other than its operands'")
 
-    finished = read
+    facts = local = state = implicit = fact
 
 
 def _counts(allowed: int | range, most: int) -> Sequence[int]:
@@ -76,8 +75,10 @@ def op_obligations(
                     continue
                 arguments = Block(arg_types=operands).args
                 op = models.factory.create(name, arguments, results, variant.properties)
-                node = Node(op, model, (), (), Segment(0, None, (), ()))
-                site = Site(run, node, 0)  # pyright: ignore[reportArgumentType]
+                node = Node(
+                    op, model, (), (), Segment(FlowGraph(op, None, models), 0, None, (), ())
+                )
+                site = Site(run, node)  # pyright: ignore[reportArgumentType]
                 words = (name, *filter(None, [formula.primitive]), *sorted(variant.flags))
                 types = [", ".join(map(str, each)) for each in (operands, results)]
                 label = f"{' '.join(words)} at ({types[0]}) -> {types[1]}"

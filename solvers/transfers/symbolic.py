@@ -7,8 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from ...dataflow import AlgebraicForward
-from ...dataflow.sparse.transfers import one_each
+from ...dataflow import AlgebraicForward, one_each
 from ...ir.algebra import BOOL, FALSE, TRUE, Term, all_of, subterms
 from ..resources import Exhausted, time_limit
 from ..smt import Answer, find_model

@@ -171,7 +171,7 @@ class Buffers:
         return next((x.element.sort for x in blocks if self._memory.is_shared(x)), None)
 
     def _value(self, value: SSAValue) -> Value:
-        return self._state.values[self._program.graph.value_numbers[id(value)]]
+        return self._state.values[self._program.number_of(value)]
 
     def _pointer(self, buffer: SSAValue) -> Pointer:
         pointer = self._value(buffer)

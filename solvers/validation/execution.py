@@ -10,11 +10,10 @@ import heapq
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import cast
 
 from xdsl.ir import Operation
 
-from ...dataflow.graph.flow import Edge, EdgeKind, FunctionGraph, Node, Segment
+from ...dataflow.graph import Edge, EdgeKind, FlowGraph, Node, Segment
 from ...ir.adapter.nodes import Nested, run_nested
 from ...ir.algebra import FALSE, TRUE, Term, any_of, constant
 from ...ir.models import Allocate
@@ -38,7 +37,7 @@ def blaming(op: Operation) -> Iterator[None]:
 
 
 def execute(
-    operations: Operations, function: FunctionGraph, arguments: Sequence[Value], bound: int
+    operations: Operations, function: FlowGraph, arguments: Sequence[Value], bound: int
 ) -> Behaviour:
     values = dict(zip(function.entry.parameters, arguments, strict=True))
     operations.watch.begin(function.op)
@@ -57,9 +56,9 @@ class _Frame:
     def __init__(
         self,
         operations: Operations,
-        function: FunctionGraph,
+        function: FlowGraph,
         bound: int,
-        active: dict[FunctionGraph, list[tuple[Path, int]]],
+        active: dict[FlowGraph, list[tuple[Path, int]]],
     ) -> None:
         self._operations, self._function, self._bound = operations, function, bound
         self._behaviour, self._budget = operations.behaviour, operations.world.budget
@@ -92,7 +91,7 @@ class _Frame:
         self._wait(self._function.entry, state, again=False)
         while self._queue:
             segment, again, states = self._waiting.pop(heapq.heappop(self._queue))
-            with blaming(self._program.graph.op_at(segment.start)):
+            with blaming(self._function.op_at(segment.start)):
                 state = merge(states)
             self._budget.spend(1 + len(state.values) // 16)
             if segment is self._function.exit:
@@ -166,7 +165,7 @@ class _Frame:
             elif node is not segment.exit:
                 state = self._run(node, state)
         for edge in segment.edges:
-            if edge.kind is EdgeKind.OVER_CALL:
+            if edge.kind is EdgeKind.CALL:
                 self._follow(
                     edge, state, [state.values[number] for number in edge.target.parameters]
                 )
@@ -212,7 +211,7 @@ class _Frame:
             self._behaviour.ub_if(state.path, FALSE if edges else TRUE)
             return [TRUE] * len(edges)
         inputs = [scalar(state.values[number]) for number in segment.inputs]
-        outcome, op = formula.apply(inputs), self._program.graph.op_at(segment.start)
+        outcome, op = formula.apply(inputs), self._function.op_at(segment.start)
         op = segment.exit.op if segment.exit else op
         self._behaviour.note_disputes(state.path, op, formula, inputs)
         self._watch.decisive(op, [state.values[number] for number in segment.inputs], state.path)
@@ -241,17 +240,16 @@ class _Frame:
             self._stack.append((node.op, results[0].choices[0][1].block, state.path))
         return state if clock is state.clock else state._replace(clock=clock)
 
-    def _callees(self, node: Node, state: State) -> list[tuple[Term, FunctionGraph]]:
+    def _callees(self, node: Node, state: State) -> list[tuple[Term, FlowGraph]]:
         """The bodies that a call may run, each with its condition. None for an external call."""
         if node.model is None or node.model.call is None:
             return []
-        if node is node.segment.exit:
-            entry = next(x.target for x in node.segment.edges if x.kind is EdgeKind.CALL)
-            return [(TRUE, cast(FunctionGraph, entry.function))]
+        if node.segment.call and node is node.segment.exit:
+            return [(TRUE, self._program.calls.callee(node.segment.call))]
         program, (callee, arguments) = self._program, node.model.call(node.op)
         if isinstance(callee, tuple):
             return []
-        value = state.values[program.graph.value_numbers[id(callee)]]
+        value = state.values[self._function.value_numbers[id(callee)]]
         choices = value.choices if isinstance(value, Callee) else {}
         functions = [program.functions.get(program.path_of(function)) for function in choices]
         if not functions or not all(
@@ -268,12 +266,12 @@ class _Frame:
     def _call(
         self,
         node: Node,
-        callees: list[tuple[Term, FunctionGraph]],
+        callees: list[tuple[Term, FlowGraph]],
         state: State,
         returned: list[State],
     ) -> Nested:
         assert node.model and node.model.call
-        numbers = self._program.graph.value_numbers
+        numbers = self._function.value_numbers
         arguments = [state.values[numbers[id(x)]] for x in node.model.call(node.op).arguments]
         if copied_arguments(self._program, node.op):
             raise NoMeaning(node.op, "it passes a copy to a body that does not expect one")

@@ -57,9 +57,9 @@ def _check_meanings(side: Side) -> None:
     program, function = side
     for definition in program.reached_from([function.op]):
         for op in walk(definition):
-            if op is not definition and (node := program.graph.node_of.get(id(op))):
+            if op is not definition and op in program.calls:
                 with blaming(op):
-                    check_meaning(program, node)
+                    check_meaning(program, program.calls.graph_of(op).node_of[id(op)])
 
 
 def _has_undef(side: Side) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from xdsl.ir import Operation
 
-from ...dataflow.graph.flow import FunctionGraph
+from ...dataflow.graph import FlowGraph
 from ...ir.attributes import attribute_text
 from ...ir.errors import KildallError
 from ...ir.models import Models
@@ -25,12 +25,12 @@ from .program import Program, Side, SymbolPath, spell
 from .results import FunctionVerdict, Validation
 
 
-def _signature(function: FunctionGraph) -> str:
+def _signature(function: FlowGraph) -> str:
     types = function.declaration.argument_types, function.declaration.result_types
     return "({}) -> ({})".format(*(", ".join(map(attribute_text, each)) for each in types))
 
 
-def _mismatch(source: FunctionGraph, target: FunctionGraph) -> str | None:
+def _mismatch(source: FlowGraph, target: FlowGraph) -> str | None:
     ours, theirs = source.declaration, target.declaration
     pairs = (ours.argument_types, theirs.argument_types), (ours.result_types, theirs.result_types)
     if all(tuple(x) == tuple(y) for x, y in pairs):
@@ -158,8 +158,12 @@ def _roots(source: Program, target: Program, *, uncalled: bool) -> list[SymbolPa
     def is_exposed(path: SymbolPath) -> bool:
         # An address that the target no longer takes has left the source only through a caller.
         twin = target.functions.get(path)
-        is_tamed = path not in source.exports and twin is not None and not twin.has_unknown_callers
-        return source.functions[path].has_unknown_callers and not is_tamed
+        is_tamed = (
+            path not in source.exports
+            and twin is not None
+            and not target.calls.has_unknown_callers(twin)
+        )
+        return source.calls.has_unknown_callers(source.functions[path]) and not is_tamed
 
     exposed = dict.fromkeys(filter(is_exposed, source.functions))
     reached = set(map(id, source.reached_from(source.functions[path].op for path in exposed)))

@@ -6,9 +6,9 @@ from collections.abc import Hashable, Sequence
 from typing import Any, cast
 
 from xdsl.dialects.builtin import SymbolRefAttr
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 
-from ...dataflow.graph.flow import Node
+from ...dataflow.graph import Node
 from ...ir.adapter.nodes import dialect_of, op_name, operands_of, uses_of
 from ...ir.algebra import FALSE, TRUE, Term, any_of
 from ...ir.models import Assert, Call, Effect, Models, OpModel, Print, symbol_of
@@ -183,8 +183,8 @@ class Operations:
             if self._choices.guess is not None:
                 self.behaviour.doubt_if(state.path, is_chosen, op, "the bits of a NaN")
 
-    def _value(self, value: object, state: State) -> Value:
-        return state.values[self.program.graph.value_numbers[id(value)]]
+    def _value(self, value: SSAValue, state: State) -> Value:
+        return state.values[self.program.number_of(value)]
 
     def _constant(self, op: Operation, model: OpModel) -> Value:
         models, type = self.program.models, op.results[0].type

@@ -10,10 +10,9 @@ from itertools import chain, zip_longest
 from typing import NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 
-from ...dataflow.graph.flow import FunctionGraph
-from ...dataflow.graph.indexing import index
+from ...dataflow.graph import CallGraph, FlowGraph
 from ...ir.adapter.nodes import (
     ancestors,
     blocks_of,
@@ -76,12 +75,15 @@ class Program:
     def __init__(self, root: Operation, models: Models) -> None:
         models = ProvableModels(models.within(root))
         self.root, self.models = root, models
-        self.graph = index(root, models)
+        self.calls = CallGraph(root, models)
         self.symbols = Symbols(models)
-        self.functions = {self.path_of(function.op): function for function in self.graph.functions}
-        self._schedules: dict[FunctionGraph, Schedule] = {}
+        self.functions = {self.path_of(op): graph for op, graph in self.calls.functions.items()}
+        self._schedules: dict[FlowGraph, Schedule] = {}
         self._actions: dict[int, Action | None] = {}
         self._modes: dict[Operation, tuple[bool, bool]] = {}
+
+    def number_of(self, value: SSAValue) -> int:
+        return self.calls.graph_of(value).value_numbers[id(value)]
 
     def path_of(self, symbol: Operation) -> SymbolPath:
         """From the root. A table with no name is known by its place among its like."""
@@ -216,7 +218,7 @@ class Program:
         affected = reverse_postorder(changed, lambda op: users[id(op)])
         return set(map(self.path_of, changed)), set(map(self.path_of, affected))
 
-    def schedule(self, function: FunctionGraph, budget: Budget) -> Schedule:
+    def schedule(self, function: FlowGraph, budget: Budget) -> Schedule:
         if function not in self._schedules:
             self._schedules[function] = Schedule(function, budget)
         return self._schedules[function]
@@ -338,7 +340,7 @@ class Program:
 
 class Side(NamedTuple):
     program: Program
-    function: FunctionGraph
+    function: FlowGraph
 
     def code(self) -> Iterator[Operation]:
         """The functions with bodies that it may run, and the ops in them."""

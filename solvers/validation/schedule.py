@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from ...dataflow.graph.flow import Edge, EdgeKind, FunctionGraph, Segment
+from ...dataflow.graph import Edge, EdgeKind, FlowGraph, Segment
 from ...ir.dominance import reverse_postorder
 from ...ir.loops import Loops
 from .limits import Budget
 
-_FOLLOWED = (EdgeKind.JUMP, EdgeKind.OVER_CALL)
+_FOLLOWED = (EdgeKind.JUMP, EdgeKind.CALL)
 
 
 def _successors(segment: Segment) -> list[Segment]:
@@ -25,7 +25,7 @@ def _predecessors(segment: Segment) -> list[Segment]:
 
 
 class Schedule:
-    def __init__(self, function: FunctionGraph, budget: Budget) -> None:
+    def __init__(self, function: FlowGraph, budget: Budget) -> None:
         order = reverse_postorder([function.entry], _successors)
         self._nest = nest = Loops(order, _predecessors)
         self.ranks = nest.rank
@@ -55,6 +55,7 @@ class Schedule:
             for node in segment.nodes:
                 defined += node.results
                 used += node.operands
+            used += segment.call.arguments if segment.call else ()
             for edge in segment.edges:
                 used += edge.values
             definers |= dict.fromkeys(defined, segment)

@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from xdsl.ir import Operation
 
-from ...dataflow.graph.flow import Node
+from ...dataflow.graph import Node
 from ...ir.adapter.nodes import op_name
 from ...ir.algebra import FALSE, TRUE
 from ...ir.models.environment import depends_on_float_mode

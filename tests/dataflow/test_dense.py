@@ -3,7 +3,7 @@
 import pytest
 
 from kildall.dataflow import TOP, AnalysisError, DenseBackward, DenseForward, Lattice, transfer
-from kildall.dataflow.graph.flow import EdgeKind
+from kildall.dataflow.graph import EdgeKind
 from kildall.ir import op_name, walk
 from kildall.ir.models import Control, Dialect, Effect, Jump, OpModel
 from kildall.lattices import Flat, Powerset
@@ -201,17 +201,18 @@ def _switch_in_a_loop(count):
 )
 def test_each_segment_is_visited_a_few_times(text, analysis):
     facts = analyze(parse(text), analysis)
-    assert facts.run.visits <= 6 * len(facts.graph.segments)
+    assert facts.visits <= 6 * sum(len(graph.segments) for graph in facts.calls.graphs)
 
 
 @pytest.mark.parametrize("name", ["live-values", "memory"])
 def test_the_solution_is_a_fixpoint(name):
     for seed in range(25):
         facts = analyze(parse(memory_program(seed)), name)
-        run = facts.run
-        for segment in facts.graph.segments:
-            for edge, neighbour in run.edges(segment, run.direction):
-                if edge.kind is EdgeKind.JUMP:
-                    arriving = run._cross(run.replay(segment)[-1], edge, segment)
-                    held = run.facts[neighbour.number]
-                    assert run.join(held, arriving) == held, seed
+        run = facts.analysis.begin(facts.manager)
+        for part in facts.parts.values():
+            graph = run.reopen(part).graph
+            for edge in (edge for segment in graph.segments for edge in segment.edges):
+                ends = part.at(edge.source.end - 1), part.at(edge.target.start)
+                leaving, held = ends[:: run.direction]
+                if edge.kind is EdgeKind.JUMP and part.open[edge.number] and leaving is not None:
+                    assert run.join(held, run.cross(leaving, edge)) == held, seed

@@ -118,7 +118,7 @@ CYCLES = {
 def test_every_kind_of_cycle_is_widened(shape):
     found, facts = solve(CYCLES[shape], UpperBound)
     assert found["%i"] == math.inf
-    assert facts.run.visits < 60
+    assert facts.visits < 60
 
 
 def test_narrowing_wins_back_the_bound():
@@ -132,7 +132,8 @@ def test_many_inputs_are_joined_and_not_widened():
     )
     text = f"func.func private @g(%x: i32) {{ return }}\nfunc.func @f() {{\n{calls}return }}"
     found, facts = solve(text, UpperBound)
-    assert (found["%x"], facts.run.widened) == (49, set())
+    assert found["%x"] == 49
+    assert not any(part.widened for part in facts.parts.values())
 
 
 def test_an_analysis_that_does_not_converge_is_named_with_its_value():
@@ -306,6 +307,6 @@ def test_visits_grow_linearly_even_with_blocks_laid_out_backwards():
         ]
         head = "func.func @f(%p: i1, %y: i32) {\n%c = arith.constant 1 : i32\ncf.br ^b0(%c : i32)\n"
         text = f"{head}^b{count}(%last: i32):\nreturn\n{''.join(blocks)}}}"
-        return solve(text, "constant")[1].run.visits
+        return solve(text, "constant")[1].visits
 
     assert visits(400) <= 4 * visits(100)

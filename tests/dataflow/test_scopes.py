@@ -2,14 +2,14 @@
 
 from itertools import product
 
-from kildall.dataflow.graph.indexing import index
-from kildall.dataflow.graph.scopes import Scopes
+from kildall.dataflow.graph import CallGraph
 from kildall.ir.dominance import reverse_postorder
 from kildall.plugins import parse
 from kildall.plugins.host.registry import default_registry
 from support.memory_programs import memory_program
 
-SCOPES = [Scopes(index(parse(memory_program(x)), default_registry().models)) for x in range(12)]
+PROGRAMS = [CallGraph(parse(memory_program(x)), default_registry().models) for x in range(12)]
+SCOPES = [graph.scopes for program in PROGRAMS for graph in program.graphs]
 
 
 def _chain(scopes, segment):
@@ -38,7 +38,7 @@ def test_every_op_sees_its_operands_and_not_its_results():
 def test_every_segment_on_a_cycle_is_in_a_loop():
     cyclic = 0
     for scopes in SCOPES:
-        loops = scopes.loops
+        loops = scopes.graph.loops
         for segment in scopes.order:
             if segment in reverse_postorder(loops.sources(segment), loops.sources):
                 cyclic += 1

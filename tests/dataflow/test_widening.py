@@ -54,14 +54,13 @@ def nested_loops(depth):
 @pytest.mark.parametrize("shape", [many_callers, state_machine, nested_loops])
 def test_visits_grow_linearly(shape, name):
     small, large = (analyze(read(shape(size)), name, registry=REGISTRY) for size in (100, 300))
-    assert large.run.visits <= 3.5 * small.run.visits
+    assert large.visits <= 3.5 * small.visits
 
 
-def test_narrowing_wins_back_the_join_of_many_callers():
+def test_many_callers_are_joined():
     module = read(many_callers(200))
     facts = analyze(module, "range", registry=REGISTRY)
     (argument,) = module.body.block.first_op.regions[0].block.args
-    assert facts.run.widened
     assert facts.analysis.show(facts[argument]) == "[0, 199]"
 
 
@@ -78,5 +77,6 @@ def test_narrowing_looks_only_at_what_widening_reached():
             return (lambda *x: evaluated.append(x) or bound(*x)) if key == "arith.muli" else bound
 
     apart = "func.func @apart(%x: i32) {\n%y = arith.muli %x, %x : i32\nreturn\n}"
-    assert analyze(read(many_callers(200) + apart), Watched, registry=REGISTRY).run.widened
+    facts = analyze(read(state_machine(200) + apart), Watched, registry=REGISTRY)
+    assert any(part.widened for part in facts.parts.values())
     assert len(evaluated) == 1

@@ -158,7 +158,7 @@ def compare_with_addresses(text):
     """For each two accesses in one run of a block, whether they met, beside the query's answer."""
     module = parse(text)
     aliases, answers, seen = analyze(module, Aliasing), [], {}
-    models = aliases.models
+    models = aliases.calls.models
 
     def observe(op, values):
         if not hasattr(op, "results"):

@@ -65,22 +65,28 @@ def test_liveness_agrees_with_mlir():
 
 def predecessors(facts, op, inside):
     """How many ops lead into a region or a function, or to after `op`; and whether that is all."""
-    graph, _, is_open = facts.reachability
+    calls = facts.calls
 
-    def ways_into(segment, *kinds):
-        return [x for x in segment.incoming if is_open[x.number] and x.kind.value in kinds]
+    def is_open(edge):
+        return facts.of(edge.source.graph).open[edge.number]
+
+    def jumps_into(segment):
+        return [x for x in segment.incoming if is_open(x) and x.kind.value == "jump"]
 
     if inside is not None:
-        return len(ways_into(graph.segment_of[id(inside)], "jump")), True
+        return len(jumps_into(calls.graph_of(inside).segment_of[id(inside)])), True
     if op_name(op) == "func.func":
-        found = [function for function in graph.functions if function.op is op]
-        calls = [edge for function in found for edge in ways_into(function.entry, "call")]
-        return len(calls), not any(function.has_unknown_callers for function in found)
+        found = [calls.functions[op]] if op in calls.functions else []
+        sites = [call.node.segment for function in found for call in calls.callers(function)]
+        return sum(is_open(x.edges[0]) for x in sites), not any(
+            map(calls.has_unknown_callers, found)
+        )
     segment = facts.node(op).segment
     if segment.exit is not facts.node(op):
         return 0, False
-    returns = ways_into(segment.following, "return")
-    return len(ways_into(returns[0].source if returns else segment.following, "jump")), True
+    return len(
+        jumps_into(calls.callee(segment.call).exit if segment.call else segment.following)
+    ), True
 
 
 @needs_llvm

@@ -143,7 +143,7 @@ def confirm_facts(text):
     """Run `@main`, and compare memory with the state after each op. Counts the cells compared."""
     module = parse(text)
     facts, compared = analyze(module, "memory"), 0
-    models = facts.graph.models
+    models = facts.calls.models
 
     def observe(op, values):
         nonlocal compared

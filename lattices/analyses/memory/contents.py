@@ -12,13 +12,12 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from ....dataflow import TOP, AnalysisManager, DenseForward, Site, transfer
-from ....dataflow.dense.propagation import DensePropagation
+from ....dataflow import TOP, DenseForward, Site, transfer
 from ....ir.models import Copy, CopyBytes, Effect
 from ...domains.combinators import show_item, show_set
 from ...domains.constants import Constant, ConstantLattice
 from .accesses import Access
-from .aliases import Aliases, Aliasing
+from .aliases import Aliasing, FunctionAliases
 from .locations import Location, Span, across, offsets_in
 from .state import (
     Entry,
@@ -63,14 +62,13 @@ class Memory(DenseForward[Any]):
     """What each cell of memory surely holds."""
 
     name = "memory"
-    lattice = Intersection(_common)
     requires = (Aliasing,)
+    is_local = True
 
-    def propagation(self, manager: AnalysisManager) -> DensePropagation:
-        run = super().propagation(manager)
-        # The class's own lattice would keep this module's states alive.
-        run.join = Intersection(_common).join
-        return run
+    @property
+    def lattice(self) -> Intersection:  # pyright: ignore[reportIncompatibleVariableOverride]
+        # One for all runs would keep every module's states alive.
+        return Intersection(_common)
 
     def about(self, state: State, value: SSAValue) -> str:
         known = [
@@ -83,7 +81,7 @@ class Memory(DenseForward[Any]):
 
     @transfer()
     def after(self, state: State, *, site: Site) -> State:
-        aliases: Aliases = site.facts(Aliasing)
+        aliases: FunctionAliases = site.local(Aliasing)
         op = site.op
         access = aliases.accesses.get(id(op))
         if access is None:
@@ -103,7 +101,7 @@ class Memory(DenseForward[Any]):
         return state
 
 
-def _stored(aliases: Aliases, access: Access, written: Location) -> Content | None:
+def _stored(aliases: FunctionAliases, access: Access, written: Location) -> Content | None:
     if (value := access.stored) is None:
         return None
     fact = aliases.constants[value]
@@ -111,7 +109,7 @@ def _stored(aliases: Aliases, access: Access, written: Location) -> Content | No
     return Content(value, fact if is_constant else None, None if written.type else value.type)
 
 
-def _remains(aliases: Aliases, entry: Entry, written: Location) -> Iterator[Entry]:
+def _remains(aliases: FunctionAliases, entry: Entry, written: Location) -> Iterator[Entry]:
     """What is left of a fill on either side of a write within it."""
     (filled, content), places = entry, aliases.places
     offsets = offsets_in(filled.spans, written.spans) if content.repeated else None
@@ -135,7 +133,9 @@ def _remains(aliases: Aliases, entry: Entry, written: Location) -> Iterator[Entr
             yield Entry(places.run(filled.underlying, spans), content)
 
 
-def _copied(aliases: Aliases, state: State, access: Access, written: Location) -> Iterator[Entry]:
+def _copied(
+    aliases: FunctionAliases, state: State, access: Access, written: Location
+) -> Iterator[Entry]:
     """What a copy puts in its target. One that may overlap its source may read what it wrote."""
     action, places = access.action, aliases.places
     if not isinstance(action, Copy | CopyBytes):

@@ -16,20 +16,21 @@ from ....ir.models import AddressOf, Global, Models
 from ....ir.models.literals import dense_lanes, literal_of
 from ....ir.models.parts import Insert, Repeated, Zero, members_of
 from ....ir.semantics import Unsupported
-from ....ir.symbols import Symbols, references_of, visibility_of
+from ....ir.symbols import visibility_of
 from ...domains.constants import Constant
-from .aliases import Aliases
+from .aliases import Aliases, FunctionAliases
 from .contents import Content
 from .images import Image, image_of
 from .locations import Location, across
 from .objects import Kind, UnderlyingObject
+from .places import Places
 from .reading import read_image
 
 
 class FixedGlobals:
     def __init__(self, aliases: Aliases) -> None:
-        self._aliases, self._models = aliases, aliases.models
-        self._definitions: dict[UnderlyingObject, Global | None] = {}
+        self._aliases, self._models = aliases, aliases.calls.models
+        self._definitions: dict[Operation, Global | None] = {}
         self._chains: dict[int, tuple[dict[tuple[int, ...], tuple[int, SSAValue]], SSAValue]] = {}
 
     def content(self, location: Location) -> Content | None:
@@ -37,9 +38,8 @@ class FixedGlobals:
         underlying, type, spans = location.underlying, location.type, location.spans
         if underlying.kind is not Kind.GLOBAL or type is None or spans is None:
             return None
-        if underlying not in self._definitions:
-            self._definitions[underlying] = self._fixed_definition(underlying)
-        found, layout = self._definitions[underlying], self._models.layout(type)
+        found, layout = self.definition(underlying), self._models.layout(type)
+        places = self._aliases.of(underlying.graph).places
         if found is None or layout is None:
             return None
         starts = across(lambda span: span.start.number, spans)
@@ -52,15 +52,15 @@ class FixedGlobals:
                 return None
         buffer = self._models.buffer(found.type)
         if buffer is not None:
-            return self._of_buffer(found, location) if buffer.is_plain else None
+            return self._of_buffer(found, places, location) if buffer.is_plain else None
         assert found.element_type is not None
         whole = found.contents if found.initial is None else found.initial
         image = Image(found.element_type, lambda at, _: self._bits(whole, found.element_type, at))
-        return None if None in starts else read_image(self._aliases.places, image, starts, location)
+        return None if None in starts else read_image(places, image, starts, location)
 
-    def _of_buffer(self, found: Global, location: Location) -> Content | None:
+    def _of_buffer(self, found: Global, places: Places, location: Location) -> Content | None:
         """The elements of a memref lie as those of an array do."""
-        models, places, type = self._models, self._aliases.places, location.type
+        models, type = self._models, location.type
         buffer = models.buffer(found.type)
         assert buffer is not None and location.spans is not None and type is not None
         element, initial = models.layout(buffer.element_type), found.initial
@@ -136,38 +136,45 @@ class FixedGlobals:
             self._chains[key] = inserted, value
         return self._chains[key]
 
-    def _fixed_definition(self, underlying: UnderlyingObject) -> Global | None:
+    def definition(self, underlying: UnderlyingObject) -> Global | None:
+        """That of a global which always holds its initial value."""
         op = underlying.origin
         assert isinstance(op, Operation)
-        found = self._models.action(op)
-        if not isinstance(found, Global):
-            return None
-        is_hidden = found.is_internal or visibility_of(op) == "private"
-        is_fixed = found.is_constant or (is_hidden and self._is_never_written(underlying, op))
-        return found if is_fixed else None
+        if op not in self._definitions:
+            found = self._models.action(op)
+            is_fixed = isinstance(found, Global) and (
+                found.is_constant or self._is_unwritten(op, found)
+            )
+            self._definitions[op] = found if is_fixed and isinstance(found, Global) else None
+        return self._definitions[op]
 
-    def _is_never_written(self, underlying: UnderlyingObject, op: Operation) -> bool:
-        accesses = self._aliases.accesses
-        written = (x for each in underlying.accesses for x in accesses[id(each)].writes)
-        return (
-            id(op) in self._aliases.graph.node_of
-            and underlying.is_contained
-            and not any(location.underlying is underlying for location in written)
-            and id(op) not in self._otherwise_named
-        )
+    def _is_unwritten(self, op: Operation, found: Global) -> bool:
+        is_hidden = found.is_internal or visibility_of(op) == "private"
+        return is_hidden and op in self._aliases.calls and op not in self._maybe_written
 
     @cached_property
-    def _otherwise_named(self) -> set[int]:
-        """By `id`, the symbols that an op may name other than to take an address that we follow."""
-        symbols, accesses = Symbols(self._models), self._aliases.accesses
-        named: set[int] = set()
-        for node in self._aliases.graph.nodes():
-            op, access = node.op, accesses.get(id(node.op))
-            paths = references_of(op)
-            if access is not None and isinstance(access.action, AddressOf):
-                paths = [path for path in paths if path != access.action.symbol]
-            named.update(id(each) for path in paths for each in symbols.candidates(op, path))
-        return named
+    def _maybe_written(self) -> set[Operation]:
+        found: set[Operation] = set()
+        for graph in self._aliases.calls.graphs:
+            if graph.references:
+                found.update(self._aliases.of(graph).derived(_maybe_written))
+        return found
+
+
+def _maybe_written(aliases: FunctionAliases) -> set[Operation]:
+    """The symbols that a function writes, lets escape, or names other than to take an address that
+    we follow."""
+    accesses, found = aliases.accesses, set[Operation]()
+    for op, path in aliases.graph.references:
+        action = access.action if (access := accesses.get(id(op))) else None
+        if not (isinstance(action, AddressOf) and path == action.symbol):
+            found.update(aliases.symbols.candidates(op, path))
+    for underlying in aliases.objects:
+        if isinstance(underlying.origin, Operation):
+            written = (x for each in underlying.accesses for x in accesses[id(each)].writes)
+            if not underlying.is_contained or any(x.underlying is underlying for x in written):
+                found.add(underlying.origin)
+    return found
 
 
 def _bits_in(models: Models, whole: Any, type: Attribute, path: Sequence[int]) -> int | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from xdsl.ir import OpResult, SSAValue
 
-from ....dataflow import TOP, ValueFacts
+from ....dataflow import TOP, FunctionValues
 from ....ir.adapter.nodes import operands_of
 from ....ir.algebra import FALSE, TRUE, Term, constant, substitute, subterms
 from ....ir.models import Expression, Models
@@ -53,7 +53,7 @@ def _combined(operator: str, x: Sum, y: Sum, width: int) -> Sum | None:
 class Indices:
     """A poison index is undefined behaviour, so the `constant` facts hold of any that is used."""
 
-    def __init__(self, constants: ValueFacts[Any]) -> None:
+    def __init__(self, constants: FunctionValues[Any]) -> None:
         self._constants = constants
         self._models = constants.graph.models
         self._known: dict[tuple[int, int], Sum] = {}

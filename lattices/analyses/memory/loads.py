@@ -10,9 +10,8 @@ from typing import Any
 
 from xdsl.ir import Operation, SSAValue
 
-from ....dataflow import TOP, PointFacts
-from ....dataflow.graph.flow import Node
-from ....dataflow.sparse.forward import ForwardPropagation
+from ....dataflow import TOP, PointFacts, Reader
+from ....dataflow.graph import Node
 from ....ir.models import Load
 from ..constant import ConstantFolder, Constants
 from .aliases import Aliases
@@ -28,34 +27,37 @@ class LoadedConstants(Constants):
     """Make one for each state of the IR, from its aliases and its `memory` facts."""
 
     name = "loaded-constants"
+    is_local = False
 
     def __init__(self, aliases: Aliases, memory: PointFacts[State]) -> None:
         self.aliases = aliases
         self._memory = memory
-        self._globals = FixedGlobals(aliases)
+        self.globals = FixedGlobals(aliases)
 
     def content(self, load: Operation, location: Location) -> Content | None:
         """What `load` gives if it reads `location`."""
-        state = self._memory.before(load)
-        return self._globals.content(location) or (
-            None if state is None else held(self.aliases.places, state, location)
+        graph = location.underlying.graph
+        state = self._memory.of(graph).before(load)
+        return self.globals.content(location) or (
+            None if state is None else held(self.aliases.of(graph).places, state, location)
         )
 
-    def evaluator(self, run: ForwardPropagation) -> ConstantFolder:
-        return _Loader(self, run)
+    def evaluator(self, reader: Reader) -> ConstantFolder:
+        return _Loader(self, reader)
 
 
 class _Loader(ConstantFolder):
-    def __init__(self, analysis: LoadedConstants, run: ForwardPropagation) -> None:
-        super().__init__(run)
-        self._analysis, self._run = analysis, run
+    def __init__(self, analysis: LoadedConstants, reader: Reader) -> None:
+        super().__init__(reader)
+        self._analysis = analysis
 
     def evaluate(self, node: Node, operands: list[Any]) -> Any:
         analysis = self._analysis
-        access = analysis.aliases.accesses.get(id(node.op))
+        aliases = analysis.aliases.of(self._reader.graph)
+        access = aliases.accesses.get(id(node.op))
         if access is None or not isinstance(access.action, Load):
             return super().evaluate(node, operands)
-        (location,), places = access.reads, analysis.aliases.places
+        (location,), places = access.reads, aliases.places
         content = analysis.content(node.op, location)
         if content is None and not location.is_fixed:
             known = places.given(location, lambda atom: evaluated(atom, self._bits, self._models))
@@ -67,8 +69,7 @@ class _Loader(ConstantFolder):
         return self._fact_of(content.value) if content.value else TOP
 
     def _fact_of(self, value: SSAValue) -> Any:
-        run = self._run
-        return run.subscribe(run.number_of(value), run, run.step)
+        return self._reader.fact_at(self._reader.graph.value_numbers[id(value)])
 
     def _bits(self, value: SSAValue) -> int | None:
         fact = self._fact_of(value)

@@ -15,6 +15,7 @@ from ....ir.symbols import symbol_name
 from ...domains.combinators import show_item
 
 if TYPE_CHECKING:
+    from ....dataflow.graph import FlowGraph
     from .locations import AccessPath
 
 
@@ -43,7 +44,9 @@ class UnderlyingObject:
     anywhere: AccessPath
     """The path of the location that stands for any part of it."""
 
-    def __init__(self, origin: SSAValue | Operation, kind: Kind) -> None:
+    def __init__(self, origin: SSAValue | Operation, kind: Kind, graph: FlowGraph) -> None:
+        self.graph = graph
+        """That of the function in which it is known by this name."""
         self.origin = origin
         """A value, or the op that defines a global."""
         self.kind = kind

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from xdsl.ir import SSAValue
 
-from ....dataflow.graph.flow import EdgeKind, FlowGraph, Node, Segment
+from ....dataflow.graph import EdgeKind, FlowGraph, Node, Segment
 from ....ir.selection import is_selection
 from .objects import Kind, UnderlyingObject
 from .places import Place

@@ -11,7 +11,7 @@ from xdsl.ir import Operation, SSAValue
 from ....dataflow import DenseBackward, Passage, Site, transfer
 from ....ir.models import Allocate, Effect, Free, Lifetime
 from .accesses import Access
-from .aliases import Aliases
+from .aliases import Aliasing, FunctionAliases
 from .locations import AccessPath, Location, covers, needs_bounds
 from .objects import UnderlyingObject
 from .state import (
@@ -43,7 +43,7 @@ def is_dead(state: State, location: Location) -> bool:
     return any(fact == _DEAD and covers(other, location) for other, fact in others)
 
 
-def only_stores(aliases: Aliases, access: Access) -> bool:
+def only_stores(aliases: FunctionAliases, access: Access) -> bool:
     """Whether the op may go if what it writes does not matter."""
     op = access.op
     if not access.writes or op.results or isinstance(access.action, Free | Lifetime):
@@ -51,7 +51,7 @@ def only_stores(aliases: Aliases, access: Access) -> bool:
     return all(aliases.purities[region].is_removable for region in op.regions)
 
 
-def is_dead_store(aliases: Aliases, access: Access, after: State) -> bool:
+def is_dead_store(aliases: FunctionAliases, access: Access, after: State) -> bool:
     return (
         only_stores(aliases, access)
         and aliases.scopes.is_ordered(aliases.node(access.op).segment)
@@ -71,15 +71,34 @@ def _before_reading(state: State, read: Location) -> State:
 
 
 class Overwritten(DenseBackward[Any]):
-    """Make one for each state of the IR, from its aliases."""
-
     name = "overwritten"
+    requires = (Aliasing,)
+    is_local = True
 
-    def __init__(self, aliases: Aliases) -> None:
-        self.lattice = Intersection(max)
+    @property
+    def lattice(self) -> Intersection:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return Intersection(max)
+
+    def boundary(self, function: Operation, *, site: Site) -> State:  # pyright: ignore
+        return _of(site).ending
+
+    def cross(self, state: State, passage: Passage, *, site: Site) -> State:  # pyright: ignore
+        return _of(site).before_defining(state, passage.defines) if state else state
+
+    @transfer()
+    def before(self, state: State, *, site: Site) -> State:
+        return _of(site).before(state, site.op)
+
+
+def _of(site: Site) -> _Function:
+    return site.local(Aliasing).derived(_Function)
+
+
+class _Function:
+    def __init__(self, aliases: FunctionAliases) -> None:
         self._aliases = aliases
-        self._ending: dict[int, State] = {}
-        """For each function, by its op's `id`, the buffers that nothing can read after it."""
+        self.ending: State = EMPTY
+        """The buffers that nothing can read after the function."""
         self._named: dict[int, dict[AccessPath, None]] = defaultdict(dict)
         """For each value, by its `id`, the access paths that it is part of."""
         paths = [underlying.anywhere for underlying in aliases.objects]
@@ -88,25 +107,17 @@ class Overwritten(DenseBackward[Any]):
             for value in path.values:
                 self._named[id(value)][path] = None
         for op, action, *_ in aliases.accesses.values():
-            function = isinstance(action, Allocate) and aliases.node(op).segment.function
-            if function:
+            if isinstance(action, Allocate) and aliases.graph.is_function:
                 underlying = aliases.place(op.results[0]).underlying
                 is_own = not aliases.models.is_shared(op.results[0].type)
                 if (is_own and underlying.is_on_stack) or not underlying.is_shared:
-                    ending = self._all_dead(self.boundary(function.op), underlying)
-                    self._ending[id(function.op)] = ending
+                    self.ending = self._all_dead(self.ending, underlying)
 
     def _all_dead(self, state: State, underlying: UnderlyingObject) -> State:
         anywhere = self._aliases.places.anywhere(underlying)
         return record(with_paths(state, underlying, EMPTY), anywhere, _DEAD)
 
-    def boundary(self, function: Operation) -> State:
-        return self._ending.get(id(function), EMPTY)
-
-    def cross(self, state: State, passage: Passage) -> State:
-        return self._before_defining(state, passage.defines)
-
-    def _before_defining(self, state: State, values: Iterable[SSAValue]) -> State:
+    def before_defining(self, state: State, values: Iterable[SSAValue]) -> State:
         """Earlier on, in the last trip of a loop, these values named other locations."""
         for value in values:
             for path in self._named.get(id(value), ()):
@@ -114,16 +125,15 @@ class Overwritten(DenseBackward[Any]):
                     state = with_paths(state, path.underlying, paths.without(path))
         return state
 
-    @transfer()
-    def before(self, state: State, *, site: Site) -> State:
-        aliases, op = self._aliases, site.op
+    def before(self, state: State, op: Operation) -> State:
+        aliases = self._aliases
         access = aliases.accesses.get(id(op))
         if access is None:
             # A program may stop at an observable op, and whoever ran it may then look at memory.
             node = aliases.node(op)
             if aliases.shared_effects(node) or aliases.purities[op].effects & Effect.OBSERVABLE:
                 state = forget_shared(state)
-            return self._before_defining(state, op.results)
+            return self.before_defining(state, op.results)
         if access.reads and is_dead_store(aliases, access, state):
             # It will go, so a whole chain of unread copies is found at once.
             return state
@@ -133,7 +143,7 @@ class Overwritten(DenseBackward[Any]):
             state = self._all_dead(state, ended)
         elif written is not None and not is_dead(state, written):
             state = record(state, written, _DEAD)
-        state = self._before_defining(state, op.results)
+        state = self.before_defining(state, op.results)
         if (
             isinstance(action, Allocate)
             and (underlying := aliases.place(op.results[0]).underlying).is_contained

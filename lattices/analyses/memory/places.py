@@ -9,11 +9,10 @@ from typing import Any, NamedTuple, cast
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from ....dataflow.graph.flow import FlowGraph
 from ....ir.algebra import Term, constant, substitute
-from ....ir.memory import DataLayout, Descriptor, Strided, data_layouts, strided_of, trace_view
+from ....ir.memory import DataLayout, Descriptor, Strided, strided_of, trace_view
 from ....ir.memory.types import element_size_of
-from ....ir.models import Expression, View
+from ....ir.models import Expression, Models, View
 from ...domains.combinators import show_item
 from .indices import NARROWEST, Indices, sum_of
 from .locations import AccessPath, Location, Span, Spans, Window, across, in_each_layout
@@ -114,25 +113,14 @@ def _values(sums: Iterable[Sum]) -> frozenset[SSAValue]:
     return frozenset(value for each in sums if each.terms for value in each.values())
 
 
-def _layouts(graph: FlowGraph) -> list[DataLayout]:
-    """All that may hold anywhere in the graph, since its functions may share globals."""
-    owners = [graph.root, *(function.op for function in graph.functions)]
-    owners = owners[1:] or owners
-    return list(dict.fromkeys(x for op in owners for x in data_layouts(graph.models, op)))
-
-
 class Places:
     """Makes each place and each location once."""
 
-    def __init__(self, graph: FlowGraph, indices: Indices) -> None:
-        self._graph, self._models, self._indices = graph, graph.models, indices
+    def __init__(self, models: Models, layouts: Sequence[DataLayout], indices: Indices) -> None:
+        self._models, self.layouts, self._indices = models, layouts, indices
         self._memos: dict[Hashable, Any] = {}
         self._paths: dict[Hashable, AccessPath] = {}
         self._types: dict[Attribute, int] = {}
-
-    @cached_property
-    def layouts(self) -> list[DataLayout]:
-        return _layouts(self._graph)
 
     def _once(self, key: Hashable, make: Callable[..., Any], *arguments: Any) -> Any:
         if key not in self._memos:

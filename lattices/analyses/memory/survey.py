@@ -1,4 +1,4 @@
-"""One pass over the IR, which finds each access, and the objects that may overlap.
+"""One pass over a function, which finds each access, and the objects that may overlap.
 
 Pointers that may flow into one another are unified, after Steensgaard (1996). Allocations stay
 apart from each other even then. A group escapes when one of its pointers is stored, returned,
@@ -14,8 +14,7 @@ from typing import TYPE_CHECKING
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from ....dataflow.graph.flow import EdgeKind, Node, Segment
-from ....dataflow.graph.scopes import region_op_after
+from ....dataflow.graph import EdgeKind, Node, Segment, region_op_after
 from ....ir.adapter.nodes import operands_of
 from ....ir.models import (
     Action,
@@ -37,7 +36,6 @@ from ....ir.models import (
     View,
 )
 from ....ir.semantics import Structured
-from ....ir.symbols import Symbols
 from .accesses import Access, space_access
 from .indices import Indices
 from .locations import Location, across
@@ -45,12 +43,12 @@ from .objects import Kind, UnderlyingObject
 from .places import Place, Places
 
 if TYPE_CHECKING:
-    from .aliases import Aliases
+    from .aliases import FunctionAliases
 
 _READ_OR_WRITE = Effect.READ | Effect.WRITE
 
 
-def _teams(aliases: Aliases) -> list[Segment | None]:
+def _teams(aliases: FunctionAliases) -> list[Segment | None]:
     """By segment number, where the code begins that one thread is known to run alone.
 
     The trips of a parallel loop may wait for each other at any op that can be observed.
@@ -67,23 +65,21 @@ def _teams(aliases: Aliases) -> list[Segment | None]:
 
 
 class Survey:
-    def __init__(self, aliases: Aliases) -> None:
+    def __init__(self, aliases: FunctionAliases) -> None:
         graph = self.graph = aliases.graph
         self.models, self.scopes = aliases.models, aliases.scopes
         self.accesses: dict[int, Access] = {}
         self.objects: list[UnderlyingObject] = []
         self.indices = Indices(aliases.constants)
-        self.places = Places(graph, self.indices)
+        self.places = Places(self.models, aliases.layouts, self.indices)
         self._purities = aliases.purities
-        self._symbols = Symbols(self.models)
+        self._symbols = aliases.symbols
         self._places: dict[int, Place] = {}
         self._globals: dict[int, UnderlyingObject] = {}
         self._shared = graph.value_count
         self._leaders = list(range(graph.value_count + 1))
         self._leaked: list[int] = []
-        self._arguments = {
-            number for function in graph.functions for number in function.entry.parameters
-        }
+        self._arguments = set(graph.entry.parameters)
         layout = self.models.layout
         self._pointers = {
             number for number, value in enumerate(graph.values) if value and not layout(value.type)
@@ -127,6 +123,7 @@ class Survey:
                 self._mix(segment.exit.operands, shared)
         if not segment.incoming or segment.block is None:
             self._mix(segment.parameters, shared)
+        self._mix(segment.call.arguments if segment.call else (), shared)
         for edge in segment.edges:
             if edge.kind is EdgeKind.JUMP and edge.target.block is not None:
                 for source, target in zip(edge.values, edge.target.parameters, strict=True):
@@ -269,7 +266,7 @@ class Survey:
             self._unify(number, self._shared)
 
     def _new_object(self, origin: SSAValue | Operation, kind: Kind) -> UnderlyingObject:
-        underlying = UnderlyingObject(origin, kind)
+        underlying = UnderlyingObject(origin, kind, self.graph)
         underlying.anywhere = self.places.anywhere(underlying).path
         self.objects.append(underlying)
         return underlying

@@ -12,12 +12,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from ....dataflow.fixpoint.lattice import join_all
-from ....dataflow.graph.flow import Node, Segment
+from ....dataflow import join_all
+from ....dataflow.graph import Node, Segment
 from ....ir.loops import Loops
 from ....ir.models import Effect
 from ...domains.frozen_map import FrozenMap
-from .aliases import Aliases
+from .aliases import FunctionAliases
 from .locations import Location, are_disjoint
 from .objects import SHARED_CLASSES, Kind, UnderlyingObject
 
@@ -61,13 +61,13 @@ def _written(state: _State, writes: Iterable[_Write], step: int) -> _State:
 
 
 class Writes:
-    def __init__(self, aliases: Aliases) -> None:
+    def __init__(self, aliases: FunctionAliases) -> None:
         self._aliases = aliases
         self._accesses = aliases.accesses
         self._before: dict[int, _State] = {}
         self._locations: dict[UnderlyingObject, dict[Location, None]] = defaultdict(dict)
         """Those of each object that are written anywhere."""
-        loops = aliases.scopes.loops
+        loops = aliases.graph.loops
         steps = {segment: self._steps(segment) for segment in loops.rank}
         repeated = self._repeated(loops, steps)
         leaving: dict[Segment, _State] = {}

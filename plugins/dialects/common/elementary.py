@@ -50,7 +50,7 @@ def _periodic(x: Term) -> Cases:
     return [(is_infinite(x), nan)]
 
 
-def _whole_logarithm(x: Term) -> Cases:
+def _whole_logarithm(x: Term) -> list[tuple[Term, Term]]:
     """For a normal power of two."""
     fraction, bits = x.sort.precision - 1, x.bitcast(int_sort(x.width))
     exponent, bias = bits.lshr(fraction), (1 << (x.width - fraction - 2)) - 1

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ...host.packages import load_packages
-from ...host.workspace import Workspace, transform
+from ...host.passes import transform
+from ...host.workspace import Workspace
 
 
 @transform("dce", requires=["constant", "liveness", "purity"])

@@ -12,6 +12,7 @@ from typing import Any
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ....dataflow import OpFacts, ValueFacts
+from ....dataflow.graph import Node
 from ....ir.adapter.nodes import blocks_of, operands_of
 from ....ir.materialize import Materializer
 from ....ir.models import Models, Slot
@@ -80,7 +81,7 @@ def _ignored_arguments(
     """The slots of a fixed signature whose calls need not compute what they pass."""
     slots: list[Slot] = []
     for (argument,), feeds in signature.arguments:
-        layout = liveness.graph.models.layout(argument.type)
+        layout = liveness.calls.models.layout(argument.type)
         if layout is not None and layout.is_scalar and not liveness[argument]:
             spare = [
                 x for x in feeds if _is_worth_sparing(operands_of(x[0])[x[1]], x[0], materializer)
@@ -92,11 +93,12 @@ def _ignored_arguments(
 def erase_unneeded(work: Workspace) -> None:
     liveness: ValueFacts[bool] = work.facts("liveness")
     purity: OpFacts[Purity] = work.facts("purity")
-    editor, models, graph = work.editor, work.models, liveness.graph
+    editor, models, calls = work.editor, work.models, liveness.calls
     materializer = Materializer(editor)
-    signatures = [signature_of(function, models) for function in graph.functions]
+    signatures = [signature_of(function, calls) for function in calls.functions.values()]
     loose = [each for each in signatures if not each.is_fixed]
-    slots = [*local_slots(graph), *(x for each in loose for x in (*each.arguments, *each.results))]
+    slots = [slot for graph in calls.graphs for slot in local_slots(graph)]
+    slots += (slot for each in loose for slot in (*each.arguments, *each.results))
     ignored = [
         slot
         for each in signatures
@@ -104,16 +106,19 @@ def erase_unneeded(work: Workspace) -> None:
         for slot in _ignored_arguments(each, liveness, materializer)
     ]
 
-    needs, nodes = _Needs(slots + ignored, models), list(graph.nodes())
+    needs, nodes = _Needs(slots + ignored, models), list[Node]()
     needs.add(work.module)
-    for node in nodes:
-        op, model = node.op, node.model
-        is_symbol = (model and model.function) or (not node.results and symbol_name(op) is not None)
-        if is_symbol or not purity[op].is_removable:
-            needs.add(op)
-    for value, is_live in zip(graph.values, liveness.run.facts, strict=True):
-        if is_live:
-            needs.add(value)
+    for graph in calls.graphs:
+        purities = purity.of(graph)
+        for node in graph.nodes():
+            nodes.append(node)
+            op, model = node.op, node.model
+            is_symbol = (model and model.function) or not (node.results or symbol_name(op) is None)
+            if is_symbol or not purities[op].is_removable:
+                needs.add(op)
+        for value, is_live in zip(graph.values, liveness.of(graph).facts, strict=True):
+            if is_live:
+                needs.add(value)
     needs.close(work.module)
 
     for slot in ignored:

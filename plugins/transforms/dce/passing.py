@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from ....dataflow.graph.flow import EdgeKind, FlowGraph, FunctionGraph
+from ....dataflow.graph import CallGraph, EdgeKind, FlowGraph
 from ....ir.adapter.nodes import blocks_of, get_property
 from ....ir.models import Models, Slot
 from ..structure.slots import block_slots, region_slots
@@ -35,12 +35,12 @@ def _can_drop(op: Operation, models: Models) -> bool:
     return models.edits(op).drop is not None and not models.effects(op, models.of(op))
 
 
-def signature_of(function: FunctionGraph, models: Models) -> Signature:
-    sites = [edge.source for edge in function.entry.incoming if edge.kind is EdgeKind.CALL]
+def signature_of(function: FlowGraph, program: CallGraph) -> Signature:
+    sites, models = [call.node.segment for call in program.callers(function)], program.models
     direct = [site.exit.op for site in sites if site.exit and not site.inputs]
     calls = [call for call in direct if _can_drop(call, models)]
     is_fixed = (
-        function.has_unknown_callers
+        program.has_unknown_callers(function)
         or not 0 < len(calls) == len(sites)
         or not _can_drop(function.op, models)
     )

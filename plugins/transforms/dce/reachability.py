@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from xdsl.ir import Operation, SSAValue
 
-from ....dataflow import TOP
+from ....dataflow import TOP, FunctionFacts
+from ....dataflow.graph import Node
 from ....ir.adapter.nodes import blocks_of, ops_of, successors_of, uses_of, walk
 from ....ir.editor import Editor
 from ....ir.models import Action, Allocate, Effect, Free, Models
@@ -68,20 +69,23 @@ def _unreferenced_functions(root: Operation, models: Models) -> list[Operation]:
     return list(unreferenced)
 
 
+def _with_closed_ways(facts: FunctionFacts) -> Iterator[Node]:
+    for segment in facts.graph.segments:
+        is_reached = facts.live[segment.number] and not segment.call
+        if segment.exit and is_reached and not all(facts.open[x.number] for x in segment.edges):
+            yield segment.exit
+
+
 def take_only_ways(work: Workspace) -> None:
     """Where reachability leaves a branch or a region op one way to go, go that way."""
     facts, rewriter = work.facts("constant").snapshot(), Rewriter(work.editor)
-    graph, live, is_open = facts.reachability
 
     def known(value: SSAValue) -> Data:
         fact = facts[value] if value in facts else TOP  # noqa: SIM401
         return None if fact is None else facts.analysis.as_constant(fact)
 
-    for segment in graph.segments:
-        node = segment.exit
-        if not node or not node.model or not live[segment.number] or node.op.parent is None:
-            continue
-        if node.model.call or all(is_open[edge.number] for edge in segment.edges):
+    for node in [x for graph in facts.calls.graphs for x in _with_closed_ways(facts.of(graph))]:
+        if node.op.parent is None or node.model is None:
             continue
         if successors_of(node.op):
             take_known_jump(node.op, rewriter, known)

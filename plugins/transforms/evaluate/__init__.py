@@ -15,7 +15,8 @@ from ....ir.dominance import reachable_blocks
 from ....ir.editor import Editor
 from ....ir.materialize import Materializer
 from ....ir.semantics import Data
-from ...host.workspace import Workspace, transform
+from ...host.passes import transform
+from ...host.workspace import Workspace
 
 if TYPE_CHECKING:
     from .search import Search

@@ -14,7 +14,7 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ....dataflow import TOP, ValueFacts
-from ....dataflow.graph.relays import Nest
+from ....dataflow.graph import Nest
 from ....ir.adapter.nodes import (
     blocks_of,
     dialect_of,
@@ -65,7 +65,7 @@ class Search:
     def __init__(self, editor: Editor, facts: ValueFacts[Any], pins: Pins) -> None:
         self.editor, self.models = editor, editor.models
         self.facts, self.pins = facts, pins
-        self.budget = _BASE_STEPS + _STEPS_AN_OP * len(facts.graph.node_of)
+        self.budget = _BASE_STEPS + _STEPS_AN_OP * sum(len(x.node_of) for x in facts.calls.graphs)
         self.known: dict[int, Any] = {}
         """What runs have shown of values, beyond the facts."""
         self.ops: list[Operation] = []
@@ -172,7 +172,8 @@ class Search:
         is_dynamic = any(x and x.size < 0 for x in layouts)
         if not (op.regions or is_dynamic or self.gives_input(op, model)):
             return False
-        nest = self.facts.graph.relays.by_step.get(self.facts.node(op).step)
+        node = self.facts.node(op)
+        nest = node.segment.graph.relays.by_step.get(node.step)
         read = [operands[at] for at in nest.read] if isinstance(nest, Nest) else operands
         if any(map(self.varies, read)) or self.models.effects(op, model) not in Effect.READ:
             return False

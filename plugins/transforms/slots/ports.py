@@ -13,9 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ....dataflow.graph.flow import Edge, EdgeKind, Node, Segment
-from ....dataflow.graph.indexing import index
-from ....dataflow.graph.scopes import Scopes
+from ....dataflow.graph import Edge, EdgeKind, Node, Segment, flow_graph
 from ....ir.adapter.nodes import operands_of, successors_of
 from ....ir.editor import Editor
 
@@ -42,8 +40,8 @@ class Ports:
 
     def __init__(self, editor: Editor, function: Operation) -> None:
         self._editor, self._models = editor, editor.models
-        self._graph = index(function, self._models)
-        self._scopes = Scopes(self._graph)
+        self._graph = flow_graph(function, self._models)
+        self._scopes = self._graph.scopes
         self._frontiers: dict[Segment, list[Segment]] = defaultdict(list)
         self._starts: dict[Segment, Segment] = {}
         """The first segment of each segment's block."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 
-from ....dataflow.graph.flow import Segment
+from ....dataflow.graph import Segment
 from ....ir.editor import Editor
 from ....ir.materialize import Materializer
 from ..equivalence import Merges

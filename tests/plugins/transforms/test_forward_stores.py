@@ -2,7 +2,7 @@
 
 import pytest
 
-from kildall.plugins import Registry
+from kildall.plugins.transforms import forward_stores
 from support import mlir_opt, needs_llvm
 from support.snippets import LOCAL, LOOP, OPAQUE, M, after, load, places, show, store
 from support.transforms import returned, transformed
@@ -10,6 +10,12 @@ from support.transforms import returned, transformed
 READ, READ_LOCAL = load("u") + show("u"), load("u", "m[%c0]") + show("u")
 FILLED = LOCAL + store("x", "m[%c0]")
 BUMP = load("v", "m[%c0]") + "%w = arith.addi %v, %y : i32\n" + store("w", "m[%c0]")
+
+
+def count_sweeps(monkeypatch):
+    sweeps, sweep = [], forward_stores._sweep
+    monkeypatch.setattr(forward_stores, "_sweep", lambda work: sweeps.append(1) or sweep(work))
+    return sweeps
 
 
 def of_global(name, index="%c1"):
@@ -129,12 +135,9 @@ def test_a_chain_of_look_ups_takes_one_round(access, monkeypatch):
           {" ".join(lines)}
           return %i20 : index
         }}"""
-    managers, manager = [], Registry.analysis_manager
-    monkeypatch.setattr(
-        Registry, "analysis_manager", lambda *given: managers.append(1) or manager(*given)
-    )
+    sweeps = count_sweeps(monkeypatch)
     assert returned(transformed(text, "forward-stores,sccp")) == str(index)
-    assert len(managers) == 2
+    assert len(sweeps) == 2
 
 
 def test_an_index_that_changes_in_a_loop_is_not_its_first_value():
@@ -205,13 +208,10 @@ def test_a_fill_leaves_the_padding_of_its_elements(element, left):
 def test_a_chain_of_unread_copies_takes_one_round(monkeypatch):
     lines = [f"%m{n} = memref.alloc() : {M}" for n in range(21)]
     lines += (f"memref.copy %m{n + 1}, %m{n} : {M} to {M}" for n in reversed(range(20)))
-    managers, manager = [], Registry.analysis_manager
-    monkeypatch.setattr(
-        Registry, "analysis_manager", lambda *given: managers.append(1) or manager(*given)
-    )
+    sweeps = count_sweeps(monkeypatch)
     text = transformed(f"func.func @f() {{ {' '.join(lines)} return }}", "forward-stores")
     assert "memref" not in text
-    assert len(managers) == 2
+    assert len(sweeps) == 2
 
 
 @needs_llvm

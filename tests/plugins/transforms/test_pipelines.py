@@ -1,10 +1,10 @@
 from contextlib import nullcontext
 
+from kildall.dataflow.graph.indexing import Indexer
 from kildall.ir.symbols import symbol_name
 from kildall.plugins import Workspace, parse, to_text
-from kildall.plugins.transforms import parts, pipelines
-from support import CASES, cases
-from support.transforms import transformed
+from kildall.plugins.transforms import pipelines
+from support import CASES
 
 COUNT = len(list((CASES / "traps").iterdir()))
 
@@ -15,26 +15,22 @@ def trap_modules():
     return "\n".join(f"module @m{n} {{\n{path.read_text()}\n}}" for n, path in enumerate(paths))
 
 
-def test_going_part_by_part_changes_the_work_and_not_the_result(kildall_registry, monkeypatch):
-    sizes, manager = [], kildall_registry.analysis_manager
-
-    def counting(module, models):
-        sizes.append(len(module.body.ops))
-        return manager(module, models)
-
-    monkeypatch.setattr(kildall_registry, "analysis_manager", counting)
-    whole, in_parts = parse(trap_modules()), parse(trap_modules())
-    work = Workspace(whole, kildall_registry)
+def test_watching_the_passes_does_not_change_their_result(kildall_registry):
+    watched, plain = parse(trap_modules()), parse(trap_modules())
+    work = Workspace(watched, kildall_registry)
     work.watch = lambda name: nullcontext()
     work.run("default")
-    assert set(sizes) == {COUNT}
-    sizes.clear()
-    monkeypatch.setattr(parts, "LEAST_OPS_IN_A_PART", 1)
-    assert Workspace(in_parts, kildall_registry).run("default")
-    assert set(sizes) == {1}
-    assert not Workspace(in_parts, kildall_registry).run("default")
-    assert to_text(in_parts) == to_text(whole)
-    assert [symbol_name(op) for op in in_parts.body.ops] == [f"m{n}" for n in range(COUNT)]
+    assert Workspace(plain, kildall_registry).run("default")
+    assert not Workspace(plain, kildall_registry).run("default")
+    assert to_text(plain) == to_text(watched)
+
+
+def test_a_function_that_no_pass_changes_is_indexed_once(kildall_registry, monkeypatch):
+    indexed, index = [], Indexer.function
+    monkeypatch.setattr(Indexer, "function", lambda self, op: indexed.append(op) or index(self, op))
+    module = parse(f"{trap_modules()}\nfunc.func @still(%x: i32) -> i32 {{ return %x : i32 }}")
+    assert Workspace(module, kildall_registry).run("default")
+    assert list(map(symbol_name, indexed)).count("still") == 1
 
 
 def test_a_pipeline_that_does_not_settle_stops_and_says_so(kildall, monkeypatch):
@@ -42,11 +38,3 @@ def test_a_pipeline_that_does_not_settle_stops_and_says_so(kildall, monkeypatch)
     done = kildall("opt", stdin=trap_modules())
     assert (done.code, done.output.count("module @m")) == (0, COUNT)
     assert "stopped after 1 rounds, with sccp and" in done.errors
-
-
-@cases("traps")
-def test_functions_that_refer_to_each_other_stay_in_one_part(path, monkeypatch):
-    text = f"{path.read_text()}\nfunc.func private @unused() {{ return }}"
-    whole = transformed(text, "default")
-    monkeypatch.setattr(parts, "LEAST_OPS_IN_A_PART", 1)
-    assert transformed(text, "default") == whole

@@ -1,0 +1,146 @@
+"""Blame for the facts of sparse analyses.
+
+Each value blames the values that its fact came from, and one that blames none is a cause. A search
+outwards from the causes gives every value its shortest chain. What it misses lies on a cycle that
+feeds itself, and there the place where the cycle meets something else is the cause. A value is
+taken once in each context, so a chain leaves a function by the call that matters.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+from xdsl.ir import Operation, SSAValue
+
+from ..contexts import Context
+from ..graph.flow import Node
+from ..graph.pi_nodes import PiNode
+from ..results import FunctionValues, ValueFacts
+from ..run import Run
+from .reason import Reason, context_words, listed, op_words, value_name
+
+Suspect: TypeAlias = "tuple[Causes, int]"
+"""A value in a context."""
+
+
+class Blame(NamedTuple):
+    cause: str
+    """What to say if the chain ends here."""
+    suspects: Sequence[tuple[Suspect, str]] = ()
+    """The values that it may go on to, each with what to say then."""
+    meets_other_facts: bool = False
+
+
+class Causes(ABC):
+    """Those in one context."""
+
+    direction = 1
+
+    def __init__(self, whole: ValueCauses, context: Context[FunctionValues[Any]]) -> None:
+        self.whole, self.context, self.analysis = whole, context, whole.results.analysis
+        self.part, self.graph = context.facts, context.facts.graph
+        self.facts: Sequence[Any] = context.facts.facts
+
+    @abstractmethod
+    def blame(self, number: int) -> Blame: ...
+
+    def by_hook(self, name: str) -> Blame:
+        return Blame(f"the `{name}` method of '{self.analysis.name}' says so")
+
+    def show(self, number: int) -> str:
+        fact = self.facts[number]
+        text = "without a fact" if fact is None else self.analysis.show(fact)
+        return "unknown" if text == "?" else text
+
+    def name(self, number: int) -> str:
+        value, step = self.graph.values[number], self.graph.definers[number]
+        if value is not None or step < 0:
+            return "a value from outside" if value is None else value_name(value)
+        found = self.graph.steps[step]
+        if isinstance(found, Node):
+            return self.name(self._unrefined[number])
+        if found is self.graph.exit:
+            return f"the result of {op_words(self.graph.op)}"
+        return "the next value of the counter"
+
+    @cached_property
+    def _unrefined(self) -> dict[int, int]:
+        """For the result of each pi node, the number of the value itself."""
+        origins: dict[int, int] = {}
+        for node in self.graph.steps:  # A definition's step comes before those that it dominates.
+            if isinstance(node, PiNode):
+                source = node.operands[0]
+                origins.update(dict.fromkeys(node.results, origins.get(source, source)))
+        return origins
+
+    def place(self, number: int) -> Operation | SSAValue:
+        return self.graph.values[number] or self.graph.op_at(max(self.graph.definers[number], 0))
+
+    def in_order(self) -> list[int]:
+        definers = self.graph.definers
+        return sorted(range(len(self.facts)), key=lambda x: definers[x] * self.direction)
+
+
+class ValueCauses:
+    def __init__(
+        self, facts: ValueFacts[Any], kind: Callable[[ValueCauses, Context[Any]], Causes]
+    ) -> None:
+        self.results = facts
+        self.within = {context: kind(self, context) for context in facts.all_contexts}
+
+    @cached_property
+    def run(self) -> Run:
+        """In which to ask the analysis again."""
+        run = self.results.analysis.begin(self.results.manager)
+        assert run is not None
+        return run
+
+    def explain(self, value: SSAValue) -> Reason:
+        results, graph = self.results, self.results.calls.graph_of(value)
+        number, joined = graph.value_numbers[id(value)], results[value]
+        every = [self.within[x] for x in results.contexts(graph) if x.facts[value] is not None]
+        if not every:
+            return Reason(value, f"{value_name(value)} is without a fact")
+        chosen = next((each for each in every if each.facts[number] == joined), every[0])
+        reason = self._reasons[chosen, number]
+        by_fact: dict[str, list[Context[Any]]] = {}
+        for each in (chosen, *(x for x in every if x is not chosen)):
+            by_fact.setdefault(each.show(number), []).append(each.context)
+        if len(by_fact) == 1:
+            return reason
+        cases = listed([f"{text} {context_words(where)}" for text, where in by_fact.items()])
+        return Reason(value, f"{value_name(value)} depends on the call: it is {cases}", reason)
+
+    @cached_property
+    def _reasons(self) -> dict[Suspect, Reason]:
+        blames = {(x, y): x.blame(y) for x in self.within.values() for y in x.in_order()}
+        accusers: dict[Suspect, list[tuple[Suspect, str]]] = {}
+        for accuser, blame in blames.items():
+            for suspect, words in blame.suspects:
+                accusers.setdefault(suspect, []).append((accuser, words))
+        reasons: dict[Suspect, Reason] = {}
+
+        def add(key: Suspect, words: str, cause: Reason | None) -> None:
+            causes, number = key
+            text = f"{causes.name(number)} is {causes.show(number)}: {words}"
+            reasons[key] = Reason(causes.place(number), text, cause)
+
+        def spread(keys: Iterable[Suspect]) -> None:
+            pending = deque(key for key in keys if key not in reasons)
+            for key in pending:
+                add(key, blames[key].cause, None)
+            while pending:
+                suspect = pending.popleft()
+                for key, words in accusers.get(suspect, ()):
+                    if key not in reasons:
+                        add(key, words, reasons[suspect])
+                        pending.append(key)
+
+        spread(key for key, blame in blames.items() if not blame.suspects)
+        for key in (*(x for x, blame in blames.items() if blame.meets_other_facts), *blames):
+            spread((key,))
+        return reasons

@@ -1,0 +1,160 @@
+"""The call graph: the flow graph of each function, and which calls which."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from xdsl.ir import Block, Operation, SSAValue
+
+from ...ir.adapter.nodes import ancestors
+from ...ir.dominance import reverse_postorder
+from ...ir.models import Models
+from ...ir.revision import Changes
+from ...ir.symbols import is_hidden_function, references_of, symbol_name
+from .flow import CallSite, FlowGraph
+from .indexing import Indexer
+
+
+class CallGraph:
+    """That of one state of the IR. The next state shares the graphs of unchanged functions."""
+
+    def __init__(
+        self, root: Operation, models: Models, kept: Mapping[Operation | None, FlowGraph] = {}
+    ) -> None:
+        """`kept` has graphs that are still true, by their functions."""
+        indexer = Indexer(root, models)
+        self.root, self.models, self.symbols = root, models, indexer.symbols
+        self.top = kept.get(None) or indexer.top()
+        """The graph of what lies outside functions."""
+        self.graphs = [self.top]
+        """That one, and then those of the functions in the order of the text."""
+        self.functions: dict[Operation, FlowGraph] = {}
+        """Those that have a body."""
+        for graph in self.graphs:
+            for op in graph.functions:
+                found = kept.get(op) or (indexer.declaration(op) and indexer.function(op))
+                if found:
+                    self.functions[op] = found
+                    self.graphs.append(found)
+        self._names = {x.op: name for x in self.top.nodes() if (name := symbol_name(x.op))}
+        self._parameters = {x: [y.type for y in x.entry.values] for x in self.graphs}
+        self._recent = self.top
+
+    def callee(self, call: CallSite) -> FlowGraph:
+        return self.functions[call.callee]
+
+    def callers(self, graph: FlowGraph) -> Sequence[CallSite]:
+        return self._callers.get(graph.plain, ())
+
+    def has_unknown_callers(self, graph: FlowGraph) -> bool:
+        """Whether it is public, or its address is taken. What lies outside functions has."""
+        return graph.plain not in self._hidden
+
+    @cached_property
+    def order(self) -> dict[FlowGraph, int]:
+        """The rank of each graph, in an order in which callers come first but for recursion."""
+        ordered = reverse_postorder(self.graphs, lambda x: [*map(self.callee, x.calls)])
+        return {graph: rank for rank, graph in enumerate(ordered)}
+
+    def is_recursive(self, call: CallSite) -> bool:
+        """Whether it goes back in `order`. Every recursion has such a call."""
+        return self.order[self.callee(call)] <= self.order[call.node.segment.graph.plain]
+
+    def graph_of(self, place: Operation | Block | SSAValue) -> FlowGraph:
+        """The graph that has an op, a block or a value. A function's op is in the one around it."""
+        key, recent = id(place), self._recent
+        if isinstance(place, SSAValue):
+            found = recent if key in recent.value_numbers else self._by_value[key]
+        elif isinstance(place, Block):
+            found = recent if key in recent.segment_of else self._by_block[key]
+        else:
+            found = recent if key in recent.node_of else self._by_op[key]
+        self._recent = found
+        return found
+
+    def __contains__(self, place: Operation | Block | SSAValue) -> bool:
+        try:
+            return self.graph_of(place) is not None
+        except KeyError:
+            return False
+
+    @cached_property
+    def _by_value(self) -> dict[int, FlowGraph]:
+        return self._by_key("value_numbers")
+
+    @cached_property
+    def _by_block(self) -> dict[int, FlowGraph]:
+        return self._by_key("segment_of")
+
+    @cached_property
+    def _by_op(self) -> dict[int, FlowGraph]:
+        return self._by_key("node_of")
+
+    def _by_key(self, table: str) -> dict[int, FlowGraph]:
+        found: dict[int, FlowGraph] = {}
+        for graph in self.graphs:
+            found.update(dict.fromkeys(getattr(graph, table), graph))
+        return found
+
+    @cached_property
+    def _callers(self) -> dict[FlowGraph, list[CallSite]]:
+        found: dict[FlowGraph, list[CallSite]] = {}
+        for graph in self.graphs:
+            for call in graph.calls:
+                found.setdefault(self.callee(call), []).append(call)
+        return found
+
+    @cached_property
+    def _hidden(self) -> set[FlowGraph]:
+        root, models = self.root, self.models
+        hidden = {op: x for op, x in self.functions.items() if is_hidden_function(op, root, models)}
+        for graph in self.graphs if hidden else ():
+            for user, path in graph.references:
+                for symbol in self.symbols.candidates(user, path):
+                    hidden.pop(symbol, None)
+        return set(hidden.values())
+
+    def after(self, changes: Changes | None, models: Models) -> CallGraph:
+        """The call graph once the IR has been edited, in these places or else anywhere."""
+        is_alike = models.index_sort is self.models.index_sort and self.root.parent is None
+        if changes is None or not is_alike or not self._holders().isdisjoint(changes.ops):
+            return CallGraph(self.root, models)
+        kept: dict[Operation | None, FlowGraph] = {None: self.top, **self.functions}
+        redefined = set(changes.ops)
+        for op in self._edited(changes):
+            graph = self.functions.get(op)
+            if graph is None or not self._has_same_parameters(graph):
+                redefined.add(op)
+            if graph or op is self.root:
+                kept.pop(op if graph else None, None)
+        names = {name for op in redefined for name in (symbol_name(op), self._names.get(op))}
+        names.discard(None)
+        for op, graph in list(kept.items()):
+            if op in redefined or (names and _names_any(graph, names)):
+                del kept[op]
+        return CallGraph(self.root, models, kept)
+
+    def _holders(self) -> set[Operation]:
+        """The ops around functions, which may change what all in them means."""
+        parents = {op.parent_op() for op in self.functions}
+        return {self.root, *(x for op in parents if op for x in (op, *ancestors(op)))}
+
+    def _edited(self, changes: Changes) -> Iterator[Operation]:
+        """The ops around each change, as far as its function or the root."""
+        seen: set[Operation] = set()
+        for place in filter(None, changes.places):
+            op = place.parent_op()
+            while op is not None and op not in seen:
+                seen.add(op)
+                yield op
+                op = None if op in self.functions else op.parent_op()
+
+    def _has_same_parameters(self, graph: FlowGraph) -> bool:
+        body = graph.op.regions[0].first_block if graph.op.regions else None
+        return body is not None and [value.type for value in body.args] == self._parameters[graph]
+
+
+def _names_any(graph: FlowGraph, names: set[str | None]) -> bool:
+    called = (path for call in graph.calls for path in references_of(call.node.op))
+    return not all(map(names.isdisjoint, (*called, *(path for _, path in graph.references))))
