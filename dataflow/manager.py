@@ -54,6 +54,8 @@ class AnalysisManager:
         self.revision = revision_of(root)
         self.count = self.revision.count
         """The edits that had been made to the IR that is solved."""
+        self.is_resumable = False
+        """Whether to record what `after` needs, which costs time and memory."""
         self._registered = analyses
         self._named = dict(analyses)
         self._defaults: dict[type, Analysis[Any]] = {}
@@ -77,7 +79,7 @@ class AnalysisManager:
     def after(self, changes: Changes | None, models: Models) -> AnalysisManager:
         """The manager for the IR as it is now, which solves again only what `changes` reach."""
         manager = AnalysisManager(self.root, models, self._registered, self._plugins)
-        manager._defaults = self._defaults
+        manager._defaults, manager.is_resumable = self._defaults, True
         if "calls" in vars(self) and changes is not None:
             graphs = vars(manager).setdefault("calls", self.calls.after(changes, models)).graphs
             for name, (analyses, kept) in self._kept.items():
@@ -193,9 +195,8 @@ class AnalysisManager:
         """The results that say which code can run."""
         return self._facts(self._resolve(REACHABILITY))
 
-    def reached(self, reader: Analysis[Any], graph: FlowGraph) -> FunctionFacts | None:
-        """The code to which an analysis keeps, unless it is the one that finds that."""
-        return None if reader.name == REACHABILITY else self.reachability().parts[graph.plain]
+    def reached(self, reader: Analysis[Any]) -> Mapping[FlowGraph, FunctionFacts]:
+        return {} if reader.name == REACHABILITY else self.reachability().parts
 
     def link(self, wanted: AnalysisRef, reader: Analysis[Any]) -> Analysis[Any]:
         """The analysis that `reader` means by `wanted`."""

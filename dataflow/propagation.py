@@ -112,7 +112,7 @@ class Propagation(Unknowns):
         if not self.is_started:
             self.is_started = True
             self.start()
-        grows = phase is not Phase.NARROW
+        grows = phase != "narrow"
         for port, (row, is_head) in inbox.items():
             if port >= 0:
                 self.returned[port] = row
@@ -125,7 +125,7 @@ class Propagation(Unknowns):
             else:
                 self.is_root = True
                 self.enter(self.from_outside(), False)
-        if phase is Phase.SETTLE:
+        if phase == "settle":
             self.settle()
         elif not grows:
             self._narrow(inbox)
@@ -142,7 +142,7 @@ class Propagation(Unknowns):
         outbox, self.outbox, row = self.outbox, {}, self.output()
         if row is not None and (self._given is None or not all(map(is_, row, self._given))):
             outbox[CALLERS] = self._given = row
-        return Reply(outbox, self.is_waiting, bool(self.widened))
+        return outbox, self.is_waiting, bool(self.widened)
 
     def read(self, number: int, reader: Propagation) -> Any:
         return self.subscribe(number, reader, reader.step)

@@ -48,6 +48,8 @@ class Run(ABC):
         self.join = self.operations.join
         self.effort = Effort(self.operations, analysis.widening_delay, _LEAST_BUDGET)
         self.visits = 0
+        self.reached = manager.reached(analysis)
+        """For each function the code to which it keeps, unless it is the one that finds that."""
         self.partners: dict[int, Run] = {id(analysis): self}
         """By the `id` of their analyses, the runs that are going on together."""
         self.frames: dict[FlowGraph, list[Propagation]] | None = None
@@ -68,9 +70,7 @@ class Run(ABC):
 
     def preferred(self, graph: FlowGraph) -> FlowGraph:
         """The copy of a graph on which it is solved, when it is solved alone."""
-        if self.pi_nodes or self.counters:
-            return refined(graph, pi_nodes=self.pi_nodes, counters=self.counters)
-        return graph
+        return refined(graph, pi_nodes=self.pi_nodes, counters=self.counters)
 
     def reopen(self, part: Any) -> Propagation:
         """A frame that holds a finished solution, at which to try transfer functions."""

@@ -40,13 +40,15 @@ class Solving:
         self._runs = runs = sorted(runs, key=lambda x: (x.kind == "dense") * x.direction)
         self._manager, self._calls, self._required = manager, manager.calls, required
         self._is_local = all(x.analysis.is_local or not x.analysis.may_see_ir for x in runs)
+        self._is_recorded = self._is_local and manager.is_resumable
         self._kept: dict[FlowGraph, _Kept] = manager.kept(*(run.analysis for run in runs))
         self._bases: dict[FlowGraph, Sequence[object]] = {}
         self._contexts = next(filter(None, (run.analysis.context for run in runs)), None)
+        self._sees_callees = any(run.sees_callees for run in runs)
         self._counts = Counter(run.direction for run in runs)
         self._rows = [Rows(run.operations) for run in runs]
         rows = self._rows[0] if len(runs) == 1 else Rows(self._rows)
-        self._frames = Frames(self, rows, self._contexts)
+        self._frames = Frames(self, rows, self._contexts, is_recorded=self._is_recorded)
         for run in runs:
             run.partners = {id(each.analysis): each for each in runs}
             run.frames = None if self._is_local else {}
@@ -56,14 +58,13 @@ class Solving:
         if any(run.follows_calls for run in runs):
             roots = filter(calls.has_unknown_callers, calls.graphs)
         else:
-            reachability = self._manager.reachability()
-            roots = (x for x in calls.graphs if reachability.of(x).live[x.entry.number])
+            roots = (x for x in calls.graphs if runs[0].reached[x].live[x.entry.number])
         live = self._frames.solve(roots)
         solutions: dict[FlowGraph, list[Any]] = {graph: [] for graph in calls.graphs}
         for frame in live:
             solutions[frame.function].append(frame.solution)
         parts = {graph: self._parts(graph, found) for graph, found in solutions.items()}
-        for graph, found in parts.items() if self._is_local else ():
+        for graph, found in parts.items() if self._is_recorded else ():
             records = [Record(x.trace, x.solution) for x in self._frames.of.get(graph, ())]
             self._kept[graph] = _Kept(self._bases.get(graph, ()), records, found)
         results = [run.results({x: y[at] for x, y in parts.items()}) for at, run in enumerate(runs)]
@@ -96,7 +97,7 @@ class Solving:
         ]
 
     def callee(self, function: FlowGraph, port: int) -> FlowGraph:
-        return self._calls.functions[function.calls[port].callee]
+        return self._calls.callee(function.calls[port])
 
     def call(self, function: FlowGraph, port: int) -> object:
         return function.calls[port]
@@ -113,20 +114,16 @@ class Solving:
         return {calls.callee(x) for y in calls.graphs for x in y.calls if calls.is_recursive(x)}
 
     def records(self, function: FlowGraph) -> Sequence[Record]:
-        if not self._is_local:
-            return ()
         if function not in self._bases:
             self._bases[function] = self._basis(function)
         kept = self._kept.get(function)
         return kept.records if kept and kept.basis == self._bases[function] else ()
 
     def _basis(self, function: FlowGraph) -> Sequence[object]:
-        graphs = [function]
-        if any(run.sees_callees for run in self._runs):
-            graphs += map(self._calls.callee, function.calls)
-        reached = self._manager.reached(self._runs[0].analysis, function)
-        parts = (facts.parts[graph] for facts in self._required for graph in graphs)
-        return reached and (reached.live, reached.open), *graphs, *parts
+        reached = self._runs[0].reached.get(function)
+        graphs = [function, *map(self._calls.callee, function.calls if self._sees_callees else ())]
+        parts = [facts.parts[graph] for facts in self._required for graph in graphs]
+        return reached and reached.live, reached and reached.open, graphs, parts
 
     def equations(self, frame: Frame[FlowGraph]) -> Equations:
         plain, runs = frame.function, self._runs

@@ -33,13 +33,12 @@ class Together:
         while any(self._sharing):
             for worklist, members in self._sharing.items():
                 worklist.drain(partial(_visit, members))
-        replies = [member.reply() for member in self._members]
-        for at, reply in enumerate(replies):
-            for port, row in reply.outbox.items():
-                self._said.setdefault(port, [None] * len(replies))[at] = row
-        outbox = {port: tuple(self._said[port]) for reply in replies for port in reply.outbox}
-        is_waiting = any(reply.is_waiting for reply in replies)
-        return Reply(outbox, is_waiting, any(reply.has_widened for reply in replies))
+        outboxes, waiting, widened = zip(*(member.reply() for member in self._members), strict=True)
+        for at, outbox in enumerate(outboxes):
+            for port, row in outbox.items():
+                self._said.setdefault(port, [None] * len(outboxes))[at] = row
+        ports = (port for outbox in outboxes for port in outbox)
+        return {port: tuple(self._said[port]) for port in ports}, any(waiting), any(widened)
 
     def solution(self) -> Sequence[Any]:
         return [member.solution() for member in self._members]

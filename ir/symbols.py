@@ -26,9 +26,14 @@ def is_hidden_function(op: Operation, root: Operation, models: Models) -> bool:
     model = models.of(op) if op.regions and op is not root else None
     if model is None or model.function is None or (table := op.parent_op()) is None:
         return False
-    around, visibility = models.of(table), model.function(op).visibility
-    is_whole_program = root.parent is None and symbol_name(root) is None
-    is_hidden = visibility == "private" or (visibility == "nested" and is_whole_program)
+    return hides(table, model.function(op).visibility, root, models)
+
+
+def hides(table: Operation, visibility: str, root: Operation, models: Models) -> bool:
+    """Whether nothing outside `root` can name a symbol of this visibility in `table`."""
+    around = models.of(table)
+    is_whole_program = visibility == "nested" and root.parent is None and symbol_name(root) is None
+    is_hidden = visibility == "private" or is_whole_program
     return is_hidden and around is not None and around.symbol_table
 
 

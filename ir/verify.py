@@ -32,9 +32,7 @@ from .text import position_of, source_name
 
 
 def types_match(values: Sequence[SSAValue], types: Sequence[Attribute]) -> bool:
-    return len(values) == len(types) and all(
-        may_be_same(value.type, type) for value, type in zip(values, types, strict=True)
-    )
+    return len(values) == len(types) and all(map(may_be_same, map(type_of, values), types))
 
 
 def verify(root: Operation, models: Models) -> None:

@@ -33,9 +33,11 @@ class DensePropagation(Propagation):
     def __init__(self, run: DenseRun, graph: FlowGraph, worklist: Worklist, member: int) -> None:
         super().__init__(run, graph, len(graph.steps), worklist, member)
         self._is_forward = run.direction > 0
-        reached = run.manager.reachability().of(graph)
-        self._live = bytes(reached.live).ljust(len(graph.segments), b"\1")
-        self._open = bytes(reached.open).ljust(graph.edge_count, b"\1")
+        reached = run.reached[graph.plain]
+        self._live, self._open = reached.live, reached.open
+        if graph.second_halves:
+            self._live = bytes(self._live).ljust(len(graph.segments), b"\1")
+            self._open = bytes(self._open).ljust(graph.edge_count, b"\1")
         self._taken = bytearray(graph.edge_count)
         self._arrivals: dict[Segment, list[Any]] = {}
         """The states that have reached each segment since its last visit."""

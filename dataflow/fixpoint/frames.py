@@ -9,10 +9,9 @@ facts are just those that solving from scratch would give.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from enum import Enum
 from heapq import heapify, heappop, heappush
 from itertools import count, repeat
-from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from .contexts import Contexts, Special
 
@@ -28,17 +27,12 @@ _NARROWING_SWEEPS = 4
 """Down the call graph and up it, twice."""
 
 
-class Phase(Enum):
-    GROW = "grow"
-    SETTLE = "settle"
-    """Nothing grows any more, so give up on what is still waiting."""
-    NARROW = "narrow"
+Phase: TypeAlias = Literal["grow", "settle", "narrow"]
+"""To settle is to give up on what is still waiting, once nothing grows any more."""
 
 
-class Reply(NamedTuple):
-    outbox: Mapping[int, Row]
-    is_waiting: bool
-    has_widened: bool
+Reply: TypeAlias = "tuple[Mapping[int, Row], bool, bool]"
+"""The rows by port, whether anything is waiting to be settled, and whether anything is widened."""
 
 
 class Equations(Protocol):
@@ -52,6 +46,9 @@ class Record(NamedTuple):
 
     trace: Sequence[tuple[Phase, Inbox, Reply]]
     solution: Any
+
+    def ends_as(self, trace: Sequence[object]) -> bool:
+        return len(trace) == len(self.trace)
 
 
 class Combining(Protocol):
@@ -105,7 +102,7 @@ class Program(Protocol[Function]):
 
 class Frame(Generic[Function]):
     # Most frames keep these, and a module may have tens of thousands.
-    is_root = is_alerted = is_swept = has_widened = False
+    is_root = is_alerted = is_swept = has_run = has_widened = False
     ways = 0
     """How many calls have ever led here. Unknown callers count as one."""
     input: Row | None = None
@@ -161,9 +158,17 @@ class Frames(Generic[Function]):
     """What is new to a frame is told at once, and what has only grown waits for a sweep. So a
     function with thousands of callers is not solved again for each."""
 
-    def __init__(self, program: Program[Function], rows: Rows, contexts: Contexts | None) -> None:
+    def __init__(
+        self,
+        program: Program[Function],
+        rows: Rows,
+        contexts: Contexts | None,
+        *,
+        is_recorded: bool,
+    ) -> None:
         self.of: dict[Function, list[Frame[Function]]] = {}
         self._program, self._rows, self._contexts = program, rows, contexts
+        self._is_recorded = is_recorded
         self._new: list[Frame[Function]] = []
         self._grown = _Sweeps(program)
         self._waiting: dict[Frame[Function], None] = {}
@@ -174,18 +179,17 @@ class Frames(Generic[Function]):
         for frame in entered:
             frame.is_root, frame.ways, frame.inbox[OUTSIDE] = True, 1, ((), False)
         for frame in entered:
-            self._grow(frame, Phase.GROW)
+            self._grow(frame, "grow")
         self._drain()
         while self._waiting:
-            self._grow(self._waiting.popitem()[0], Phase.SETTLE)
+            self._grow(self._waiting.popitem()[0], "settle")
             self._drain()
         live = self._reached(entered)
         self._narrow(live)
         for frames in self.of.values():
             for frame in frames:
-                whole = (x for x in frame.records if len(x.trace) == len(frame.trace))
-                found = next(whole, None) if frame.records else None
-                frame.solution = found.solution if found else self._equations(frame).solution()
+                whole = frame.records and [x for x in frame.records if x.ends_as(frame.trace)]
+                frame.solution = whole[0].solution if whole else self._equations(frame).solution()
                 frame.equations, frame.records = None, ()
         return live
 
@@ -195,7 +199,9 @@ class Frames(Generic[Function]):
         self._grown.add(frame)
 
     def _frame(self, function: Function, context: Any) -> Frame[Function]:
-        frame = Frame(function, context, self._program.records(function))
+        frame = Frame(
+            function, context, self._program.records(function) if self._is_recorded else ()
+        )
         self.of.setdefault(function, []).append(frame)
         return frame
 
@@ -203,7 +209,7 @@ class Frames(Generic[Function]):
         new = self._new
         while (frame := new.pop() if new else self._grown.pop()) is not None:
             if frame.inbox or frame.is_alerted:
-                self._grow(frame, Phase.GROW)
+                self._grow(frame, "grow")
 
     def _equations(self, frame: Frame[Function]) -> Equations:
         if frame.equations is None:
@@ -213,7 +219,7 @@ class Frames(Generic[Function]):
         return frame.equations
 
     def _ask(self, frame: Frame[Function], phase: Phase) -> Reply:
-        inbox, frame.inbox, frame.is_alerted = frame.inbox, {}, False
+        inbox, frame.inbox, frame.is_alerted, frame.has_run = frame.inbox, {}, False, True
         at = len(frame.trace)
         if frame.records:
             frame.records = [x for x in frame.records if self._repeats(x, at, phase, inbox)]
@@ -221,7 +227,8 @@ class Frames(Generic[Function]):
             reply = frame.records[0].trace[at][2]
         else:
             reply = (frame.equations or self._equations(frame)).solve(phase, inbox)
-        frame.trace.append((phase, inbox, reply))
+        if self._is_recorded:
+            frame.trace.append((phase, inbox, reply))
         return reply
 
     def _repeats(self, record: Record, at: int, phase: Phase, inbox: Inbox) -> bool:
@@ -229,7 +236,7 @@ class Frames(Generic[Function]):
             return False
         then, told, _ = record.trace[at]
         return (
-            then is phase
+            then == phase
             and told.keys() == inbox.keys()
             and all(
                 is_head == told[port][1] and self._rows.same(row, told[port][0])
@@ -274,8 +281,8 @@ class Frames(Generic[Function]):
         old = callee.input
         if old is None or (row := self._rows.grow(old, row)) is not old:
             callee.input = row
-            callee.inbox[CALLERS] = row, callee.ways > 1 and bool(callee.trace)
-            if callee.trace:
+            callee.inbox[CALLERS] = row, callee.ways > 1 and callee.has_run
+            if callee.has_run:
                 self._grown.add(callee)
             elif old is None:
                 self._new.append(callee)
@@ -328,7 +335,7 @@ class Frames(Generic[Function]):
                 for other in others:
                     row = self._rows.grow(row, other)
                 frame.inbox[CALLERS] = row, False
-            for port, row in self._ask(frame, Phase.NARROW).outbox.items():
+            for port, row in self._ask(frame, "narrow")[0].items():
                 if port == CALLERS:
                     for caller, at in frame.callers:
                         caller.inbox[at] = row, False

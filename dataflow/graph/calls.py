@@ -11,7 +11,8 @@ from ...ir.adapter.nodes import ancestors
 from ...ir.dominance import reverse_postorder
 from ...ir.models import Models
 from ...ir.revision import Changes
-from ...ir.symbols import is_hidden_function, references_of, symbol_name
+from ...ir.symbols import hides, symbol_name
+from ...ir.verify import types_match
 from .flow import CallSite, FlowGraph
 from .indexing import Indexer
 
@@ -33,16 +34,17 @@ class CallGraph:
         """Those that have a body."""
         for graph in self.graphs:
             for op in graph.functions:
-                found = kept.get(op) or (indexer.declaration(op) and indexer.function(op))
+                found = (kept and kept.get(op)) or (
+                    indexer.declaration(op) and indexer.function(op)
+                )
                 if found:
                     self.functions[op] = found
                     self.graphs.append(found)
-        self._names = {x.op: name for x in self.top.nodes() if (name := symbol_name(x.op))}
-        self._parameters = {x: [y.type for y in x.entry.values] for x in self.graphs}
+        self._by_function = {id(graph.op): graph for graph in self.graphs}
         self._recent = self.top
 
     def callee(self, call: CallSite) -> FlowGraph:
-        return self.functions[call.callee]
+        return self._by_function[id(call.callee)]
 
     def callers(self, graph: FlowGraph) -> Sequence[CallSite]:
         return self._callers.get(graph.plain, ())
@@ -108,7 +110,12 @@ class CallGraph:
     @cached_property
     def _hidden(self) -> set[FlowGraph]:
         root, models = self.root, self.models
-        hidden = {op: x for op, x in self.functions.items() if is_hidden_function(op, root, models)}
+        hidden = {
+            op: graph
+            for op, graph in self.functions.items()
+            if (visibility := graph.declaration.visibility) != "public" and op is not root
+            if (table := op.parent_op()) and hides(table, visibility, root, models)
+        }
         for graph in self.graphs if hidden else ():
             for user, path in graph.references:
                 for symbol in self.symbols.candidates(user, path):
@@ -128,10 +135,10 @@ class CallGraph:
                 redefined.add(op)
             if graph or op is self.root:
                 kept.pop(op if graph else None, None)
-        names = {name for op in redefined for name in (symbol_name(op), self._names.get(op))}
+        names = {symbol_name(op) for op in redefined}
         names.discard(None)
         for op, graph in list(kept.items()):
-            if op in redefined or (names and _names_any(graph, names)):
+            if op in redefined or (names and _names_any(graph, names, redefined)):
                 del kept[op]
         return CallGraph(self.root, models, kept)
 
@@ -152,9 +159,12 @@ class CallGraph:
 
     def _has_same_parameters(self, graph: FlowGraph) -> bool:
         body = graph.op.regions[0].first_block if graph.op.regions else None
-        return body is not None and [value.type for value in body.args] == self._parameters[graph]
+        is_same = body is not None and list(body.args) == list(graph.entry.values)
+        return is_same and types_match(graph.entry.values, graph.declaration.argument_types)
 
 
-def _names_any(graph: FlowGraph, names: set[str | None]) -> bool:
-    called = (path for call in graph.calls for path in references_of(call.node.op))
-    return not all(map(names.isdisjoint, (*called, *(path for _, path in graph.references))))
+def _names_any(graph: FlowGraph, names: set[str | None], symbols: set[Operation]) -> bool:
+    """Whether a graph refers to one of `symbols`, or to any other of their `names`."""
+    if any(call.callee in symbols or symbol_name(call.callee) in names for call in graph.calls):
+        return True
+    return not all(names.isdisjoint(path) for _, path in graph.references)

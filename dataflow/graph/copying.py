@@ -10,7 +10,7 @@ from .flow import CallSite, Edge, FlowGraph, Node, Segment
 def copy_of(graph: FlowGraph) -> FlowGraph:
     """Its values, segments, edges and calls keep their numbers."""
     copy = FlowGraph(graph.op, graph.declaration if graph.is_function else None, graph.models)
-    copy.plain, copy.functions, copy.second_halves = graph, graph.functions, {}
+    copy.plain, copy.functions = graph, graph.functions
     copy.value_numbers, copy.value_count = graph.value_numbers, graph.value_count
     copy.edge_count = graph.edge_count
     new = {x: Segment(copy, x.number, x.block, x.values, x.parameters) for x in graph.segments}

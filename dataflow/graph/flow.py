@@ -170,16 +170,6 @@ class FlowGraph:
     steps: list[Node | Segment]
     """Each segment's start, nodes and end, in a weak topological order."""
     value_count = edge_count = 0
-    # Most graphs have none of these.
-    calls: Sequence[CallSite] = ()
-    functions: Sequence[Operation] = ()
-    """The functions directly inside, whose bodies have graphs of their own."""
-    unordered: Sequence[Segment] = ()
-    """Segments of what may be graph regions, which run whether or not the one before ends."""
-    relaying: Sequence[Node] = ()
-    """The ops that may have a relay."""
-    second_halves: dict[int, int] = {}  # noqa: RUF012
-    """For an edge that pi nodes have split, the number of its second half."""
 
     def __init__(self, op: Operation, declaration: Function | None, models: Models) -> None:
         self.op = op
@@ -191,6 +181,17 @@ class FlowGraph:
         """In the order of the text, but with blocks in a weak topological order."""
         self.value_numbers: dict[int, int] = {}
         """The number of each SSA value, by the value's `id`."""
+        self.calls: list[CallSite] = []
+        self.functions: list[Operation] = []
+        """The functions directly inside, whose bodies have graphs of their own."""
+        self.unordered: list[Segment] = []
+        """Segments of what may be graph regions, which run whether or not the one before ends."""
+        self.relaying: list[Node] = []
+        """The ops that may have a relay."""
+        self.has_guards = False
+        """Whether there is any guard or counted loop to learn from."""
+        self.second_halves: dict[int, int] = {}
+        """For an edge that pi nodes have split, the number of its second half."""
         self.plain = self
         """The graph without pi nodes and their segments."""
 
@@ -236,6 +237,8 @@ class FlowGraph:
     def ends(self, is_open: Callable[[Edge], object] = bool) -> list[Segment]:
         """The segments that no open edge leaves, and one of each loop that never ends."""
         found = [segment for segment in self.segments if not any(map(is_open, segment.edges))]
+        if all(edge.target.start > x.start for x in self.segments for edge in x.edges):
+            return found
         pending, seen = list(found), set(found)
         latest_first = reversed(self.segments)
         while len(seen) < len(self.segments):
@@ -292,11 +295,14 @@ class FlowGraph:
         """Each symbol that an op names, other than as the callee of one of `calls`."""
         found: list[tuple[Operation, tuple[str, ...]]] = []
         for node in self.nodes():
-            op, model, call = node.op, node.model, node.segment.call
-            if op.attributes or (op.properties and not (model and model.meaning)):
-                paths = references_of(op)
-                if call and call.node is node and model and model.call and not node.segment.inputs:
-                    paths.remove(model.call(op).callee)  # pyright: ignore[reportArgumentType]
+            op, model, segment = node.op, node.model, node.segment
+            if not op.attributes and (not op.properties or (model and model.meaning)):
+                continue
+            is_direct = segment.call and segment.exit is node and not segment.inputs
+            if (paths := references_of(op)) and is_direct and model and model.call:
+                callee = paths[0] if len(paths) == 1 else model.call(op).callee
+                paths.remove(callee)  # pyright: ignore[reportArgumentType]
+            if paths:
                 found += [(op, path) for path in paths]
         return found
 

@@ -66,8 +66,9 @@ class Indexer:
         if id(op) not in self._declarations:
             model = self.models.of(op)
             has_body = op.regions and op.regions[0].first_block
-            is_ours = model and model.function and has_body and self.root.is_ancestor(op)
-            self._declarations[id(op)] = model.function(op) if is_ours else None  # pyright: ignore
+            describe = model.function if model and has_body else None
+            is_ours = describe and (self.root.parent is None or self.root.is_ancestor(op))
+            self._declarations[id(op)] = describe(op) if describe and is_ours else None
         return self._declarations[id(op)]
 
     def top(self) -> FlowGraph:
@@ -81,7 +82,10 @@ class Indexer:
         body = op.regions[0].first_block
         assert body is not None
         graph.entry = self.start_of(body)
-        return self.finish(self.regions(op, _Continuations(unknown_exits=[graph.exit])))
+        around = _Continuations(None, None, [graph.exit])
+        if len(op.regions) == 1 and body.next_block is None:
+            return self.finish(self.run_of_ops(graph.entry, ops_of(body), around))
+        return self.finish(self.regions(op, around))
 
     def begin(self, op: Operation, declaration: Function | None) -> FlowGraph:
         graph = self.graph = FlowGraph(op, declaration, self.models)
@@ -101,10 +105,6 @@ class Indexer:
         graph.value_count = self.new_number()
         graph.number_steps()
         return graph
-
-    def note(self, name: str, item: object) -> None:
-        """Add to one of the graph's lists that begin as a shared empty tuple."""
-        vars(self.graph).setdefault(name, []).append(item)
 
     def numbers_of(self, values: Sequence[SSAValue]) -> tuple[int, ...]:
         if len(values) == 1:
@@ -157,7 +157,7 @@ class Indexer:
                 yield self.op_with_regions(node, around)
             elif model is None or not (model.call and self.call(node, model)):
                 if op.regions:
-                    self.note("functions", op)
+                    self.graph.functions.append(op)
                 elif op is ops[-1] and model is not None and self.terminator(node, model, around):
                     return
                 segment.nodes.append(node)
@@ -165,10 +165,10 @@ class Indexer:
             segment = node.segment.following or segment
             self.graph.segments.append(segment)
             if around.may_be_graph:
-                self.note("unordered", segment)
+                self.graph.unordered.append(segment)
         successors = successors_of(ops[-1]) if ops else ()
         if successors and segment.nodes and type(segment.nodes[-1].model) is Converting:
-            self.note("relaying", segment.nodes[-1])
+            self.graph.relaying.append(segment.nodes[-1])
         for target in map(self.start_of, successors) if successors else around.unknown_exits:
             self.connect(EdgeKind.OPAQUE, segment, target)
 
@@ -201,6 +201,7 @@ class Indexer:
             segment.formula = self.models.formula(control.choice)
         elif len(control.jumps) > 1:
             segment.inputs = node.operands
+        self.graph.has_guards |= bool(segment.formula or (node.model and node.model.loop))
         for target, values in control.jumps:
             forwarded: list[int] = []
             for value in values:
@@ -230,7 +231,7 @@ class Indexer:
         dispatch = node.segment = self.following(before, ())
         dispatch.nodes.append(node)
         if model and (type(model.meaning) is Structured or type(model) is Converting):
-            self.note("relaying", node)
+            self.graph.relaying.append(node)
         self.graph.segments.append(dispatch)
         self.connect(EdgeKind.JUMP, before, dispatch)
         self.connect(EdgeKind.JUMP, dispatch, self.following(dispatch, ()))
@@ -268,7 +269,7 @@ class Indexer:
             segment.inputs = (self.numbers[id(callee)],)
         segment.exit = node
         segment.call = CallSite(len(self.graph.calls), node, target, self.numbers_of(arguments))
-        self.note("calls", segment.call)
+        self.graph.calls.append(segment.call)
         self.connect(EdgeKind.CALL, segment, self.following(segment, op.results))
         return True
 

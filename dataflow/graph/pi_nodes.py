@@ -62,7 +62,7 @@ def _new_number(graph: FlowGraph) -> int:
 
 def refined(graph: FlowGraph, *, pi_nodes: bool, counters: bool) -> FlowGraph:
     """A copy of `graph` with these, if it has any guard or counted loop to learn from."""
-    if not (pi_nodes or counters) or not any(map(_teaches, graph.segments)):
+    if not (pi_nodes or counters) or not graph.has_guards:
         return graph
     if (pi_nodes, counters) not in graph.copies:
         copy = graph.copies[pi_nodes, counters] = copy_of(graph)
@@ -72,10 +72,6 @@ def refined(graph: FlowGraph, *, pi_nodes: bool, counters: bool) -> FlowGraph:
             _insert_pi_nodes(copy)
         copy.number_steps()
     return graph.copies[pi_nodes, counters]
-
-
-def _teaches(segment: Segment) -> object:
-    return segment.formula or (segment.exit and segment.exit.model and segment.exit.model.loop)
 
 
 def _bound_counters(graph: FlowGraph) -> None:

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from xdsl.ir import Attribute
 
+from ...ir.semantics import PRIMITIVES
+from ..analysis import EVERY_OP
 from ..fixpoint.frames import CALLERS, Row
 from ..fixpoint.worklist import Worklist
 from ..graph.flow import CallSite, Edge, EdgeKind, FlowGraph, Node, Segment
@@ -39,6 +41,11 @@ class ForwardRun(Run):
         super().__init__(analysis, manager)
         self.pi_nodes, self.counters = analysis.overrides("assume"), analysis.overrides("counter")
         self.is_adjusted = analysis.overrides("refine") or analysis.overrides("implicit")
+        self.has_own_transfers = not analysis.transfers.keys() <= {
+            *PRIMITIVES,
+            "constant",
+            EVERY_OP,
+        }
         self.root = manager.root
         self.transfers = TransferEvaluator(analysis, self)
         self.evaluator = analysis.evaluator(self) or self.transfers
@@ -82,8 +89,9 @@ class ForwardPropagation(Propagation):
         self.live = bytearray(len(graph.segments))
         self.open = bytearray(graph.edge_count)
         self._swept = bytearray(len(graph.steps))
-        reached = run.manager.reached(run.analysis, graph)
-        self._permitted = bytes(reached.open if reached else ()).ljust(graph.edge_count, b"\1")
+        reached = run.reached.get(graph.plain)
+        self._permitted = reached.open if reached else ()
+        """By number, the edges that it may open. Those of pi nodes are past the end."""
         self._is_stepwise = worklist.members > 1 or run.is_adjusted
         """Otherwise the first visit to a segment goes through all of it."""
         self._waiting: list[int] = []
@@ -105,22 +113,31 @@ class ForwardPropagation(Propagation):
     def resume(self, call: CallSite, row: Row, is_head: bool) -> None:
         assert call.node.segment.following is not None
         self._arrive(call.node.segment.following, row, is_head)
-        self._apply_own(call)
+        if self.run.has_own_transfers:
+            self._apply_own(call)
 
     def _arrive(self, segment: Segment, row: Row, is_head: bool) -> None:
+        facts, is_new = self.facts, not (self.live[segment.number] or self._is_stepwise)
         for number, fact in zip(segment.parameters, row, strict=True):
-            self.merge(number, fact, is_head)
+            if is_new and facts[number] is None and number not in self.readers:
+                facts[number] = fact
+            else:
+                self.merge(number, fact, is_head)
         self._enter(segment)
 
     def output(self) -> Row | None:
         end = self.graph.exit
+        if not self.live[end.number]:
+            return None
         row = tuple(map(self.facts.__getitem__, end.parameters))
-        return row if self.live[end.number] and None not in row else None
+        return None if None in row else row
 
     def _enter(self, segment: Segment) -> None:
         if not self.live[segment.number]:
             self.live[segment.number] = True
-            self.wake(segment.start)
+            # The exit has nothing to do, unless its facts are adjusted.
+            if segment is not self.graph.exit or self._is_stepwise:
+                self.wake(segment.start)
 
     def dependents(self, number: int) -> Sequence[int]:
         swept = self._swept
@@ -243,7 +260,7 @@ class ForwardPropagation(Propagation):
         return None, [self.run.unknown(types.get(number)) for number in segment.computed]
 
     def _follow(self, edge: Edge) -> None:
-        if not self._permitted[edge.number]:
+        if edge.number < len(self._permitted) and not self._permitted[edge.number]:
             return
         self.open[edge.number] = True
         target, facts = edge.target, self.facts
@@ -402,9 +419,10 @@ class ForwardPropagation(Propagation):
 
     def solution(self) -> FunctionValues[Any]:
         graph, facts = self.graph, self.facts
-        for number, *_ in (x for relay in self._relays.values() if relay for x in relay.outputs):
-            if not self.live[graph.segment_at(graph.definers[number]).number]:
-                facts[number] = None
+        for relay in filter(None, self._relays.values()):
+            for number, *_ in relay.outputs:
+                if not self.live[graph.segment_at(graph.definers[number]).number]:
+                    facts[number] = None
         found = FunctionValues(graph, self.live, self.open, self.run.analysis.conclude(facts))
         if self.widened:
             found.widened = self.widened

@@ -76,6 +76,7 @@ class Workspace:
             if self._analyses is None or self._changes is None:
                 self._drop_facts()
                 self._analyses = self.registry.analysis_manager(self.module, self.models)
+                self._analyses.is_resumable = True
             else:
                 self._analyses = self._analyses.after(self._changes, self.models)
                 kept = self._analyses.calls.graphs

@@ -9,9 +9,9 @@ from xdsl.ir import Operation
 from ....ir.adapter.nodes import dialect_of, get_property, op_name
 from ....ir.attributes import attribute_text
 from ....ir.models import Environment, string_of
-from ....ir.models.environment import MAX_INDEX_WIDTH, UNKNOWN_WIDTH
+from ....ir.models.environment import DEFAULT, MAX_INDEX_WIDTH, UNKNOWN_WIDTH
 from .data_layouts import from_dlti, from_llvm_string
-from .function_attributes import may_flush, unknown_attributes
+from .function_attributes import is_bare, may_flush, unknown_attributes
 
 _index_entry = re.compile(r"[<,]\s*index\s*[=,]\s*(\w*)").search
 _without_remarks = re.compile(r'"(?:\\.|[^"\\])*"|//.*').sub
@@ -51,6 +51,8 @@ def _is_verbatim(op: Operation) -> bool:
 def environment_of(op: Operation) -> Environment:
     if _is_verbatim(op):
         return Environment(is_verbatim=True)
+    if is_bare(op):
+        return DEFAULT
     width = _index_width(op)
     if get_property(op, "function_type") is None:
         targets = get_property(op, "targets")

@@ -21,6 +21,7 @@ def _names(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+_BARE = frozenset(("sym_name", "function_type", "sym_visibility"))
 _HARMLESS = _names(
     "CConv alignment always_inline arg_attrs comdat convergent dso_local fp_contract frame_pointer "
     "function_control function_entry_count function_type inline_hint linkage linkage_attributes "
@@ -68,6 +69,11 @@ def _entries(op: Operation) -> Iterator[tuple[str, Attribute | None]]:
             yield name, value
 
 
+def is_bare(op: Operation) -> bool:
+    """Whether a function has no more than a name, a type and a visibility, as most have."""
+    return not op.attributes and _BARE.issuperset(op.properties)
+
+
 def unknown_attributes(op: Operation) -> list[str]:
     return [x for x, _ in _entries(op) if x not in _SUBNORMALS and x not in _KEEP_ARGUMENTS]
 
@@ -88,6 +94,8 @@ def _has_special_arguments(op: Operation) -> bool:
 
 def with_attributes(op: Operation, function: Function) -> Function:
     """`function`, less what the attributes of `op` may forbid."""
+    if is_bare(op):
+        return function
     if unknown_attributes(op):
         return function._replace(visibility="public", is_final=False)
     keeps_arguments = (
