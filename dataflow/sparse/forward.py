@@ -354,6 +354,8 @@ class ForwardPropagation(Propagation):
     def shrink(self, number: int, fact: Any) -> bool:
         if not super().shrink(number, fact):
             return False
+        if self.run.operations.narrow and number in self.widened:
+            self._loose[self.graph.definers[number]] = True
         subscribed = (step for run, step in self.readers.get(number, ()) if run is self)
         for step in (*self.graph.users[number], *subscribed):
             self._loose[step] = self._loose[self._closing.get(step, step)] = True

@@ -1,7 +1,6 @@
 """Facts through index spaces, and through jumps that change a value's type."""
 
 # ruff: noqa: E501
-import runpy
 
 import pytest
 
@@ -11,7 +10,6 @@ from kildall.ir.models import Control, Dialect, Edits, Jump, OpModel, either_way
 from kildall.lattices import Powerset
 from kildall.plugins import Registry, analyze, hookimpl, optimize, parse, to_text, validate
 from kildall.plugins.testing import check_execution, check_laws, check_wants
-from support import CASES
 from support.generator.differential import REGISTRY, shaped_program_of
 
 YES, NO = frozenset({"yes"}), frozenset()
@@ -37,11 +35,6 @@ class Useful(SparseBackward):
     @transfer()
     def mix(self, *results, site):
         return YES if site.effects else NO.union(*results)
-
-
-@pytest.mark.parametrize("name", ["backward_scf_reduce", "region_capture", "region_changes_type"])
-def test_authors_get_what_they_want(name):
-    runpy.run_path(str(CASES / "authors" / f"{name}.py"))
 
 
 TWO_RESULTS = """

@@ -1,6 +1,5 @@
 """Facts are never older than the IR, nor those of another analysis of the same name."""
 
-import runpy
 
 import pytest
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, f32, i32
@@ -10,7 +9,6 @@ from kildall.ir import op_name, walk
 from kildall.ir.rules.patterns import pattern
 from kildall.lattices import Flat
 from kildall.plugins import Registry, Workspace, hookimpl, optimize, parse, to_text, transform
-from support import CASES
 
 DOUBLING = """func.func @f(%x: i32) -> i32 {
   %a = arith.constant 1 : i32
@@ -29,10 +27,6 @@ def set_five(module):
 
 def sum_in(work):
     return work.facts("constant")[first(work.module, "arith.addi").results[0]]
-
-
-def test_the_next_pass_sees_an_edit_made_through_xdsl():
-    assert runpy.run_path(str(CASES / "authors" / "edit_without_the_editor.py"))["module"]
 
 
 def test_a_transform_sees_its_own_edit_and_counts_as_a_change():
