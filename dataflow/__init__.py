@@ -24,6 +24,7 @@ from .results import (
 from .site import Site
 from .sparse.algebraic import AlgebraicForward
 from .sparse.analyses import SparseBackward, SparseForward
+from .sparse.companion import Companion
 from .sparse.terms import holds
 from .sparse.transfers import Evaluator, Reader, one_each
 
@@ -35,6 +36,7 @@ __all__ = [
     "AnalysisManager",
     "ByArguments",
     "CallString",
+    "Companion",
     "Context",
     "DenseBackward",
     "DenseForward",

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import is_
-from typing import Any, NoReturn, overload
+from typing import TYPE_CHECKING, Any, NoReturn, overload
 
 from xdsl.ir import Operation
 
@@ -22,6 +22,9 @@ from .propagation import AnalysisError
 from .results import Facts, FunctionFacts, StaleFacts
 from .run import Run
 from .solving import Solving
+
+if TYPE_CHECKING:
+    from .sparse.companion import Companion
 
 REACHABILITY = "constant"
 """The analysis that every other one takes its dead code from."""
@@ -47,8 +50,10 @@ class AnalysisManager:
         models: Models,
         analyses: Mapping[str, Analysis[Any]],
         plugins: Mapping[str, str] | None = None,
+        accompany: Callable[[Any, CallGraph], Companion] | None = None,
     ) -> None:
-        """`analyses` are those known by name, and `plugins` names the plugin that gave each."""
+        """`analyses` are those known by name, and `plugins` names the plugin that gave each.
+        `accompany` makes the companion of an analysis that goes `through_memory`."""
         self.root = root
         self.models = models
         self.revision = revision_of(root)
@@ -60,6 +65,10 @@ class AnalysisManager:
         self._named = dict(analyses)
         self._defaults: dict[type, Analysis[Any]] = {}
         self._plugins = plugins or {}
+        self._accompany = accompany
+        self._companions: dict[int, Companion] = {}
+        self._former: Mapping[int, Companion] = {}
+        """Those of earlier states of the IR."""
         self._solved: dict[int, tuple[Facts[Any], list[Analysis[Any]]]] = {}
         """By an analysis's `id`, its facts, and the `_closure` that they were solved from."""
         self._readers: list[Analysis[Any]] = []
@@ -78,7 +87,10 @@ class AnalysisManager:
 
     def after(self, changes: Changes | None, models: Models) -> AnalysisManager:
         """The manager for the IR as it is now, which solves again only what `changes` reach."""
-        manager = AnalysisManager(self.root, models, self._registered, self._plugins)
+        manager = AnalysisManager(
+            self.root, models, self._registered, self._plugins, self._accompany
+        )
+        manager._former = {**self._former, **self._companions}
         manager._defaults, manager.is_resumable = self._defaults, True
         if "calls" in vars(self) and changes is not None:
             graphs = vars(manager).setdefault("calls", self.calls.after(changes, models)).graphs
@@ -158,10 +170,24 @@ class AnalysisManager:
         def requirements(key: int) -> list[int]:
             implied = () if by_id[key].name == REACHABILITY else (REACHABILITY,)
             found = [self._resolve(other) for other in (*by_id[key].requires, *implied)]
+            found += filter(None, [self.companion(by_id[key])])
             by_id.update((id(other), other) for other in found)
             return list(map(id, found))
 
         return [by_id[key] for key in reverse_postorder([id(analysis)], requirements)]
+
+    def companion(self, analysis: Analysis[Any]) -> Companion | None:
+        """The dense analysis that keeps what memory holds, for one that goes `through_memory`."""
+        if not getattr(analysis, "through_memory", False):
+            return None
+        if (key := id(analysis)) not in self._companions:
+            if self._accompany is None or not hasattr(analysis, "stored"):
+                needs = "a sparse analysis, and a manager that a registry has made"
+                raise KildallError(f"{self.describe(analysis)}: `through_memory` needs {needs}")
+            made, former = self._accompany(analysis, self.calls), self._former.get(key)
+            # What was solved before is kept only for the very same analyses.
+            self._companions[key] = former if former and former.is_local and made.is_local else made
+        return self._companions[key]
 
     def _solve_together(self, analyses: list[Analysis[Any]]) -> None:
         runs: list[Run] = []
@@ -204,6 +230,8 @@ class AnalysisManager:
         if key not in self._links:
             name = name_of(wanted)
             found = None if wanted is reader else among(wanted, reader.requires)
+            if found is None and (companion := self._companions.get(id(reader))):
+                found = among(wanted, (companion, *companion.requires))
             if found is None and name == reader.name:
                 found = reader
             elif found is None and name != REACHABILITY:
@@ -219,6 +247,7 @@ class AnalysisManager:
         return self._solved[id(analysis)][0]
 
     def describe(self, analysis: Analysis[Any]) -> str:
+        analysis = next((x.owner for x in self._companions.values() if x is analysis), analysis)
         plugin = self._plugins.get(analysis.name, type(analysis).__module__)
         return f"analysis '{analysis.name}' of plugin '{plugin}'"
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from xdsl.ir import SSAValue
 
 from ...ir.algebra import TRUE, Term
-from ..analysis import Analysis, hides_top
+from ...ir.semantics import PRIMITIVES
+from ..analysis import EVERY_OP, Analysis, hides_top
 from ..fixpoint.lattice import TOP, Fact
 from ..results import ValueFacts
 from ..site import Site
@@ -22,7 +23,30 @@ if TYPE_CHECKING:
     from ..run import Run
 
 
-class SparseForward(Analysis[Fact]):
+class Sparse(Analysis[Fact]):
+    through_memory = False
+    """Whether facts follow stores to the loads that may read them, or backwards loads to stores.
+    The transfer function for every op is then not asked about such a load, or store."""
+
+    def stored(self, site: Site) -> Fact | None:
+        """With `through_memory`, the fact for what the op reads from memory, or going backwards for
+        what it writes. A transfer function for the op's name or action has the last word, so memory
+        counts there only if it asks this. None says that there is nothing, or nothing yet."""
+        from .following import stored_at
+
+        return stored_at(self, site)
+
+    @property
+    def mixes(self) -> bool:
+        """Whether a fact is about what a value depends on, as taint is, and not what it is."""
+        computes = not PRIMITIVES.keys().isdisjoint(self.transfers)
+        return not (self.is_about_bits or (computes and EVERY_OP not in self.transfers))
+
+    def solve(self, manager: AnalysisManager) -> ValueFacts[Fact]:
+        return manager.facts(self)
+
+
+class SparseForward(Sparse[Fact]):
     """Transfer functions take the operands' facts and give the results'.
 
     One is looked for by the op's name, its action, its primitive, and then for every op. Failing
@@ -98,13 +122,14 @@ class SparseForward(Analysis[Fact]):
         return TOP if is_hidden else self.implicit(fact, conditions)
 
     def begin(self, manager: AnalysisManager) -> Run:
-        return ForwardRun(self, manager)
+        if not self.through_memory:
+            return ForwardRun(self, manager)
+        from .following import FollowingForward
 
-    def solve(self, manager: AnalysisManager) -> ValueFacts[Fact]:
-        return manager.facts(self)
+        return FollowingForward(self, manager)
 
 
-class SparseBackward(Analysis[Fact]):
+class SparseBackward(Sparse[Fact]):
     """Transfer functions take the results' facts and give the operands'.
 
     One is looked for by the op's name, its action, its primitive, and then for every op; with none,
@@ -134,8 +159,17 @@ class SparseBackward(Analysis[Fact]):
         """Whether what a callee demands of its arguments counts at this call."""
         return True
 
-    def begin(self, manager: AnalysisManager) -> Run:
-        return BackwardRun(self, manager)
+    def demanded(self, fact: Fact) -> int:
+        """The bits of a value that may matter, as a mask. The test kit changes the others."""
+        return 0 if fact == self.lattice.bottom else -1
 
-    def solve(self, manager: AnalysisManager) -> ValueFacts[Fact]:
-        return manager.facts(self)
+    @property
+    def mixes(self) -> bool:
+        return PRIMITIVES.keys().isdisjoint(self.transfers) and not self.overrides("demanded")
+
+    def begin(self, manager: AnalysisManager) -> Run:
+        if not self.through_memory:
+            return BackwardRun(self, manager)
+        from .following import FollowingBackward
+
+        return FollowingBackward(self, manager)

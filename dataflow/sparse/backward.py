@@ -30,6 +30,7 @@ class Handover(NamedTuple):
     """What becomes of one input of a relay."""
 
     number: int
+    position: int
     owner: Node
     takers: Sequence[tuple[int, bool]]
     """The outputs that it bears on, each with whether their facts are its own."""
@@ -48,7 +49,7 @@ def _handovers(relay: Relay, analysis: Analysis[Any]) -> Iterator[tuple[int, Han
         step = reader.segment.end if reader.segment.exit is reader else reader.step
         steers = links is not None and position in links.steering
         is_stored = links is None or position in links.stored
-        yield step, Handover(number, relay.node, takers[position], steers, is_stored)
+        yield step, Handover(number, position, relay.node, takers[position], steers, is_stored)
 
 
 class BackwardRun(Run):
@@ -86,6 +87,10 @@ class BackwardRun(Run):
             return one_each(transfer(*results), len(node.operands))
         except NotYet:
             return [None] * len(node.operands)
+
+    def of_stored(self, node: Node, position: int, unknown: Any) -> Any:
+        """The demand on an input of a relay that may reach memory."""
+        return unknown
 
     def _bind(self, node: Node) -> Callable[..., Any]:
         analysis, site = self.analysis, Site(self, node)
@@ -193,11 +198,12 @@ class BackwardPropagation(Propagation):
             site = Site(run, found)
             if site.effects or analysis.own_key(site):
                 yield from self._of_node(found) if found.operands else ()
-        for number, owner, takers, steers, is_stored in self.relayed[step]:
+        for number, position, owner, takers, steers, is_stored in self.relayed[step]:
             unknown = run.unknown_for(number)
-            if steers or is_stored:
-                site = Site(run, owner)
-                yield number, unknown if is_stored else analysis.steer(unknown, site=site), None
+            if is_stored:
+                yield number, run.of_stored(owner, position, unknown), None
+            if steers:
+                yield number, analysis.steer(unknown, site=Site(run, owner)), None
             for taker, is_same in takers:
                 fact = self.subscribe(taker, self, step)
                 yield number, fact if is_same or fact == run.lattice.bottom else unknown, None

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
+
+from xdsl.ir import Attribute
 
 from ...ir.algebra import Sort, Term, variable
 from ...ir.semantics import Formula
-from ...ir.spaces.dependence import dependence_of, inner_inputs
-from ...ir.spaces.elements import Summary, summarize, variables_of
+from ...ir.spaces.dependence import dependence_of, dynamic_extents, inner_inputs
+from ...ir.spaces.elements import Summary, buffers_of, summarize, variables_of
 from ...ir.spaces.steps import WHOLE, Dimension, Kind, Space
 from ..analysis import EVERY_OP
 from ..fixpoint.lattice import TOP
 from ..graph.pi_nodes import counts_regularly
-from ..site import Site
+from ..site import Site, if_it_ignores_the_op
 from .terms import through
 from .transfers import one_each
 
@@ -42,40 +46,81 @@ class SpaceTransfers:
         self._summaries: dict[Hashable, Summary | None] = {}
         self._anything = self._analysis.unknown(None)
         self._decides = self._analysis.overrides("as_constant")
-        self._mixes = EVERY_OP in self._analysis.transfers and not self._analysis.is_about_bits
+        self.mixes = EVERY_OP in self._analysis.transfers and not self._analysis.is_about_bits
         self.join = run.join
 
-    def follow(self, space: Space, inputs: Sequence[Any]) -> Summary | None:
+    def follow(
+        self, space: Space, inputs: Sequence[Any], *, has_contents: bool = False
+    ) -> Summary | None:
         """`inputs` has the facts of the operands, and then of what comes out of the regions."""
-        key = (space, *inputs)
+        key = (space, has_contents, *inputs)
         try:
             is_new = key not in self._summaries
         except TypeError:  # A fact need not be hashable.
-            return self._follow(space, inputs)
+            return self._follow(space, inputs, has_contents)
         if is_new:
-            self._summaries[key] = self._follow(space, inputs)
+            self._summaries[key] = self._follow(space, inputs, has_contents)
         return self._summaries[key]
 
-    def _follow(self, space: Space, inputs: Sequence[Any]) -> Summary | None:
+    def _follow(self, space: Space, inputs: Sequence[Any], has_contents: bool) -> Summary | None:
         operands, trips = inputs[: len(space.operands)], 0 if space.runs else _MAX_TRIPS
-        summary = summarize(space, self, operands, inner_inputs(space, inputs), trips=trips)
-        if summary is None or not self._mixes:
+        extents = dynamic_extents(space) if self.mixes else {}
+        summary = summarize(
+            space,
+            self,
+            operands,
+            inner_inputs(space, inputs),
+            extents={x: inputs[at] for x, (at, _) in extents.items() if inputs[at] is not None},
+            trips=trips,
+            has_contents=has_contents,
+        )
+        if not self.mixes:
             return summary
-        # Like taint, such a fact follows every operand of a slice, and so those of a pad too.
         dependence = dependence_of(space)
-        if dependence is None:
-            return None
+        if summary is None or dependence is None:
+            return self._all_mixed(space, inputs, has_contents)
+        # Like taint, such a fact follows every operand of a slice, and so those of a pad too.
         placing = [inputs[at] for at in dependence.placing if inputs[at] is not None]
 
         def mixed(fact: Any) -> Any:
-            for other in () if fact is None else placing:
-                fact = self.join(fact, other)
-            return fact
+            return None if fact is None else reduce(self.join, placing, fact)
 
-        return summary._replace(results=list(map(mixed, summary.results)))
+        stored = {at: mixed(fact) for at, fact in summary.stored.items()}
+        return summary._replace(results=list(map(mixed, summary.results)), stored=stored)
+
+    def _all_mixed(self, space: Space, inputs: Sequence[Any], has_contents: bool) -> Summary | None:
+        """Whatever an op does where its space gives up, it has only its inputs to do it with."""
+        buffers = buffers_of(space)
+        if buffers and not has_contents:
+            return None
+        known = [fact for fact in inputs if fact is not None]
+        fact = reduce(self.join, known, self._mixed(WHOLE, known))
+        lanes = (x for run in space.runs for x in (*run.arguments, *run.ambient.values()) if x)
+        stored = {at: fact for array, at in buffers.items() if array in space.written}
+        results = [fact] * len(space.results)
+        return Summary(results, dict.fromkeys(lanes, fact), lambda _: fact, stored)
+
+    def _mixed(self, sort: Sort, facts: Sequence[Any]) -> Any:
+        """What the transfer function for every op makes of some facts, in no particular op."""
+        step = self._site.of_step([sort] * len(facts), sort)
+        transfer = if_it_ignores_the_op(partial(self._analysis.bind, EVERY_OP, step))
+        fact = None
+        if transfer and not self._is_hidden(facts):
+            # It may be written for other numbers of operands.
+            with suppress(TypeError, ValueError, IndexError):
+                (fact,) = one_each(transfer(*facts), 1)
+        return self.unknown(sort) if fact is None else fact
 
     def unknown(self, sort: Sort) -> Any:
         return self._anything if sort is WHOLE else self._analysis.unknown(sort)
+
+    def arbitrary(self, sort: Sort) -> Any:
+        return self._mixed(sort, ()) if self.mixes else self.unknown(sort)
+
+    def unnamed(self, type: Attribute) -> Any:
+        """For a value in a region of which the space says nothing."""
+        layout = self._run.models.layout(type)
+        return self.arbitrary(layout.sort if layout and not layout.members else WHOLE)
 
     def _is_hidden(self, facts: Sequence[Any]) -> bool:
         return self._run.hides_top and any(fact is TOP for fact in facts)
@@ -86,9 +131,11 @@ class SpaceTransfers:
             # A fact says nothing of a value that is poison.
             is_plain = not any(x.sort is WHOLE or _is_poison(x) for x in variables)
             self._bound[term] = is_plain and through(self._analysis, variables, [term], self._site)
-        if not self._bound[term]:
+        if not (self._bound[term] or self.mixes):
             return self.unknown(term.sort)
-        given = [facts[x] if x in facts else self.unknown(x.sort) for x in variables]
+        given = [facts[x] if x in facts else self.arbitrary(x.sort) for x in variables]
+        if not self._bound[term]:
+            return self._mixed(term.sort, given)
         return self._bound[term](*given)[0]
 
     def bits(self, fact: Any) -> int | None:

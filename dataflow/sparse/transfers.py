@@ -22,6 +22,8 @@ from ..site import NotYet, Site, if_it_ignores_the_op
 from .terms import constant_fact, through
 
 if TYPE_CHECKING:
+    from ...ir.spaces import Space
+    from ...ir.spaces.elements import Summary
     from ..graph.relays import Nest
     from .analyses import SparseForward
     from .forward import ForwardRun
@@ -113,15 +115,19 @@ class TransferEvaluator:
         taken = [f is TOP or self._analysis.as_constant(f) != 0 for f in facts[:guards]]
         return taken or None, facts[guards:]
 
-    def of_nest(self, nest: Nest, inputs: list[Any]) -> list[Any]:
+    def of_nest(self, nest: Nest, inputs: list[Any], *, has_contents: bool = False) -> list[Any]:
         node, run = nest.node, self._run
         unknowns = [run.unknown(output.value.type) for output in nest.outputs]
         is_followed = self._analysis.per_element is not False
-        summary = self._spaces(node).follow(nest.space, inputs) if is_followed else None
+        summary = self.of_space(node, nest.space, inputs, has_contents=has_contents)
         facts, count = list(unknowns), len(node.results)
         if summary is not None:
-            given = zip(nest.lanes[count:], unknowns[count:], strict=True)
-            facts = [*summary.results, *(summary.given.get(x) if x else y for x, y in given)]
+            facts[:count], spaces = summary.results, self._spaces(node)
+            for at, lane in enumerate(nest.lanes[count:], count):
+                if lane is not None:
+                    facts[at] = summary.given.get(lane)
+                elif spaces.mixes:
+                    facts[at] = spaces.unnamed(nest.outputs[at].value.type)
         if count and node.model and self.has_own(node):
             named = one_each(self.evaluate(node, inputs[: len(node.operands)]), count)
             for at, fact in enumerate(named):
@@ -129,6 +135,13 @@ class TransferEvaluator:
                 is_whole = node.model.keeps_body or fact is None or not is_followed
                 facts[at] = fact if is_whole or facts[at] is None else run.join(fact, facts[at])
         return facts
+
+    def of_space(
+        self, node: Node, space: Space, inputs: Sequence[Any], *, has_contents: bool
+    ) -> Summary | None:
+        if self._analysis.per_element is False:
+            return None
+        return self._spaces(node).follow(space, inputs, has_contents=has_contents)
 
     def _spaces(self, node: Node) -> SpaceTransfers:
         from .spaces import SpaceTransfers

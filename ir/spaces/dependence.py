@@ -29,6 +29,8 @@ class Dependence(NamedTuple):
     """Those, and the ones that bound a loop or may make the op undefined."""
     stored: frozenset[int]
     """The inputs that reach a buffer."""
+    written: Mapping[int, Origins]
+    """Those that reach each, by its position."""
 
 
 def inner_inputs(space: Space, facts: Sequence[Any]) -> Inside:
@@ -64,14 +66,18 @@ def destinations(space: Space) -> set[int]:
 
 
 @lru_cache(maxsize=1024)
-def dependence_of(space: Space) -> Dependence | None:
-    """None where the op may do other than its space says."""
+def dependence_of(space: Space, *, has_contents: bool = False) -> Dependence | None:
+    """None where the op may do other than its space says. With `has_contents`, a buffer stands
+    for what is read from it."""
     fetches = sum(type(step) is Fetch for step in space.all_steps)
     count = len(space.operands) + sum(len(step.yields) for step in space.runs) + fetches
     inputs = [frozenset([(position, True)]) for position in range(count)]
     extents = {x: _mixed([inputs[at]]) for x, (at, _) in dynamic_extents(space).items()}
     inside = inner_inputs(space, inputs)
-    summary = summarize(space, _Origins(), inputs[: len(space.operands)], inside, extents=extents)
+    operands = inputs[: len(space.operands)]
+    summary = summarize(
+        space, _Origins(), operands, inside, extents=extents, has_contents=has_contents
+    )
     if summary is None:
         return None
     placing: list[Term] = []
@@ -100,7 +106,9 @@ def dependence_of(space: Space) -> Dependence | None:
 
     found = {**summary.given, **dict(zip(space.results, summary.results, strict=True))}
     origins = {lane: each or frozenset() for lane, each in found.items()}
-    return Dependence(origins, positions(placing), positions(placing + bounding), positions(stored))
+    written = {at: each or frozenset() for at, each in summary.stored.items()}
+    steering = positions(placing + bounding)
+    return Dependence(origins, positions(placing), steering, positions(stored), written)
 
 
 def _mixed(facts: Iterable[Origins]) -> Origins:
@@ -112,6 +120,8 @@ class _Origins:
 
     def unknown(self, sort: Sort) -> Origins:
         return frozenset()
+
+    arbitrary = unknown
 
     def join(self, a: Origins, b: Origins) -> Origins:
         return a | b

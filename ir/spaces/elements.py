@@ -44,6 +44,10 @@ class Domain(Protocol):
 
     def unknown(self, sort: Sort) -> Any: ...
 
+    def arbitrary(self, sort: Sort) -> Any:
+        """The fact for some value that comes from no operand, such as an unwritten element."""
+        ...
+
     def join(self, a: Any, b: Any, /) -> Any: ...
 
     def term(self, term: Term, facts: Mapping[Term, Any]) -> Any:
@@ -79,6 +83,8 @@ class Summary(NamedTuple):
     """The fact for each lane that is an argument or an ambient value of a region."""
     fact: Callable[[Lane], Any]
     """That for any lane, in the last round of the loops around it."""
+    stored: Mapping[int, Any]
+    """By the position of a buffer among the operands, the fact for what is written to it."""
 
 
 def summarize(
@@ -89,17 +95,29 @@ def summarize(
     *,
     extents: Mapping[Term, Any] | None = None,
     trips: int = 0,
+    has_contents: bool = False,
 ) -> Summary | None:
     """The facts that follow from those of the operands, or None where nothing is known.
 
     `extents` has facts for the operands' dynamic extents. Reductions of known length are followed
-    trip by trip, up to `trips` in all.
+    trip by trip, up to `trips` in all. With `has_contents`, the fact of a buffer among the operands
+    is that of all that the op may read from it.
     """
     walk = _Walk(space, domain, inside, dict(extents or {}), trips)
+    walk.has_contents = has_contents
     walk.define(space.operands, operands)
     walk.steps(space.steps)
     results = list(map(walk.fact, space.results))
-    return Summary(results, walk.given, walk.fact) if walk.is_sure else None
+    stored = {at: walk.stored[x] for x, at in buffers_of(space).items() if x in walk.stored}
+    return Summary(results, walk.given, walk.fact, stored) if walk.is_sure else None
+
+
+@lru_cache(maxsize=1024)
+def buffers_of(space: Space) -> Mapping[Array, int]:
+    """The operands that are buffers, with their positions."""
+    positions = {lane: position for position, lane in enumerate(space.operands)}
+    unpacked = (x for x in space.all_steps if type(x) is Unpack and x.array.is_buffer)
+    return {x.array: positions[x.whole] for x in unpacked if x.whole in positions}
 
 
 @lru_cache(maxsize=4096)
@@ -119,6 +137,8 @@ def trips_of(sort: Sort, *bounds: int | None) -> int | None:
 
 
 class _Walk:
+    has_contents = False
+
     def __init__(
         self, space: Space, domain: Domain, inside: Inside, facts: dict[Term, Any], trips: int
     ) -> None:
@@ -131,6 +151,7 @@ class _Walk:
         """The arrays of which the loops around have picked one element."""
         self._changes = _known_changes(space)
         self.given: dict[Lane, Any] = {}
+        self.stored: dict[Array, Any] = {}
         self.is_sure = True
 
     def _join(self, a: Any, b: Any) -> Any:
@@ -154,7 +175,7 @@ class _Walk:
         if self._absent and not self._absent.isdisjoint(variables_of(term)):
             return None
         if term.operator == "variable":
-            return self._domain.unknown(term.sort)
+            return self._domain.arbitrary(term.sort)
         return self._domain.term(term, self._facts)
 
     def _bits(self, term: Term, fact: Any) -> int | None:
@@ -169,6 +190,8 @@ class _Walk:
                 case Write(array, _, element) if not array.is_buffer:
                     old = None if array in self._cells else arrays[array]
                     arrays[array] = self._join(old, self.fact(element))
+                case Write(array, _, element):
+                    self.stored[array] = self._join(self.stored.get(array), self.fact(element))
                 case Compute(formula, arguments, results):
                     facts = list(map(self.fact, arguments))
                     is_absent = any(fact is None for fact in facts)
@@ -177,10 +200,11 @@ class _Walk:
                 case Check(condition, outcome) if outcome != "undefined":
                     fact = self._term(condition)
                     self.is_sure &= fact is None or self._bits(condition, fact) == 0
+                case Unpack(_, _, array) if array.is_buffer and not self.has_contents:
+                    arrays[array] = domain.unknown(array.sort)
                 case Unpack(whole, kind, array):
-                    fact = domain.unknown(array.sort) if array.is_buffer else self.fact(whole)
-                    is_kept = fact is None or array.is_buffer
-                    arrays[array] = fact if is_kept else domain.element(fact, kind)
+                    fact = self.fact(whole)
+                    arrays[array] = None if fact is None else domain.element(fact, kind)
                 case Pack(array, kind, whole):
                     fact = arrays[array]
                     self.define([whole], [None if fact is None else domain.whole(fact, kind)])
@@ -202,7 +226,7 @@ class _Walk:
             return self._arrays[source]
         if isinstance(source, Lane):
             return self.fact(source)
-        return None if source == "pending" else self._domain.unknown(array.sort)
+        return None if source == "pending" else self._domain.arbitrary(array.sort)
 
     def _run(self, step: Run) -> None:
         facts = {x: self.fact(x) for x in (*step.arguments, *step.ambient.values()) if x}

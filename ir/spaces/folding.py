@@ -128,6 +128,8 @@ class Splats:
     def unknown(self, sort: Sort) -> Any:
         return VARIES
 
+    arbitrary = unknown
+
     def join(self, a: Any, b: Any) -> Any:
         return a if a == b else VARIES
 

@@ -12,8 +12,9 @@ from typing import Any, TypeAlias, TypeVar
 
 from xdsl.ir import Operation
 
-from ...dataflow import Analysis, AnalysisManager
+from ...dataflow import Analysis, AnalysisManager, Companion
 from ...dataflow.analysis import AnalysisRef
+from ...dataflow.graph import CallGraph
 from ...ir.adapter.nodes import dialect_of
 from ...ir.errors import KildallError, unknown_name
 from ...ir.models import Dialect, LazyDialect, Models
@@ -106,7 +107,9 @@ class Registry:
         `models` are those that hold within it, if they are at hand.
         """
         models = models or self.models.within(module)
-        return AnalysisManager(module, models, self.analyses, self._providers["analysis"])
+        return AnalysisManager(
+            module, models, self.analyses, self._providers["analysis"], _accompany
+        )
 
     def is_built_in(self, transform: Transform) -> bool:
         """Whether a transform edits by none but Kildall's own code."""
@@ -187,6 +190,13 @@ _default: dict[None, Registry] = {}
 def default_registry() -> Registry:
     # Unlike `functools.cache`, this gives racing threads the same one.
     return _default.get(None) or _default.setdefault(None, Registry())
+
+
+def _accompany(analysis: Any, calls: CallGraph) -> Companion:
+    # Few analyses go through memory, and the others need not wait for this import.
+    from ...lattices.analyses.following import companion_of
+
+    return companion_of(analysis, calls)
 
 
 def _named(kind: str, name: str, known: Mapping[str, _Item]) -> _Item:

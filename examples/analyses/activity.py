@@ -1,0 +1,45 @@
+"""Activity, as automatic differentiation needs it: a value is active if it is varied and useful."""
+
+from kildall.dataflow import ByArguments, SparseBackward, SparseForward, transfer
+from kildall.ir import has_attribute
+from kildall.lattices import Powerset
+from kildall.plugins import hookimpl
+
+NO, YES = frozenset(), frozenset({"yes"})
+
+
+class Activity:
+    lattice = Powerset(YES)
+    context = ByArguments()
+    through_memory = True
+    is_local = True
+
+    @transfer()
+    def mix(self, *facts):
+        return NO.union(*facts)
+
+    def show(self, fact):
+        return self.name if fact else f"not {self.name}"
+
+
+class Varied(Activity, SparseForward):
+    """Whether a value may be computed from an argument that is marked `enzyme.active`."""
+
+    name = "varied"
+
+    def entry(self, argument, unknown):
+        return YES if has_attribute(argument, "enzyme.active") else NO
+
+
+class Useful(Activity, SparseBackward):
+    """Whether a result, or memory that callers can see, may be computed from a value."""
+
+    name = "useful"
+
+    def steer(self, unknown, *, site):
+        return NO  # A branch has no derivative.
+
+
+@hookimpl
+def kildall_analyses():
+    return [Varied(), Useful()]

@@ -1,0 +1,293 @@
+"""The companion of a forward analysis: the facts of what memory may hold.
+
+Where facts are about dependence, the address of an access and the branches that lead to a store
+are part of what a load depends on. The fact of a buffer then also stands for all that was in it
+before anything was stored. Where facts are about values, a load gets one only if each way to it has
+stored whole values of its type there.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from ....dataflow import DenseForward, Invocation, Site, transfer
+from ....dataflow.graph import CallGraph
+from ....ir.adapter.nodes import operands_of
+from ....ir.models import (
+    Allocate,
+    Copy,
+    CopyBytes,
+    Effect,
+    Free,
+    Lifetime,
+    Load,
+    Reallocate,
+    Reshape,
+    StoreTensor,
+    ToBuffer,
+    ToTensor,
+)
+from ..memory.accesses import Access
+from ..memory.aliases import Aliasing
+from ..memory.locations import Location
+from ..memory.objects import Kind
+from ..memory.state import EMPTY, forget
+from .calls import learn, left_in_globals, tell
+from .companion import Following
+from .memory import Memory
+from .state import Cell, Key, State, Totals
+
+_ROUNDS = 4
+"""How often what an op writes is fed back to what it reads, before that is taken as unknown."""
+
+
+class Contents(Following, DenseForward[Any]):
+    def __init__(self, owner: Any, calls: CallGraph) -> None:
+        super().__init__(owner, calls)
+        self.gathers = self.mixes
+        self.is_local = not (self.gathers and self.has_variables)
+
+    def boundary(self, function: Operation) -> State:
+        return State(may_alias=True)
+
+    def adjust(self, site: Site) -> str | None:
+        access = site.local(Aliasing).accesses.get(id(site.op)) if site.effects else None
+        if access and access.action is None:
+            return "space"
+        if isinstance(action := site.action, Load | ToTensor):
+            return "replace" if self.mixes or (access and isinstance(action, Load)) else None
+        if access is None:
+            return "join" if self.mixes and self.unseen_effects(site) & Effect.READ else None
+        return "join" if self.mixes and isinstance(action, Reshape) else None
+
+    def stored(self, site: Site) -> Any:
+        memory, op = self.memory(site), site.op
+        access = memory.aliases.accesses.get(id(op))
+        if access and access.action is None:
+            inputs = self.contents(site)
+            return self.join(*(inputs[at] for at in self.buffers(site).reads))
+        if isinstance(action := site.action, ToTensor):
+            return self._read(memory, memory.elements(action.buffer), None, [action.buffer])
+        if access is None:
+            return self._escaped(memory)
+        return self._read(memory, access.reads[0], op.results[0].type, operands_of(op))
+
+    def _read(
+        self,
+        memory: Memory,
+        location: Location,
+        type: Attribute | None,
+        address: Sequence[SSAValue],
+    ) -> Any:
+        site, (cell, is_exact) = memory.site, memory.cell(location, type)
+        if not self.mixes:
+            return cell.fact if cell else self.anything
+        if cell is None or cell.is_given or cell.fact is None:
+            fact = cell.fact if cell else memory.gathered(location)
+            return self.join(fact, self.facts_of(site, address))
+        if not is_exact:
+            return self.join(cell.fact, self._placing(memory, address))
+        value = cell.store and _still_named(memory, cell.store)
+        return site.fact(self.owner, value) if value else cell.fact
+
+    def _placing(self, memory: Memory, address: Sequence[SSAValue]) -> Any:
+        """What decides where an access goes. Which buffer a parameter is, callers decide."""
+        chosen = [x for x in address if x not in memory.objects.parameters]
+        return self.facts_of(memory.site, chosen) if self.mixes else None
+
+    def _escaped(self, memory: Memory) -> Any:
+        given = self.facts_of(memory.site, [*memory.objects.parameters]) if self.mixes else None
+        return self.join(memory.escaped(), given)
+
+    def _write(
+        self, memory: Memory, location: Location, cell: Cell, address: Any, *, is_sure: bool
+    ) -> None:
+        site = memory.site
+        fact = None if cell.fact is None else site.implicit(self.owner, cell.fact)
+        spread = None if fact is None else self.join(fact, self._placing(memory, address))
+        cell = cell._replace(fact=fact, type=None if self.mixes else cell.type)
+        if is_sure and self.may_settle(location, site):
+            memory.overwrite(location, cell, spread)
+        else:
+            memory.add(location, spread, cell.type)
+
+    @transfer()
+    def after(self, state: State, *, site: Site) -> State:
+        if not self.is_local and site.op is self._root(site):
+            return self._with_all_left_over(state, site)
+        if not site.effects and not isinstance(site.action, ToBuffer):
+            return state
+        memory = self.memory(site, state)
+        access = memory.aliases.accesses.get(id(site.op))
+        if access is None:
+            self._unlisted(memory)
+        elif access.action is None:
+            self._of_space(memory)
+        else:
+            self._of_action(memory, access)
+        return memory.state
+
+    def _of_action(self, memory: Memory, access: Access) -> None:
+        site, op, action = memory.site, access.op, access.action
+        if isinstance(action, Allocate) and self.is_ordered(site):
+            memory.renew(memory.aliases.place(op.results[0]).underlying)
+        if not access.writes:
+            return
+        (location,), operands = access.writes, operands_of(op)
+        if isinstance(action, Free | Lifetime):
+            if not self.mixes:
+                memory.add(location, self.anything)
+            return
+        if isinstance(action, Copy | CopyBytes):
+            (source,), type = access.reads, None
+            if isinstance(action, Copy) and memory.aliases.are_apart(source, location):
+                type = _element_type(site, action.source)
+            rest = [x for x in operands if x is not action.source and x is not action.target]
+            cell = Cell(self._read(memory, source, type, [action.source, *rest]), type)
+            address = [action.target, *rest]
+        else:
+            assert access.stored is not None
+            fact = site.fact(self.owner, access.stored)
+            cell = Cell(fact, location.type, op if location.type else None)
+            address = list(operands)
+            address.remove(access.stored)
+        self._write(memory, location, cell, address, is_sure=access.overwrites is not None)
+
+    def _unlisted(self, memory: Memory) -> None:
+        site, op, action = memory.site, memory.site.op, memory.site.action
+        if isinstance(action, StoreTensor):
+            cell = Cell(site.fact(self.owner, action.tensor), _element_type(site, action.buffer))
+            self._write(memory, memory.elements(action.buffer), cell, [action.buffer], is_sure=True)
+        elif isinstance(action, Reallocate | ToBuffer):
+            self._of_duplicate(memory, action[0])
+        elif not self.unseen_effects(site) & Effect.WRITE:
+            pass
+        elif not self.mixes or self.hides_regions(site):
+            memory.add_to_escaped(Key.UNSEEN, self.anything)
+        elif self.only_runs_regions(site):
+            memory.forget_escaped()
+        else:
+            operands = operands_of(op)
+            own = self.facts_of(site, op.results) if op.results else self.computed(site, operands)
+            fact = self.join(own, self.facts_of(site, operands), self._escaped(memory))
+            memory.add_to_escaped(Key.UNSEEN, self._governed(site, fact))
+
+    def _of_duplicate(self, memory: Memory, source: SSAValue) -> None:
+        """The result may be any buffer that has escaped, but it begins as a copy of `source`."""
+        site = memory.site
+        if self.mixes and self.is_ordered(site):
+            fact = site.fact(self.owner, source)
+            if site.models.buffer(source.type):
+                fact = self._read(memory, memory.elements(source), None, [source])
+            memory.know(memory.elements(site.op.results[0]), Cell(fact, is_given=True))
+        elif not self.mixes and isinstance(site.action, Reallocate):
+            cells = forget(memory.state.cells, memory.elements(source))
+            memory.state = memory.state._replace(cells=cells)
+
+    def _governed(self, site: Site, fact: Any) -> Any:
+        return None if fact is None else site.implicit(self.owner, fact)
+
+    def contents(self, site: Site) -> Sequence[Any]:
+        memories = [self.memory(site)]
+        if not self.buffers(site).has_pure_regions:
+            later = self.so_far(site, site.op, after=True)
+            memories += [self.memory(site, later)] if later else []
+        return self._flows(site, memories)[0]
+
+    def _flows(self, site: Site, memories: Sequence[Memory]) -> tuple[list[Any], Mapping[int, Any]]:
+        """The facts of the inputs of a space, and of what it writes to each buffer."""
+        buffers = self.buffers(site)
+        values, types = buffers.inputs, buffers.types
+        inputs = [site.fact(self.owner, value) for value in values]
+        for at, location in buffers.reads.items():
+            inputs[at] = self.join(
+                *(self._read(x, location, types[at], [values[at]]) for x in memories)
+            )
+        unknown = dict.fromkeys(buffers.writes, self.anything)
+        for _ in range(_ROUNDS):
+            stored, last = self.written(site, buffers.space, inputs), list(inputs)
+            stored = unknown if stored is None else stored
+            for written, read in buffers.feedback:
+                is_alike = buffers.writes[written] is buffers.reads[read] and types[read]
+                fact = stored.get(written) if self.mixes or is_alike else self.anything
+                inputs[read] = self.join(inputs[read], fact)
+            if inputs == last:
+                return inputs, stored
+        for _, read in buffers.feedback:
+            inputs[read] = self.anything
+        return inputs, unknown
+
+    def _of_space(self, memory: Memory) -> None:
+        site, buffers = memory.site, self.buffers(memory.site)
+        # The state that comes round from the regions has what the op itself has written.
+        is_round = site.op.regions and buffers.has_pure_regions
+        _, stored = self._flows(site, [self.memory(site) if is_round else memory])
+        for at, location in buffers.writes.items():
+            cell, address = Cell(stored.get(at), buffers.types[at]), [buffers.inputs[at]]
+            self._write(memory, location, cell, address, is_sure=at in buffers.overwritten)
+
+    def enter(self, state: State, call: Invocation, *, site: Site) -> State:  # pyright: ignore[reportIncompatibleMethodOverride]
+        caller = self.memory(site, state)
+        if not caller.aliases.shared_effects(caller.aliases.node(call.op)):
+            return State()
+        callee, arguments = self.in_callee(site, call, State())
+        return tell(caller, callee, arguments, self._escaped(caller) if self.mixes else None)
+
+    def leave(self, state: State, returned: State, call: Invocation, *, site: Site) -> State:  # pyright: ignore[reportIncompatibleMethodOverride]
+        caller, (callee, arguments) = self.memory(site, state), self.in_callee(site, call, returned)
+        learn(caller, callee, arguments, partial(self._adjusted, caller))
+        for result in call.op.results if self.gives_buffers(site) else ():
+            self._of_result(caller, callee, result, [y for x, y in call.results if x is result])
+        return caller.state
+
+    def _adjusted(self, caller: Memory, fact: Any, *buffers: SSAValue) -> Any:
+        fact = self._governed(caller.site, fact)
+        return None if fact is None else self.join(fact, self._placing(caller, buffers))
+
+    def _of_result(
+        self, caller: Memory, callee: Memory, result: SSAValue, returned: Sequence[SSAValue]
+    ) -> None:
+        """A buffer that the callee has made holds just what the callee has put there."""
+        type = _element_type(caller.site, result)
+        if type is None or len(returned) != 1 or not self.is_ordered(caller.site):
+            return
+        whole = callee.elements(returned[0])
+        if whole.underlying.kind is Kind.ALLOCATION and not whole.is_anywhere:
+            cell = Cell(callee.at(whole, type), None if self.mixes else type, is_given=True)
+            caller.know(caller.elements(result), cell)
+
+    def _root(self, site: Site) -> Operation:
+        return site.facts(Aliasing).calls.root
+
+    def left_over(self, site: Site) -> Totals:
+        state = None if self.is_local else self.so_far(site, self._root(site), after=True)
+        return state.inherited if state else EMPTY
+
+    def _with_all_left_over(self, state: State, site: Site) -> State:
+        """The root gathers what each function with unknown callers may leave in globals."""
+        aliases, found = site.facts(Aliasing), state.inherited
+        for graph in filter(aliases.calls.has_unknown_callers, aliases.calls.functions.values()):
+            ends = (*(edge.source for edge in graph.exit.incoming), *graph.ends())
+            for node in (x.exit or x.nodes[-1] for x in ends if x.exit or x.nodes):
+                if last := self.so_far(site, node.op, after=False):
+                    left = left_in_globals(Memory(self, site, aliases.of(graph), last))
+                    found = found.merge(left, self.join, union=True)
+        return state._replace(inherited=found)
+
+
+def _element_type(site: Site, buffer: SSAValue) -> Attribute | None:
+    found = site.models.buffer(buffer.type)
+    return found and found.element_type
+
+
+def _still_named(memory: Memory, store: Operation) -> SSAValue | None:
+    """The value that a store has written, unless a loop has ended since. A branch that has led to
+    the store has then led here too, and so has chosen nothing."""
+    aliases = memory.aliases
+    innermost = aliases.graph.loops.innermost
+    loop, own = (innermost.get(aliases.node(op).segment) for op in (store, memory.site.op))
+    return aliases.accesses[id(store)].stored if loop is None or loop is own else None

@@ -1,0 +1,79 @@
+"""What the companions need to know of underlying objects, beyond the alias query."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from ....dataflow.graph import CallGraph
+from ....ir.models import AddressOf, Global, Models
+from ....ir.symbols import visibility_of
+from ..memory.aliases import Aliases, FunctionAliases
+from ..memory.locations import Location
+from ..memory.objects import Kind, UnderlyingObject
+from .state import Bytes
+
+_MAX_CHOICES = 200
+"""In a function with more chosen buffers, each may be any of its group."""
+_MAX_ORIGINS = 8
+
+
+def may_point(models: Models, value: SSAValue) -> bool:
+    return models.layout(value.type) is None and not isinstance(value.type, TensorType)
+
+
+def bytes_of(location: Location, *, is_exact: bool = False) -> Bytes:
+    """Constant offsets that it lies within, or with `is_exact` that it fills."""
+    for spans in (location.spans, None if is_exact else location.bounds):
+        if spans and len(spans) == 1 and spans[0].size and not spans[0].start.terms:
+            return spans[0].start.constant, spans[0].start.constant + spans[0].size
+    return None
+
+
+def variables_of(calls: CallGraph) -> dict[Operation, Global]:
+    """The globals that may be written."""
+    nodes = (x for x in calls.top.nodes() if x.model and x.model.action)
+    actions = ((x.op, calls.models.action(x.op)) for x in nodes)
+    return {op: x for op, x in actions if isinstance(x, Global) and not x.is_constant}
+
+
+def sealed_globals(aliases: Aliases) -> set[Operation]:
+    """Those that no pointer leads to, since only loads and stores ever have their addresses."""
+    calls = aliases.calls
+    variables = variables_of(calls).items()
+    sealed = {op for op, x in variables if x.is_internal or visibility_of(op) == "private"}
+    for own in (aliases.of(graph) for graph in calls.graphs if sealed and graph.references):
+        for op, path in own.graph.references:
+            access = own.accesses.get(id(op))
+            if not (access and isinstance(access.action, AddressOf)):
+                sealed.difference_update(calls.symbols.candidates(op, path))
+        sealed.difference_update(x.origin for x in own.objects if not x.is_contained)
+    return sealed
+
+
+class Objects:
+    """Those of one function."""
+
+    def __init__(self, aliases: FunctionAliases) -> None:
+        self._aliases, values = aliases, aliases.graph.entry.values
+        self.parameters = {x: at for at, x in enumerate(values) if may_point(aliases.models, x)}
+        """Those that may be buffers, with their positions."""
+        self.globals = {x.origin: x for x in aliases.objects if isinstance(x.origin, Operation)}
+        named = (x for x in aliases.objects if x.accesses)
+        self._has_few_choices = sum(x.kind is Kind.OTHER for x in named) <= _MAX_CHOICES
+
+    def choices(self, underlying: UnderlyingObject) -> Sequence[UnderlyingObject] | None:
+        """For one that was chosen, all that it may be, if they are known."""
+        if not self._has_few_choices or not isinstance(underlying.origin, SSAValue):
+            return None
+        found, is_complete = self._aliases.underlying_objects(underlying.origin)
+        return found if is_complete and 0 < len(found) <= _MAX_ORIGINS else None
+
+    def element_type(self, underlying: UnderlyingObject) -> Attribute | None:
+        """That of the memref which it was first known as."""
+        origin, models = underlying.origin, self._aliases.models
+        named = models.action(origin) if isinstance(origin, Operation) else origin
+        buffer = models.buffer(named.type) if isinstance(named, Global | SSAValue) else None
+        return buffer.element_type if buffer and buffer.pointee is None else None
