@@ -35,8 +35,9 @@ from .cloning import SymbolNames, copy_of
 from .debug import DebugRecords
 from .models import Edits, Models
 from .models.jumps import may_convert
+from .models.situated import are_plain
 from .operands import mend_operands
-from .revision import Journal, revision_of
+from .revision import Changes, Journal, revision_of
 from .signatures import TYPE, following, signature_of, type_of_function
 from .text.positions import inherit_position, was_read
 
@@ -96,11 +97,16 @@ class Editor:
         known = self.models.by_name(op)
         return known is not None and isinstance(known.edits, Edits) and known.edits.pins_blocks
 
-    def resurvey(self) -> None:
-        """Read `models` and `pinned` anew, after edits that may have been made some other way."""
-        for name in ("models", "pinned"):
-            vars(self).pop(name, None)
-        self._symbols = SymbolNames()
+    def resurvey(self, changes: Changes | None = None) -> None:
+        """Read `models` and `pinned` anew, after edits that may have been made some other way.
+
+        `changes` names the functions that they were in, if that is known.
+        """
+        vars(self).pop("pinned", None)
+        functions = [] if changes is None else [x.parent_op() for x in changes.places if x]
+        is_plain = changes is not None and vars(self).get("models") is self._models
+        if not (is_plain and are_plain(self._models, filter(None, functions))):
+            vars(self).pop("models", None)
 
     def create(
         self,

@@ -2,72 +2,88 @@
 
 from __future__ import annotations
 
-from operator import is_
+from collections.abc import Iterator
+from itertools import chain
+from operator import attrgetter, is_
 
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation, Region
 
-from .adapter.nodes import blocks_of, operands_of, ops_of, successors_of
+from .adapter.nodes import block_fields, blocks_of, op_fields, ops_of, region_fields, type_of
 from .models import Models
 from .revision import Changes
 
+_flat = chain.from_iterable
+_named = attrgetter("properties", "attributes")
+
 
 class Imprint:
-    """Every object that an analysis could read of the IR. Attributes, types and the sequences of
-    an op's operands and results are immutable."""
+    """Every object that an analysis could read of the IR, function by function."""
 
     def __init__(self, root: Operation, models: Models) -> None:
-        self._bodies: dict[Operation | None, list[object]] = {}
-        """What is in each function, and under None what is outside all."""
-        self._holders: set[Operation | None] = {None}
-        pending: list[Operation | None] = [None]
-        for function in pending:
-            count = len(pending)
-            self._bodies[function] = _parts(function or root, models, pending, bool(function))
-            self._holders.update([function] if len(pending) > count else ())
+        self._root, self._models = root, models
+        self._take()
 
-    def changes_in(self, later: Imprint) -> Changes | None:
-        """Where the two differ, or None if that is not only inside functions."""
+    def _take(self) -> None:
+        self._bodies = [_Body(None, [self._root], self._models)]
+        for body in self._bodies:
+            self._bodies += [_Body(function, [], self._models) for function in body.functions]
+
+    def update(self) -> Changes | None:
+        """Follow the IR, and say where it has changed, or None if not only inside functions."""
         changes = Changes(set(), set())
-        for function, parts in later._bodies.items():
-            former = self._bodies.get(function, ())
-            # Equality would take 0.0 for -0.0.
-            if len(former) != len(parts) or not all(map(is_, former, parts)):
-                if function is None or function in self._holders or function in later._holders:
-                    return None
-                changes.places.add(function.regions[0])
+        for position, body in enumerate(self._bodies):
+            if body.is_intact():
+                continue
+            function = None if body.functions else body.function
+            new = function and _Body(function, [], self._models)
+            if function is None or new is None or new.functions:
+                self._take()
+                return None
+            self._bodies[position] = new
+            changes.places.add(function.regions[0])
         return changes
 
 
-def _parts(
-    owner: Operation, models: Models, functions: list[Operation | None], is_inside: bool
-) -> list[object]:
-    """Those of `owner`, or only of its regions, but for the bodies of the `functions` it finds."""
-    parts: list[object] = []
-    ops = _open(owner, parts) if is_inside else [owner]
-    for op in ops:
-        properties, attributes, results = op.properties, op.attributes, op.results
-        parts += (op, op.parent, operands_of(op), results, *successors_of(op))
-        if properties:
-            parts += (*properties, *properties.values())
-        if attributes:
-            parts += (None, *attributes, *attributes.values())
-        for value in results:
-            parts.append(value.type)
-        if op.regions:
-            parts += op.regions
-            if (model := models.of(op)) and model.function:
-                functions.append(op)
-            else:
-                ops += _open(op, parts)
-    return parts
+class _Body:
+    """What is in one function, or outside all, but not in the functions there.
 
+    An edit changes a field of something that was there before, so checking needs no walk.
+    """
 
-def _open(op: Operation, parts: list[object]) -> list[Operation]:
-    """Note the blocks of an op, and give the ops in them."""
-    ops: list[Operation] = []
-    for region in op.regions:
-        parts.append(region)
-        for block in blocks_of(region):
-            parts += (block, *block.args, *[value.type for value in block.args])
-            ops += ops_of(block)
-    return ops
+    def __init__(self, function: Operation | None, ops: list[Operation], models: Models) -> None:
+        self.function, self.functions = function, list[Operation]()
+        self._ops, self._regions, self._blocks = ops, list[Region](), list[Block]()
+        if function is not None:
+            self._open(function)
+        for op in ops:
+            if op.regions and (model := models.of(op)) and model.function:
+                self.functions.append(op)
+            elif op.regions:
+                self._open(op)
+        self._values = [*_flat(op.results for op in ops), *_flat(x.args for x in self._blocks)]
+        self._tables = list(_flat(map(_named, ops)))
+        self._sizes = list(map(len, self._tables))
+        self._filled = list(filter(None, self._tables))
+        self._seen = list(self._fields())
+
+    def _open(self, op: Operation) -> None:
+        self._regions += op.regions
+        for block in _flat(map(blocks_of, op.regions)):
+            self._blocks.append(block)
+            self._ops += ops_of(block)
+
+    def _fields(self) -> Iterator[object]:
+        """Attributes, types and the sequences in these fields are immutable."""
+        return chain(
+            _flat(map(op_fields, self._ops)),
+            _flat(map(block_fields, self._blocks)),
+            _flat(map(region_fields, self._regions)),
+            map(type_of, self._values),
+            _flat(self._filled),
+            _flat(map(dict.values, self._filled)),
+        )
+
+    def is_intact(self) -> bool:
+        # Equality would take 0.0 for -0.0.
+        is_same_size = list(map(len, self._tables)) == self._sizes
+        return is_same_size and all(map(is_, self._fields(), self._seen))

@@ -235,14 +235,17 @@ class Frames(Generic[Function]):
         if at >= len(record.trace):
             return False
         then, told, _ = record.trace[at]
-        return (
-            then == phase
-            and told.keys() == inbox.keys()
-            and all(
-                is_head == told[port][1] and self._rows.same(row, told[port][0])
-                for port, (row, is_head) in inbox.items()
-            )
-        )
+        if then != phase or len(told) != len(inbox):
+            return False
+        for port, (row, is_head) in inbox.items():
+            old = told.get(port)
+            if (
+                old is None
+                or old[1] != is_head
+                or not (old[0] is row or self._rows.same(row, old[0]))
+            ):
+                return False
+        return True
 
     def _grow(self, frame: Frame[Function], phase: Phase) -> None:
         outbox, is_waiting, frame.has_widened = self._ask(frame, phase)

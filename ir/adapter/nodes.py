@@ -41,6 +41,12 @@ operand_uses: Callable[[Operation], Sequence[Use]] = attrgetter("_operand_uses")
 next_use: Callable[[Use], Use | None] = attrgetter("_next_use")
 type_of: Callable[[SSAValue], Attribute] = attrgetter("_type")
 """`value.type` with no call into Python, for `map`."""
+op_fields = attrgetter(
+    "_next_op", "_operands", "results", "_successors", "regions", "properties", "attributes"
+)
+block_fields = attrgetter("_first_op", "_next_block", "_args")
+region_fields = attrgetter("_first_block", "parent")
+"""These three give all that leads from an object to the rest of the IR."""
 
 
 def op_name(op: Operation) -> str:

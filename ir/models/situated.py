@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import IndexType
@@ -92,6 +93,12 @@ class _Survey(dict[Operation | None, _Inside]):
         is_kin = dialect_of(op_name(first)) == dialect_of(op_name(op))
         model = self._models.of(first)
         return is_alone and is_kin and model is not None and not (model.function or model.yields)
+
+
+def are_plain(models: Models, functions: Iterable[Operation]) -> bool:
+    """Whether nothing in or around some functions says more than `models`."""
+    survey = _Survey(models)
+    return all(survey[owner] == _PLAIN for op in functions for owner in region_owners(op))
 
 
 def situate(models: Models, op: Operation) -> Models:

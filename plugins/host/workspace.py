@@ -123,21 +123,24 @@ class Workspace:
         if not self._running and (self._analyses is None or self._analyses.is_stale):
             self._drop_facts()
             self._imprint = None
-        elif self._imprint is None or self._imprint[1] != count:
+        elif self._imprint is None:
             self._imprint = Imprint(self.module, self.registry.models), count
+        elif self._imprint[1] != count:
+            self._imprint[0].update()
+            self._imprint = self._imprint[0], count
 
     def _take_back(self) -> None:
         revision, changes = self.editor.revision, None
         if self._imprint is not None:
-            (then, count), now = self._imprint, Imprint(self.module, self.registry.models)
-            changes = then.changes_in(now)
+            imprint, count = self._imprint
+            changes = imprint.update()
             if changes is not None and not changes.places and count == revision.count:
                 return
             revision.count += count == revision.count
-            self._imprint = now, revision.count
+            self._imprint = imprint, revision.count
         self.editor.journal.take()
         self._note(changes)
-        self.editor.resurvey()
+        self.editor.resurvey(changes)
 
     @contextmanager
     def _called(self) -> Iterator[None]:

@@ -8,7 +8,6 @@ from xdsl.dialects.builtin import IntegerAttr, StringAttr, SymbolRefAttr, i32
 from kildall.dataflow import AnalysisError, ByArguments, CallString, SparseForward, transfer
 from kildall.dataflow.labels import all_entries
 from kildall.ir import get_property, op_name, walk
-from kildall.ir.imprint import Imprint
 from kildall.lattices import Flat
 from kildall.lattices.analyses.range import Ranges
 from kildall.plugins import Workspace, analyze, parse
@@ -93,10 +92,11 @@ def test_the_journal_knows_every_function_that_a_built_in_pass_changes(seed, mon
     def checked(self):
         found = manager(self)
         for function, graph in found.calls.functions.items():
-            now = Imprint(function, REGISTRY.models)
-            changes = seen.setdefault(graph, now).changes_in(now)
-            assert changes is not None
-            assert not changes.places
+            now = [
+                (op, op.parent, *op.operands, *op.results, *op.successors, *op.properties.values())
+                for op in walk(function)
+            ]
+            assert seen.setdefault(graph, now) == now
         return found
 
     monkeypatch.setattr(Workspace, "_manager", checked)

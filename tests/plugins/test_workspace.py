@@ -1,6 +1,5 @@
 """Facts are never older than the IR, nor those of another analysis of the same name."""
 
-
 import pytest
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, f32, i32
 
@@ -192,3 +191,29 @@ def test_a_tag_that_a_transform_adds_pins_the_blocks():
 
     optimize(module, ["dce", add, "canonicalize"])
     assert "llvm.br" in to_text(module)
+
+
+RAW_EDITS = {
+    "a property": lambda add: add.prev_op.properties.update(value=IntegerAttr(5, i32)),
+    "a new attribute": lambda add: add.attributes.update(strange=IntegerAttr(5, i32)),
+    "an operand": lambda add: add.operands.__setitem__(0, add.parent.args[0]),
+    "a new op": lambda add: add.parent.insert_op_before(add.clone(), add),
+    "an argument": lambda add: add.parent.insert_arg(i32, 1),
+    "the function": lambda add: add.parent_op().attributes.update(strange=IntegerAttr(5, i32)),
+}
+
+
+@pytest.mark.parametrize("edit", RAW_EDITS)
+def test_an_edit_through_xdsl_costs_only_the_function_that_it_is_in(edit, kildall_registry):
+    module = parse("""func.func @edited(%x: i32) -> i32 {
+      %one = arith.constant 1 : i32
+      %two = arith.addi %one, %one : i32
+      return %two : i32
+    }
+    func.func @other() { return }""")
+    work, (edited, other) = Workspace(module, kildall_registry), module.ops
+    before = work.facts("constant").calls.functions
+    RAW_EDITS[edit](edited.regions[0].block.last_op.prev_op)
+    after = work.facts("constant").calls.functions
+    assert after[edited] is not before[edited]
+    assert (after[other] is before[other]) == (edit != "the function")
