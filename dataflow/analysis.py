@@ -14,7 +14,7 @@ from xdsl.ir import Operation
 from ..ir.algebra import Sort, Term
 from ..ir.errors import unknown_name
 from ..ir.models import Action
-from ..ir.semantics import PRIMITIVES, Layout
+from ..ir.semantics import PRIMITIVES, Layout, Structured
 from .fixpoint.contexts import Contexts
 from .fixpoint.lattice import TOP, Fact, Lattice
 
@@ -28,7 +28,9 @@ _Method = TypeVar("_Method", bound=Callable[..., Any])
 Results_co = TypeVar("Results_co", covariant=True)
 AnalysisRef: TypeAlias = "Analysis[Any] | type[Analysis[Any]] | str"
 EVERY_OP = "*"
-ACTIONS = frozenset(action.__name__ for action in get_args(Action))
+_CLASSES = (*get_args(Action), Structured)
+ACTIONS = frozenset(each.__name__ for each in _CLASSES)
+"""The keys that stand for a kind of op."""
 
 _HOOKS_THAT_SEE_IR = (
     *("entry", "refine", "assume", "counter", "evaluator", "steer", "escape", "needs_call"),
@@ -42,17 +44,18 @@ class Solves(Protocol[Results_co]):
     def solve(self, manager: AnalysisManager) -> Results_co: ...
 
 
-def transfer(*ops: str | type[Operation] | type[Action]) -> Callable[[_Method], _Method]:
+def transfer(*ops: str | type[Operation | Action | Structured]) -> Callable[[_Method], _Method]:
     """Mark a method as the transfer function of some ops, or with no key of all the rest.
 
-    A key is an op's name or class, an action such as `Free`, a primitive such as "add", or
-    "constant". The method takes facts and returns one, or a list of them. If it has a keyword
-    argument `site`, that is a `Site`.
+    A key is an op's name or class, an action such as `Free`, `Structured` for each op with an index
+    space, a primitive such as "add", or "constant". The method takes facts and returns one, or a
+    list of them. If it has a keyword argument `site`, that is a `Site`.
     """
     keys = tuple(map(_key_of, ops))
 
     def mark(method: _Method) -> _Method:
-        method.transfer_keys = keys or (EVERY_OP,)  # pyright: ignore[reportFunctionMemberAccess]
+        every = (*getattr(method, "transfer_keys", ()), *(keys or (EVERY_OP,)))
+        method.transfer_keys = every  # pyright: ignore[reportFunctionMemberAccess]
         return method
 
     return mark
@@ -61,12 +64,13 @@ def transfer(*ops: str | type[Operation] | type[Action]) -> Callable[[_Method], 
 def _key_of(given: object) -> str:
     if isinstance(given, type) and issubclass(given, Operation):
         return given.name
-    if given in get_args(Action) and isinstance(given, type):
+    if given in _CLASSES and isinstance(given, type):
         return given.__name__
     if not isinstance(given, str):
         raise TypeError("write @transfer(key, ...) with its parentheses, and no list")
     if given in ACTIONS:
-        raise ValueError(f"write @transfer({given}), with the class from kildall.ir.models")
+        home = "spaces" if given == Structured.__name__ else "models"
+        raise ValueError(f"write @transfer({given}), with the class from kildall.ir.{home}")
     if "." not in given and given != "constant" and given not in PRIMITIVES:
         choices = unknown_name("primitive", given, [*PRIMITIVES, "constant"]).message
         raise ValueError(f"'{given}' is neither an op's name nor a primitive: {choices}")
@@ -205,11 +209,11 @@ class Analysis(Generic[Fact]):
         return partial(method, site=site) if method and has_site else method
 
     def own_key(self, site: Site) -> str | None:
-        """The op's name or its action, if there is a transfer function for that."""
+        """The op's name, its action or `Structured`, if there is a transfer function for that."""
         if (name := site.name) in self.transfers:
             return name
-        action = type(site.action).__name__ if self._knows_actions else None
-        return action if action in self.transfers else None
+        kinds = (site.action, site.model and site.model.meaning) if self._knows_actions else ()
+        return next((key for x in kinds if (key := type(x).__name__) in self.transfers), None)
 
     def bind_own(self, site: Site) -> Callable[..., Any] | None:
         key = self.own_key(site)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from .analysis import ACTIONS, EVERY_OP, Analysis, AnalysisRef, hides_top, name_of, takes_site
+from .declarations import check_declarations
 from .fixpoint.lattice import Operations
 from .fixpoint.unknowns import Effort
 from .fixpoint.worklist import Worklist
@@ -41,6 +42,7 @@ class Run(ABC):
 
     def __init__(self, analysis: Analysis[Any], manager: AnalysisManager) -> None:
         self.analysis, self.manager, self.models = analysis, manager, manager.models
+        check_declarations(analysis, manager)
         keys = [key for key in analysis.transfers if key != EVERY_OP and key not in ACTIONS]
         check_keys(analysis.name, keys, self.kind, self.models, manager.root)
         self.lattice, self.hides_top = analysis.lattice, hides_top(analysis)

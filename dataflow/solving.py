@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .contexts import Context, linked_contexts
+from .declarations import check_facts
 from .fixpoint.frames import Equations, Frame, Frames, Record, Rows
 from .graph.flow import FlowGraph
 from .graph.pi_nodes import refined
@@ -70,6 +71,7 @@ class Solving:
         results = [run.results({x: y[at] for x, y in parts.items()}) for at, run in enumerate(runs)]
         for at, (run, facts) in enumerate(zip(runs, results, strict=True)):
             facts.visits = run.visits
+            check_facts(facts)
             if self._contexts:
                 facts.all_contexts = self._contexts_of(live, at)
         return results

@@ -208,6 +208,9 @@ class DensePropagation(Propagation):
         for place in stalled:
             if isinstance(place, Edge):
                 segment = place.target if self._is_forward else place.source
+                call = place.source.call
+                if call and self.run.follows_calls and not self._taken[place.number]:
+                    self.outbox[call.number] = (unknown,)
                 if not self._taken[place.number] and self._live[segment.number]:
                     self._taken[place.number], self._seeds[segment] = True, unknown
                     self.wake(self._first(segment))

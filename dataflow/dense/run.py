@@ -70,7 +70,9 @@ class DenseRun(Run):
         if self._boundary is None:
             return self.unknown(None)
         node = Node(graph.op, self.models.of(graph.op), (), (), graph.entry)
-        return self._boundary(node, graph.op)
+        if (state := self._boundary(node, graph.op)) is None:
+            raise TypeError("`boundary` must return a state, such as the lattice's top or bottom")
+        return state
 
     def transfer(self, node: Node, state: Any) -> Any:
         transfer = self._bound.get(node) or self._bound.setdefault(node, self._bind(node))

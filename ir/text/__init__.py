@@ -4,6 +4,7 @@ from .files import read_module as read_module
 from .files import split_chunks as split_chunks
 from .positions import inherit_position as inherit_position
 from .positions import notes_on, position_of, source_name, source_text
+from .positions import op_label as op_label
 from .positions import position_in_source as position_in_source
 from .reader import Reader
 from .structure import MAX_NESTING, Argument, Operand

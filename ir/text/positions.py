@@ -9,10 +9,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from xdsl.dialects.builtin import FileLineColLoc, UnknownLoc
+from xdsl.dialects.builtin import FileLineColLoc, StringAttr, UnknownLoc
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from ..adapter.links import set_name_hint
+from ..adapter.nodes import get_property, op_name
 from ..attributes.opaque import Alias
 from ..attributes.scanner import Source
 from ..errors import Position
@@ -97,6 +98,13 @@ def position_of(node: Operation | Block | SSAValue) -> Position | None:
     if position is None and isinstance(location := _location_of(node), FileLineColLoc):
         return Position(location.filename.data, location.line.data, location.column.data)
     return position
+
+
+def op_label(op: Operation) -> str:
+    """An op as a fact names it: by its symbol, or else by its name and line."""
+    if isinstance(symbol := get_property(op, "sym_name"), StringAttr):
+        return f"@{symbol.data}"
+    return f"{op_name(op)}:{position.line}" if (position := position_of(op)) else op_name(op)
 
 
 def inherit_position(new: Operation, old: Operation) -> None:

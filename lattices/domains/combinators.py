@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Iterable
 from itertools import chain, combinations, islice, product
 from typing import Any, Literal
 
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dataflow.fixpoint.lattice import TOP, Lattice, absorbing
 from ...ir.attributes import attribute_text
-from ...ir.text import source_name
+from ...ir.text import op_label, source_name
 from .frozen_map import FrozenMap
 
 _MAX_SAMPLES = 32
@@ -21,6 +21,8 @@ def show_item(item: object) -> str:
     """A member of a fact, as its user would write it."""
     if isinstance(item, SSAValue):
         return source_name(item) or f"%{item.name_hint or '?'}"
+    if isinstance(item, Operation):
+        return op_label(item)
     return attribute_text(item) if isinstance(item, Attribute) else str(item)
 
 
@@ -48,15 +50,29 @@ class Flat(Lattice[Any]):
 
 
 class Powerset(Lattice[frozenset[Any]]):
-    """Frozen sets under union. The top is `universe`; without one it is `TOP`."""
+    """Frozen sets under union. The top is `universe`; without one it is `TOP`.
+
+    A join with more than `limit` members gives the top, which keeps time and memory linear.
+    """
 
     bottom = frozenset()
+    fact_type = frozenset
 
-    def __init__(self, universe: Iterable[Hashable] | None = None) -> None:
+    def __init__(
+        self, universe: Iterable[Hashable] | None = None, *, limit: int | None = None
+    ) -> None:
         self.top = None if universe is None else frozenset(universe)
+        self.limit = limit
 
     def join(self, a: frozenset[Any], b: frozenset[Any]) -> frozenset[Any]:
-        return a if a >= b else b if b >= a else a | b
+        try:
+            both = a if a >= b else b if b >= a else a | b
+        except TypeError:
+            given = b if isinstance(a, frozenset) else a
+            raise TypeError(
+                f"it gave {given!r:.60}, but a fact of Powerset is a frozenset"
+            ) from None
+        return both if self.limit is None or len(both) <= self.limit else self.top or TOP
 
     def samples(self) -> Iterable[frozenset[Any]]:
         members = sorted(self.top or (), key=show_item)
@@ -73,6 +89,8 @@ class Map(Lattice[_Entries]):
     A `missing` key means "bottom", nothing yet, or "top", anything. With the second, a join keeps
     only what both sides know, and the empty map is the top.
     """
+
+    fact_type = FrozenMap
 
     def __init__(self, values: Lattice[Any], *, missing: Literal["bottom", "top"]) -> None:
         if missing not in ("bottom", "top"):
@@ -106,6 +124,8 @@ class Map(Lattice[_Entries]):
 class Product(Lattice[tuple[Any, ...]]):
     """Tuples with one fact of each part, joined position by position."""
 
+    fact_type = tuple
+
     def __init__(self, *parts: Lattice[Any]) -> None:
         self.parts = parts
         self.top = tuple(TOP if part.top is None else part.top for part in parts)
@@ -125,6 +145,29 @@ class Product(Lattice[tuple[Any, ...]]):
 
     def show(self, fact: tuple[Any, ...]) -> str:
         return f"({', '.join(map(_show, self.parts, fact))})"
+
+
+class PerDimension(Lattice[tuple[Any, ...]]):
+    """Tuples with a fact of `each` for each dimension. Those of different ranks join to `TOP`."""
+
+    fact_type = tuple
+
+    def __init__(self, each: Lattice[Any]) -> None:
+        self.each = each
+        self._join, self._widen = absorbing(each.join), absorbing(each.widen)
+
+    def join(self, a: tuple[Any, ...], b: tuple[Any, ...]) -> tuple[Any, ...]:
+        is_alike = a is not TOP and b is not TOP and len(a) == len(b)
+        return tuple(map(self._join, a, b)) if is_alike else TOP
+
+    def widen(self, old: tuple[Any, ...], new: tuple[Any, ...]) -> tuple[Any, ...]:
+        return new if new is TOP else tuple(map(self._widen, old, new))
+
+    def samples(self) -> Iterable[tuple[Any, ...]]:
+        return islice(zip(self.each.samples()), _MAX_SAMPLES)
+
+    def show(self, fact: tuple[Any, ...]) -> str:
+        return f"[{', '.join(_show(self.each, each) for each in fact)}]"
 
 
 def _show(lattice: Lattice[Any], fact: Any) -> str:

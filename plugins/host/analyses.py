@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Iterable
 from functools import cached_property, partial
 from typing import Any, NoReturn
 
@@ -75,4 +76,7 @@ def _checked(analysis: Any) -> Analysis[Any]:
     if not isinstance(getattr(analysis, "lattice", None), Lattice):
         needs = "a `lattice` that is an instance of a Lattice, such as Flat()"
         raise KildallError(f"the analysis '{analysis.name}' needs {needs}")
+    if isinstance(analysis.requires, str) or not isinstance(analysis.requires, Iterable):
+        needs = "a tuple, such as `requires = (Aliasing,)` with its comma"
+        raise KildallError(f"the `requires` of the analysis '{analysis.name}' must be {needs}")
     return analysis

@@ -1,0 +1,1 @@
+"""Dense analyses whose state has a fact for each buffer."""
