@@ -276,7 +276,13 @@ class Contents(Following, DenseForward[Any]):
                 if last := self.so_far(site, node.op, after=False):
                     left = left_in_globals(Memory(self, site, aliases.of(graph), last))
                     found = found.merge(left, self.join, union=True)
-        return state._replace(inherited=found)
+        # This step is on a cycle through all those functions, of which the solver knows nothing.
+        former = self.so_far(site, site.op, after=True)
+        if former is not None:
+            found = former.inherited.merge(found, self.join, union=True)
+            found = former.inherited.merge(found, self.operations.widen, union=True)
+        state = state._replace(inherited=found)
+        return former if state == former else state
 
 
 def _element_type(site: Site, buffer: SSAValue) -> Attribute | None:
