@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 _INTERRUPTED = 130
 _OBJECTS_WORTH_COLLECTING = 50_000
+_survivors = 0
 
 
 def collect_garbage_rarely() -> None:
@@ -20,8 +21,10 @@ def collect_garbage_rarely() -> None:
 
 def reclaim() -> None:
     """Collect garbage now that there is known to be some, if there can be enough to matter."""
-    if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
-        gc.collect()
+    global _survivors
+    # A collection goes through all that survives it, so it waits for its share of new objects.
+    if (new := gc.get_count()[0]) > max(_OBJECTS_WORTH_COLLECTING, _survivors // 2):
+        _survivors = max(_survivors + new - gc.collect(), 0)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

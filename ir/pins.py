@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from xdsl.dialects.builtin import TensorType, UnrankedTensorType
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from .adapter.nodes import ancestors, blocks_of, operands_of, ops_of, walk
 from .models import Models, OpModel
@@ -25,6 +25,10 @@ _TENSORS = (TensorType, UnrankedTensorType)
 
 def _tensors(values: Iterable[SSAValue]) -> list[SSAValue]:
     return [value for value in values if type(value.type) in _TENSORS]
+
+
+def has_tensors(types: Iterable[Attribute]) -> bool:
+    return any(type(each) in _TENSORS for each in types)
 
 
 class Pins:

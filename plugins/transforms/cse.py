@@ -13,6 +13,7 @@ from ...lattices.analyses.memory.writes import Writes
 from ..host.passes import transform
 from ..host.workspace import Workspace
 from .equivalence import Merges, only_computes
+from .unsettled import unsettled
 
 
 @transform("cse", requires=[Aliasing])
@@ -21,7 +22,7 @@ def cse(work: Workspace) -> None:
     is_promising = True
     while is_promising:
         aliases, pins = work.facts(Aliasing), Pins(work.module, work.models)
-        sweeps = (_Sweep(work.editor, aliases.of(x), pins) for x in work.unsettled(aliases))
+        sweeps = (_Sweep(work.editor, aliases.of(x), pins) for x in unsettled(work, aliases))
         is_promising = any([sweep.run() for sweep in sweeps])  # noqa: C419
 
 

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from ...dataflow import TOP, FunctionStates, ValueFacts
-from ...dataflow.graph import Segment
+from ...dataflow import TOP, Facts, FunctionStates, ValueFacts
+from ...dataflow.graph import CallSite, Segment
 from ...ir.editor import until_settled
 from ...ir.materialize import Materializer
-from ...ir.models import Allocate, Extent, Load, Rank, Store
+from ...ir.models import Allocate, Effect, Extent, Load, Rank, Store
 from ...lattices.analyses.memory.accesses import Access
 from ...lattices.analyses.memory.aliases import Aliasing, FunctionAliases
 from ...lattices.analyses.memory.loads import LoadedConstants
@@ -19,15 +20,17 @@ from ...lattices.analyses.memory.locations import Location, are_same
 from ...lattices.analyses.memory.objects import Kind, UnderlyingObject
 from ...lattices.analyses.memory.overwritten import Overwritten, is_dead_store, only_stores
 from ...lattices.analyses.memory.reading import held
+from ...lattices.analyses.memory.side_effects import SideEffects
 from ...lattices.analyses.memory.state import State
 from ...lattices.analyses.memory.writes import Writes
 from ...lattices.memory import Content, Memory
 from ..host.passes import transform
 from ..host.workspace import Workspace
 from .equivalence import Merges
+from .unsettled import unsettled
 
 
-@transform("forward-stores", requires=[Memory, Aliasing, Overwritten, LoadedConstants])
+@transform("forward-stores", requires=[Memory, Aliasing, SideEffects, Overwritten, LoadedConstants])
 def forward_stores(work: Workspace) -> None:
     """Give loads the values that memory holds, and erase dead stores and unread buffers."""
     until_settled(work.editor, lambda: _sweep(work))
@@ -39,15 +42,14 @@ def _sweep(work: Workspace) -> None:
 
     promote_slots(work.editor)
     aliases = work.facts(Aliasing)
-    functions = [aliases.of(graph) for graph in aliases.calls.graphs]
-    if not any(each.accesses for each in functions):
+    if not any(aliases.of(graph).accesses for graph in aliases.calls.graphs):
         return
-    memory, overwritten = work.facts(Memory), work.facts(Overwritten)
+    memory, overwritten, effects = map(work.facts, (Memory, Overwritten, SideEffects))
     loaded, materializer = LoadedConstants(aliases, memory), Materializer(work.editor)
     sweeps = [
-        _Sweep(work, x, memory.of(x.graph), overwritten.of(x.graph), loaded, materializer)
-        for x in functions
-        if x.accesses
+        _Sweep(work, effects, memory.of(x), overwritten.of(x), loaded, materializer)
+        for x in unsettled(work, aliases, memory, overwritten, loaded.globals.by_function())
+        if aliases.of(x).accesses or x.calls
     ]
     if any(sweep.may_chain for sweep in sweeps):
         constants = work.facts(loaded)
@@ -63,12 +65,13 @@ class _Sweep:
     def __init__(
         self,
         work: Workspace,
-        aliases: FunctionAliases,
+        effects: Facts[Any],
         memory: FunctionStates[State],
         overwritten: FunctionStates[State],
         loaded: LoadedConstants,
         materializer: Materializer,
     ) -> None:
+        aliases: FunctionAliases = effects.parts[memory.graph].aliases
         self.editor, self.aliases, self.materializer = work.editor, aliases, materializer
         self.graph, self.scopes = aliases.graph, aliases.scopes
         self.memory, self.overwritten = memory, overwritten
@@ -79,6 +82,7 @@ class _Sweep:
         """What each load gives, for those of which that is known."""
         self.indexed = [op for op, at in read.items() if op not in self.loads and not at.is_fixed]
         self.may_chain = self.indexed and any(x.constant for x in self.loads.values())
+        self.results = [x for call in self.graph.calls for x in self.loaded_by(call, effects)]
 
     @cached_property
     def writes(self) -> Writes:
@@ -92,9 +96,11 @@ class _Sweep:
         spared = {location.underlying for each in dead for location in each.writes}
         dead += [x for x in stores if x.writes[0].underlying not in spared and self.is_idle(x)]
         for op, content in loads.items():
-            value = self.value_of(content, op)
+            value = self.value_of(content, op.results[0])
             if value is not None:
                 self.merges.replace(op, (value,))
+        given = ((result, self.value_of(content, result)) for result, content in self.results)
+        self.editor.replace_uses([(result, value) for result, value in given if value])
         self.merges.apply()
         self.editor.erase_all(each.op for each in dead)
         for underlying in reversed(self.aliases.objects):
@@ -115,22 +121,38 @@ class _Sweep:
         state = self.memory.before(op)
         return None if state is None else held(self.aliases.places, state, location)
 
+    def loaded_by(self, call: CallSite, effects: Facts[Any]) -> Iterator[tuple[OpResult, Content]]:
+        """The results that a callee makes of what its caller has stored."""
+        op, callee = call.node.op, effects.parts[effects.calls.callee(call)]
+        may_read = self.aliases.shared_effects(call.node) & Effect.READ
+        is_used = any(result.first_use for result in op.results)
+        state = self.memory.before(op) if may_read and is_used and self.can_run(op) else None
+        if state is None or not self.scopes.is_ordered(call.node.segment):
+            return
+        from ...lattices.analyses.memory.calls import stepped_through
+
+        outcome = stepped_through(call, self.aliases, callee, state)
+        for result, content in zip(op.results, outcome.results if outcome else (), strict=False):
+            # A buffer or a tensor may have to be the callee's own.
+            layout = self.aliases.models.layout(result.type)
+            if content and result.first_use and layout and layout.is_scalar:
+                yield result, content
+
     def follow_chains(self, constants: ValueFacts[Any]) -> None:
         for op in self.indexed:
             fact = constants[op.results[0]]
             if fact is not None and fact is not TOP and fact.value is not None:
                 self.loads[op] = Content(None, fact)
 
-    def value_of(self, content: Content, load: Operation) -> SSAValue | None:
-        value, constant, _ = content
+    def value_of(self, content: Content, result: OpResult) -> SSAValue | None:
+        (value, constant, _), load = content, result.op
         if value and self.scopes.sees(
             self.graph.node_of[id(load)], self.graph.value_numbers[id(value)]
         ):
             return value
         if constant is None:
             return None
-        type = load.results[0].type
-        return self.materializer.value(constant.value, type, constant.dialects, near=load)
+        return self.materializer.value(constant.value, result.type, constant.dialects, near=load)
 
     def is_dead(self, store: Access) -> bool:
         state = self.overwritten.after(store.op)

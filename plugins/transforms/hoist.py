@@ -14,6 +14,7 @@ from ..host.passes import transform
 from ..host.workspace import Workspace
 from .equivalence import only_computes
 from .motion import Motion
+from .unsettled import unsettled
 
 _MAX_OPS_IN_AN_ARM = 4
 _MAX_LANES_IN_AN_ARM = 16
@@ -30,7 +31,7 @@ def hoist(work: Workspace) -> None:
 
 def _sweep(work: Workspace) -> None:
     aliases, pins = work.facts(Aliasing), Pins(work.module, work.models)
-    for graph in work.unsettled(aliases):
+    for graph in unsettled(work, aliases):
         _hoist(work, aliases.of(graph), pins)
 
 

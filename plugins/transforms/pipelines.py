@@ -11,6 +11,7 @@ from ..host.passes import Transform
 from ..host.workspace import Workspace
 
 MAX_ROUNDS = 50
+_BY_CALL = "sccp{contexts=16}"
 
 _ORDER = (
     "sccp",
@@ -47,8 +48,11 @@ def _to_fixed_point(work: Workspace, opening: Sequence[str]) -> None:
             if work.run(name):
                 changed.append(name)
                 pending.update(_ORDER)
+        # Contexts cost more than they find while other passes still have work.
         if not pending:
-            return
+            if not work.run(_BY_CALL):
+                return
+            pending.update(_ORDER)
     busy = f"with {' and '.join(dict.fromkeys(changed[-len(_ORDER) :]))} still making changes"
     print(f"kildall: warning: `default` stopped after {MAX_ROUNDS} rounds, {busy}", file=sys.stderr)
 

@@ -4,23 +4,47 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from xdsl.ir import Operation, SSAValue
 
-from ...dataflow import TOP, FunctionValues
+from ...dataflow import TOP, FunctionValues, ValueFacts
 from ...dataflow.graph import Node, Segment
 from ...ir.adapter.nodes import operands_of, walk
+from ...ir.editor import until_settled
 from ...ir.materialize import Materializer
 from ...ir.removal import DeadOps
+from ...lattices.analyses.constant_by_call import ConstantsByCall
 from ..host.passes import transform
 from ..host.workspace import Workspace
+from .unsettled import unsettled
+
+_by_call: WeakKeyDictionary[Workspace, dict[int, ConstantsByCall]] = WeakKeyDictionary()
 
 
-@transform("sccp", requires=["constant"])
-def sccp(work: Workspace) -> None:
-    """Replace constant values, and erase the ops that this leaves dead."""
-    facts, materializer = work.facts("constant"), Materializer(work.editor)
-    for part in list(map(facts.of, work.unsettled(facts))):
+@transform("sccp", requires=["constant", ConstantsByCall])
+def sccp(work: Workspace, *, contexts: int = 0) -> None:
+    """Replace constant values, and erase the ops that this leaves dead.
+
+    With `contexts`, a function is solved apart for up to so many sets of constant arguments.
+    """
+    if contexts <= 0:
+        _rewrite(work, work.facts("constant"))
+        return
+    # Facts are kept from one run to the next only for one and the same analysis.
+    by_call = _by_call.setdefault(work, {}).setdefault(contexts, ConstantsByCall(contexts))
+
+    def sweep() -> None:
+        constants = work.facts("constant")
+        _rewrite(work, work.facts(by_call) if by_call.prepare(constants) else constants)
+
+    # The calls whose results have been replaced leave their contexts to others.
+    until_settled(work.editor, sweep)
+
+
+def _rewrite(work: Workspace, facts: ValueFacts[Any]) -> None:
+    materializer = Materializer(work.editor)
+    for part in list(map(facts.of, unsettled(work, facts))):
         _Rewriter(work, part, materializer).run()
 
 

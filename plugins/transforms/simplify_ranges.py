@@ -21,6 +21,7 @@ from ...ir.removal import DeadOps
 from ...ir.semantics import Formula, Semantics, layout_of
 from ..host.passes import transform
 from ..host.workspace import Workspace
+from .unsettled import unsettled
 
 _ANALYSES = ("range", "known-bits")
 
@@ -41,9 +42,9 @@ _SYMMETRIC = frozenset(("smin", "smax", "umin", "umax", "and", "or"))
 @transform("simplify-ranges", requires=_ANALYSES)
 def simplify_ranges(work: Workspace) -> None:
     """Replace what ranges and known bits decide: values, comparisons and branch conditions."""
-    solved, materializer = [work.facts(name) for name in _ANALYSES], Materializer(work.editor)
-    simplifier = _Simplifier(work, solved, materializer)
-    for graph in work.unsettled(*solved):
+    solved = [work.facts(name) for name in _ANALYSES]
+    simplifier = _Simplifier(work, solved)
+    for graph in unsettled(work, *solved, step=simplifier.has_distinct):
         simplifier.run(graph)
 
 
@@ -110,13 +111,9 @@ class _Simplifier:
     solutions: list[_Solution]
     """Those of the function at hand."""
 
-    def __init__(self, work: Workspace, solved: list[ValueFacts[Any]], made: Materializer) -> None:
-        self.editor, self.models, self.solved, self.materializer = (
-            work.editor,
-            work.models,
-            solved,
-            made,
-        )
+    def __init__(self, work: Workspace, solved: list[ValueFacts[Any]]) -> None:
+        self.editor, self.models, self.solved = work.editor, work.models, solved
+        self.materializer = Materializer(work.editor)
         self.dead = DeadOps(work.models)
         self.conditions: dict[Formula, list[tuple[int, Term]]] = {}
         self.relieved: set[int] = set()
@@ -181,12 +178,11 @@ class _Simplifier:
     def pin_operands(self, node: Node) -> None:
         op, operands = node.op, list(operands_of(node.op))
         pins = self.decided(node)
-        for analysis, facts in self.solutions:
+        for solution in self.solutions:
+            analysis, facts = solution
             for position, fact in enumerate(facts.operands(op)):
                 bits = None if fact is None else analysis.as_constant(fact)
-                if bits is not None and self.is_worth_pinning(
-                    node, operands[position], analysis, facts
-                ):
+                if bits is not None and self.is_worth_pinning(node, operands[position], solution):
                     pins[position] = bits
         for position, bits in sorted(pins.items()):
             operands[position] = self.constant(operands[position], bits) or operands[position]
@@ -195,9 +191,9 @@ class _Simplifier:
             self.relieved.update(map(id, gone))
             self.editor.modify(op, operands=operands)
 
-    def is_worth_pinning(self, user: Node, value: SSAValue, analysis: Any, facts: Any) -> bool:
+    def is_worth_pinning(self, user: Node, value: SSAValue, solution: _Solution) -> bool:
         """What only a branch tells is not forwarded: the arms might then no longer agree."""
-        model = user.model
+        (analysis, facts), model = solution, user.model
         is_plain_use = model is not None and not model.yields and not successors_of(user.op)
         if is_plain_use or value not in facts or (model and self.is_boolean(value)):
             return True

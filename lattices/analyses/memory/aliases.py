@@ -28,6 +28,7 @@ from ...domains.combinators import Flat
 from ..constant import Constants
 from ..purity import Purities
 from .accesses import Access
+from .indices import Indices
 from .locations import Location, are_disjoint, are_same, covers
 from .objects import Kind, UnderlyingObject
 from .origins import Origins, origins_of
@@ -199,6 +200,15 @@ class FunctionAliases(FunctionFacts):
 
     def place(self, buffer: SSAValue) -> Place:
         return self._survey.place(buffer)
+
+    @property
+    def indices(self) -> Indices:
+        return self._survey.indices
+
+    def same_global(self, other: UnderlyingObject) -> UnderlyingObject:
+        """A global of another function, which this one need not name."""
+        assert isinstance(other.origin, Operation)
+        return self._survey.of_global(other.origin, other.kind, is_constant=other.is_constant)
 
     def are_apart(self, a: Location, b: Location) -> bool:
         return self.overlap(a, b) is Overlap.NO

@@ -8,67 +8,36 @@ nothing about its value, so no fact about it survives the way round.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 
-from ....dataflow import TOP, DenseForward, Site, transfer
+from ....dataflow import DenseForward, Invocation, Site, transfer
 from ....ir.models import Copy, CopyBytes, Effect
-from ...domains.combinators import show_item, show_set
-from ...domains.constants import Constant, ConstantLattice
+from ...domains.combinators import show_set
 from .accesses import Access
 from .aliases import Aliasing, FunctionAliases
-from .locations import Location, Span, across, offsets_in
-from .state import (
-    Entry,
-    Intersection,
-    State,
-    cells_of,
-    entries_of,
-    forget,
-    forget_others,
-    forget_shared,
-    record,
-)
+from .cells import Content, common, constant_of, overwrite
+from .locations import Location, across, offsets_in
+from .side_effects import SideEffects
+from .state import Entry, Intersection, State, cells_of, entries_of, forget, forget_shared, record
 from .sums import Sum
 
-_join_constants = ConstantLattice().join
 _MAX_COPIED = 256
 """With more known locations in its source, a copy tells nothing of its target."""
-
-
-class Content(NamedTuple):
-    """What a location holds. At least one of the first two is known."""
-
-    value: SSAValue | None
-    """The value that was stored. It has been computed, but may not be visible here."""
-    constant: Constant | None
-    repeated: Attribute | None = None
-    """If the location is filled with copies of the value: its type."""
-
-    def __str__(self) -> str:
-        shown = str(self.constant) if self.constant else show_item(self.value)
-        return f"each {shown}" if self.repeated else shown
-
-
-def _common(a: Content, b: Content) -> Content | None:
-    constant = _join_constants(a.constant, b.constant) if a.constant and b.constant else TOP
-    value = a.value if a.value is b.value else None
-    both = Content(value, None if constant is TOP else constant, a.repeated)
-    return both if (both.value or both.constant) and a.repeated == b.repeated else None
 
 
 class Memory(DenseForward[Any]):
     """What each cell of memory surely holds."""
 
     name = "memory"
-    requires = (Aliasing,)
+    requires = (Aliasing, SideEffects)
     is_local = True
 
     @property
     def lattice(self) -> Intersection:  # pyright: ignore[reportIncompatibleVariableOverride]
         # One for all runs would keep every module's states alive.
-        return Intersection(_common)
+        return Intersection(common)
 
     def about(self, state: State, value: SSAValue) -> str:
         known = [
@@ -93,44 +62,32 @@ class Memory(DenseForward[Any]):
                 state = forget(state, location)
             return state
         known = list(_copied(aliases, state, access, written))
-        state, lost = forget_others(state, written)
-        state = record(state, written, _stored(aliases, access, written))
-        known += (part for entry in lost for part in _remains(aliases, entry, written))
+        state = overwrite(aliases.places, state, written, _stored(aliases, access, written))
         for entry in known:
             state = record(state, *entry)
         return state
 
+    def leave(self, state: State, returned: State, call: Invocation, *, site: Site) -> State:  # pyright: ignore
+        aliases: FunctionAliases = site.local(Aliasing)
+        if not aliases.shared_effects(site.node) & Effect.WRITE:
+            return state
+        if not _is_ordered(call.op, site):
+            return forget_shared(state)
+        # Start-up does without it.
+        from .calls import after_call
+
+        effects, found = site.facts(SideEffects), site.node.segment.call
+        assert found is not None
+        return after_call(
+            found, aliases, effects.parts[effects.calls.callee(found)], state, returned
+        )
+
 
 def _stored(aliases: FunctionAliases, access: Access, written: Location) -> Content | None:
-    if (value := access.stored) is None:
-        return None
-    fact = aliases.constants[value]
-    is_constant = fact is not None and fact is not TOP and fact.value is not None
-    return Content(value, fact if is_constant else None, None if written.type else value.type)
-
-
-def _remains(aliases: FunctionAliases, entry: Entry, written: Location) -> Iterator[Entry]:
-    """What is left of a fill on either side of a write within it."""
-    (filled, content), places = entry, aliases.places
-    offsets = offsets_in(filled.spans, written.spans) if content.repeated else None
-    if offsets is None or filled.spans is None or written.spans is None:
-        return
-    sizes = places.sizes_of(content.repeated)
-    is_whole = across(
-        lambda x, y, n: n and not (x % n[1] or y.size % n[1]), offsets, written.spans, sizes
+    value = access.stored
+    return value and Content(
+        value, constant_of(aliases, value), None if written.type else value.type
     )
-    if is_whole != (True,):
-        return
-    before = across(lambda whole, at: Span(whole.start, at), filled.spans, offsets)
-    after = across(
-        lambda whole, part, at: Span(part.start.plus(Sum(part.size)), whole.size - at - part.size),
-        filled.spans,
-        written.spans,
-        offsets,
-    )
-    for spans in (before, after):
-        if all(span.size for span in spans):
-            yield Entry(places.run(filled.underlying, spans), content)
 
 
 def _copied(

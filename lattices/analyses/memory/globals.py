@@ -10,6 +10,8 @@ from typing import Any
 
 from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue
 
+from ....dataflow import Facts
+from ....dataflow.graph import FlowGraph
 from ....ir.adapter.nodes import operands_of
 from ....ir.attributes import attribute_type
 from ....ir.models import AddressOf, Global, Models
@@ -19,7 +21,7 @@ from ....ir.semantics import Unsupported
 from ....ir.symbols import visibility_of
 from ...domains.constants import Constant
 from .aliases import Aliases, FunctionAliases
-from .contents import Content
+from .cells import Content
 from .images import Image, image_of
 from .locations import Location, across
 from .objects import Kind, UnderlyingObject
@@ -136,6 +138,17 @@ class FixedGlobals:
             self._chains[key] = inserted, value
         return self._chains[key]
 
+    def by_function(self) -> Facts[Any]:
+        """For each function, all that the answers about its globals rest on."""
+        aliases, top = self._aliases, self._aliases.calls.top
+
+        def basis(graph: FlowGraph) -> list[object]:
+            objects = aliases.of(graph).derived(_named_globals) if graph.references else ()
+            # A region that gives an initial value is part of what lies outside functions.
+            return [(x, x and x.contents and top) for x in map(self.definition, objects)]
+
+        return Facts(aliases.analysis, aliases.manager, {x: basis(x) for x in aliases.calls.graphs})
+
     def definition(self, underlying: UnderlyingObject) -> Global | None:
         """That of a global which always holds its initial value."""
         op = underlying.origin
@@ -159,6 +172,10 @@ class FixedGlobals:
             if graph.references:
                 found.update(self._aliases.of(graph).derived(_maybe_written))
         return found
+
+
+def _named_globals(aliases: FunctionAliases) -> list[UnderlyingObject]:
+    return [each for each in aliases.objects if each.kind is Kind.GLOBAL and each.accesses]
 
 
 def _maybe_written(aliases: FunctionAliases) -> set[Operation]:

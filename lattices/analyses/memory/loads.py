@@ -15,7 +15,7 @@ from ....dataflow.graph import Node
 from ....ir.models import Load
 from ..constant import ConstantFolder, Constants
 from .aliases import Aliases
-from .contents import Content
+from .cells import Content
 from .globals import FixedGlobals
 from .indices import evaluated
 from .locations import Location

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute
 from ....ir.memory import DataLayout
 from ....ir.semantics import Data
 from ...domains.constants import Constant
-from .contents import Content
+from .cells import Content
 from .images import Image, from_bytes, image_of, read
 from .locations import Location, across, are_same, covers, offsets_in
 from .places import Places

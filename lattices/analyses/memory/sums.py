@@ -14,6 +14,7 @@ from ....ir.algebra import Term
 from ...domains.combinators import show_item
 
 _HALF = 1 << 63
+_MAX_SIZE = 64
 
 
 class Atom(int):
@@ -96,14 +97,20 @@ class Sum(NamedTuple):
 
     def given(self, number_of: Callable[[Atom], int | None]) -> Sum:
         """With a number in place of each atom that has one."""
+        found = self.substituted(lambda x: Sum.of(x) if (n := number_of(x)) is None else Sum(n))
+        return found or self
+
+    def substituted(self, sum_of: Callable[[Atom], Sum | None]) -> Sum | None:
+        """With a sum in place of each atom. None if one has none, or the result is too large."""
         total = Sum(self.constant)
         for product, coefficient in self.terms:
             term = ONE
             for atom in product:
-                number = number_of(atom)
-                term = term.times(Sum.of(atom) if number is None else Sum(number))
+                if (factor := sum_of(atom)) is None or term.size > _MAX_SIZE:
+                    return None
+                term = term.times(factor)
             total = total.plus(term, coefficient)
-        return total
+        return total if total.size <= max(self.size, _MAX_SIZE) else None
 
     def __str__(self) -> str:
         parts = [

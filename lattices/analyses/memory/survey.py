@@ -75,7 +75,7 @@ class Survey:
         self._purities = aliases.purities
         self._symbols = aliases.symbols
         self._places: dict[int, Place] = {}
-        self._globals: dict[int, UnderlyingObject] = {}
+        self._globals: dict[tuple[Operation, Kind, bool], UnderlyingObject] = {}
         self._shared = graph.value_count
         self._leaders = list(range(graph.value_count + 1))
         self._leaked: list[int] = []
@@ -273,17 +273,19 @@ class Survey:
 
     def _global(self, user: Operation, action: AddressOf) -> UnderlyingObject | None:
         op = self._symbols.resolve(user, action.symbol)
-        if op is None:
+        found = op and self.models.action(op)
+        if op is None or not isinstance(found, Global):
             return None
-        if id(op) not in self._globals:
-            found = self.models.action(op)
-            if not isinstance(found, Global):
-                return None
-            is_here = found.is_unwritten or (found.initial, found.contents) != (None, None)
-            underlying = self._new_object(op, Kind.GLOBAL if is_here else Kind.ARGUMENT)
-            underlying.is_constant = found.is_constant
-            self._globals[id(op)] = underlying
-        return self._globals[id(op)]
+        is_here = found.is_unwritten or (found.initial, found.contents) != (None, None)
+        kind = Kind.GLOBAL if is_here else Kind.ARGUMENT
+        return self.of_global(op, kind, is_constant=found.is_constant)
+
+    def of_global(self, op: Operation, kind: Kind, *, is_constant: bool) -> UnderlyingObject:
+        # A global that only callees name may be edited while this function's facts are kept.
+        if (key := (op, kind, is_constant)) not in self._globals:
+            self._globals[key] = self._new_object(op, kind)
+            self._globals[key].is_constant = is_constant
+        return self._globals[key]
 
     def place(self, buffer: SSAValue) -> Place:
         number = self.graph.value_numbers[id(buffer)]

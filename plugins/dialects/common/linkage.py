@@ -8,7 +8,7 @@ from xdsl.ir import Operation
 from ....ir.adapter.nodes import get_property
 from ....ir.models import keywords_of
 
-_BY_COPY = frozenset(("llvm.byval", "llvm.inalloca", "llvm.preallocated"))
+_BY_COPY = frozenset(("llvm.byval", "llvm.dead_on_return", "llvm.inalloca", "llvm.preallocated"))
 
 
 def _linkage(op: Operation, key: str) -> str:
@@ -27,7 +27,8 @@ def has_final_linkage(op: Operation, key: str = "linkage") -> bool:
 
 
 def copies_an_argument(function: Operation) -> bool:
-    """Whether the body is given a copy of what one of the caller's pointers points at."""
+    """Whether the body is given a copy of what one of the caller's pointers points at, or may
+    treat that as one."""
     arguments = get_property(function, "arg_attrs")
     return isinstance(arguments, ArrayAttr) and any(
         isinstance(each, DictionaryAttr) and not _BY_COPY.isdisjoint(each.data)
