@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from xdsl.ir import Attribute
 
+from ...ir.adapter.nodes import successors_of
+from ...ir.function_like import looks_like_function
 from ...ir.semantics import PRIMITIVES
 from ..analysis import EVERY_OP
 from ..fixpoint.frames import CALLERS, Row
@@ -274,7 +276,7 @@ class ForwardPropagation(Propagation):
             self._call(call)
             return
         elif edge.kind is EdgeKind.OPAQUE and edge.number not in self._relayed:
-            self._assume_nothing(target)
+            self._cross_opaque(edge)
         self._enter(target)
 
     def _call(self, call: CallSite) -> None:
@@ -301,6 +303,21 @@ class ForwardPropagation(Propagation):
             for number, fact in zip(call.node.results, facts, strict=True):
                 if fact is not None:
                     self.merge(number, fact)
+
+    def _cross_opaque(self, edge: Edge) -> None:
+        target, analysis, nodes = edge.target, self.run.analysis, edge.source.nodes
+        last = nodes[-1] if nodes and edge.source.exit is None else None
+        if last and last.op.regions and target.block and looks_like_function(last.op):
+            for number, value in zip(target.parameters, target.values, strict=True):
+                self.merge(number, analysis.entry(value, self.run.unknown(value.type)))
+        elif last and target.block in successors_of(last.op) and self.run.transfers.mixes:
+            facts = [self.read(number, self) for number in (*last.operands, *last.results)]
+            for number, value in zip(target.parameters, target.values, strict=True):
+                if None not in facts:
+                    self.merge(number, self.run.transfers.mixed(last, value.type, facts))
+            self._waiting += target.parameters
+        else:
+            self._assume_nothing(target)
 
     def _assume_nothing(self, segment: Segment) -> None:
         for number, type in zip(segment.parameters, _parameter_types(segment), strict=True):

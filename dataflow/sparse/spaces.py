@@ -7,8 +7,6 @@ from contextlib import suppress
 from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
-from xdsl.ir import Attribute
-
 from ...ir.algebra import Sort, Term, variable
 from ...ir.semantics import Formula
 from ...ir.spaces.dependence import dependence_of, dynamic_extents, inner_inputs
@@ -46,7 +44,7 @@ class SpaceTransfers:
         self._summaries: dict[Hashable, Summary | None] = {}
         self._anything = self._analysis.unknown(None)
         self._decides = self._analysis.overrides("as_constant")
-        self.mixes = EVERY_OP in self._analysis.transfers and not self._analysis.is_about_bits
+        self._mixes = run.transfers.mixes
         self.join = run.join
 
     def follow(
@@ -64,7 +62,7 @@ class SpaceTransfers:
 
     def _follow(self, space: Space, inputs: Sequence[Any], has_contents: bool) -> Summary | None:
         operands, trips = inputs[: len(space.operands)], 0 if space.runs else _MAX_TRIPS
-        extents = dynamic_extents(space) if self.mixes else {}
+        extents = dynamic_extents(space) if self._mixes else {}
         summary = summarize(
             space,
             self,
@@ -74,7 +72,7 @@ class SpaceTransfers:
             trips=trips,
             has_contents=has_contents,
         )
-        if not self.mixes:
+        if not self._mixes:
             return summary
         dependence = dependence_of(space)
         if summary is None or dependence is None:
@@ -94,14 +92,15 @@ class SpaceTransfers:
         if buffers and not has_contents:
             return None
         known = [fact for fact in inputs if fact is not None]
-        fact = reduce(self.join, known, self._mixed(WHOLE, known))
+        fact = reduce(self.join, known, self.mixed(WHOLE, known))
         lanes = (x for run in space.runs for x in (*run.arguments, *run.ambient.values()) if x)
         stored = {at: fact for array, at in buffers.items() if array in space.written}
         results = [fact] * len(space.results)
         return Summary(results, dict.fromkeys(lanes, fact), lambda _: fact, stored)
 
-    def _mixed(self, sort: Sort, facts: Sequence[Any]) -> Any:
+    def mixed(self, sort: Sort | None, facts: Sequence[Any]) -> Any:
         """What the transfer function for every op makes of some facts, in no particular op."""
+        sort = sort or WHOLE
         step = self._site.of_step([sort] * len(facts), sort)
         transfer = if_it_ignores_the_op(partial(self._analysis.bind, EVERY_OP, step))
         fact = None
@@ -115,12 +114,7 @@ class SpaceTransfers:
         return self._anything if sort is WHOLE else self._analysis.unknown(sort)
 
     def arbitrary(self, sort: Sort) -> Any:
-        return self._mixed(sort, ()) if self.mixes else self.unknown(sort)
-
-    def unnamed(self, type: Attribute) -> Any:
-        """For a value in a region of which the space says nothing."""
-        layout = self._run.models.layout(type)
-        return self.arbitrary(layout.sort if layout and not layout.members else WHOLE)
+        return self.mixed(sort, ()) if self._mixes else self.unknown(sort)
 
     def _is_hidden(self, facts: Sequence[Any]) -> bool:
         return self._run.hides_top and any(fact is TOP for fact in facts)
@@ -131,11 +125,11 @@ class SpaceTransfers:
             # A fact says nothing of a value that is poison.
             is_plain = not any(x.sort is WHOLE or _is_poison(x) for x in variables)
             self._bound[term] = is_plain and through(self._analysis, variables, [term], self._site)
-        if not (self._bound[term] or self.mixes):
+        if not (self._bound[term] or self._mixes):
             return self.unknown(term.sort)
         given = [facts[x] if x in facts else self.arbitrary(x.sort) for x in variables]
         if not self._bound[term]:
-            return self._mixed(term.sort, given)
+            return self.mixed(term.sort, given)
         return self._bound[term](*given)[0]
 
     def bits(self, fact: Any) -> int | None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache, partial, reduce
 from typing import TYPE_CHECKING, Any, Protocol
 
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 
 from ...ir.adapter.nodes import operands_of
 from ...ir.algebra import FALSE, TRUE, Term, substitute, subterms, variable
@@ -73,6 +73,8 @@ class TransferEvaluator:
         self._bound: dict[Node | Segment, _Transfer] = {}
         self._shared: dict[Hashable, Any] = {}
         self._reads_sites = analysis.reads_sites
+        self.mixes = EVERY_OP in analysis.transfers and not analysis.is_about_bits
+        """Whether the fact of a value is known once it is known what the value is made from."""
         self._decides = analysis.overrides("as_constant")
         self._knows_primitives = any(key in PRIMITIVES for key in analysis.transfers)
         self._knows_ops = not analysis.transfers.keys() <= {*PRIMITIVES, "constant", EVERY_OP}
@@ -122,12 +124,12 @@ class TransferEvaluator:
         summary = self.of_space(node, nest.space, inputs, has_contents=has_contents)
         facts, count = list(unknowns), len(node.results)
         if summary is not None:
-            facts[:count], spaces = summary.results, self._spaces(node)
+            facts[:count] = summary.results
             for at, lane in enumerate(nest.lanes[count:], count):
                 if lane is not None:
                     facts[at] = summary.given.get(lane)
-                elif spaces.mixes:
-                    facts[at] = spaces.unnamed(nest.outputs[at].value.type)
+                elif self.mixes:
+                    facts[at] = self.mixed(node, nest.outputs[at].value.type, ())
         if count and node.model and self.has_own(node):
             named = one_each(self.evaluate(node, inputs[: len(node.operands)]), count)
             for at, fact in enumerate(named):
@@ -135,6 +137,13 @@ class TransferEvaluator:
                 is_whole = node.model.keeps_body or fact is None or not is_followed
                 facts[at] = fact if is_whole or facts[at] is None else run.join(fact, facts[at])
         return facts
+
+    def mixed(self, node: Node, type: Attribute, facts: Sequence[Any]) -> Any:
+        """For a value that an op makes in some way of others, though not as its result."""
+        layout = self._models.layout(type)
+        return self._spaces(node).mixed(
+            layout.sort if layout and not layout.members else None, facts
+        )
 
     def of_space(
         self, node: Node, space: Space, inputs: Sequence[Any], *, has_contents: bool

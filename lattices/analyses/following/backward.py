@@ -183,7 +183,7 @@ class Demands(Following, DenseBackward[Any]):
 
     def leave(self, state: State, returned: State, call: Invocation, *, site: Site) -> State:  # pyright: ignore[reportIncompatibleMethodOverride]
         caller, (callee, arguments) = self.memory(site, state), self.in_callee(site, call, returned)
-        learn(caller, callee, arguments, lambda fact, *_: fact)
+        learn(caller, callee, arguments, lambda fact: fact)
         return caller.state
 
 

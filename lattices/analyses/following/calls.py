@@ -27,8 +27,7 @@ def left_in_globals(memory: Memory) -> Totals:
     """What a function has added to globals so far, in the form of `State.inherited`."""
     state, found = memory.state, EMPTY
     facts = {op: memory.own(op) for op in state.globals}
-    unseen = memory.join(state.totals.get(Key.UNSEEN), state.given.get(Key.WILD))
-    facts |= {Key.UNSEEN: unseen, Key.EXPOSED: memory.by_pointers()}
+    facts |= {Key.UNSEEN: state.totals.get(Key.UNSEEN), Key.EXPOSED: memory.by_pointers()}
     for key, fact in (*facts.items(), (Key.SHARED, memory.join(*facts.values()))):
         found = found.set(key, memory.companion.notable(fact))
     return found
@@ -43,7 +42,7 @@ def tell(caller: Memory, callee: Memory, arguments: Arguments, escaped: Any) -> 
         fact = caller.at(whole) if companion.gathers else None
         given = given.set(callee.objects.parameters[parameter], companion.notable(fact))
         for location, cell in _cells(caller, argument, callee, parameter):
-            if companion.notable(cell.fact) != companion.notable(fact):
+            if not companion.gathers or _says_more(caller, cell, fact):
                 callee.know(location, Cell(cell.fact, cell.type, None, True, False))
     for location, cell in _cells_of_globals(caller, callee, callee):
         callee.know(location, Cell(cell.fact, cell.type, None, True, False))
@@ -62,13 +61,17 @@ def tell(caller: Memory, callee: Memory, arguments: Arguments, escaped: Any) -> 
     return callee.state._replace(given=given, inherited=inherited, may_alias=not are_apart)
 
 
+def _says_more(memory: Memory, cell: Cell, fact: Any) -> bool:
+    notable = memory.companion.notable
+    return notable(memory.join(cell.fact, fact)) != notable(cell.fact)
+
+
 def learn(
-    caller: Memory, callee: Memory, arguments: Arguments, adjusted: Callable[..., Any]
+    caller: Memory, callee: Memory, arguments: Arguments, adjusted: Callable[[Any], Any]
 ) -> None:
-    """`adjusted(fact, *buffers)` is a fact of the callee's as the caller takes it."""
+    """`adjusted` gives a fact of the callee's as the caller takes it."""
     state, places = callee.state, caller.aliases.places
-    wild = state.given.get(Key.WILD)
-    caller.add_to_escaped(Key.UNSEEN, adjusted(caller.join(state.totals.get(Key.UNSEEN), wild)))
+    caller.add_to_escaped(Key.UNSEEN, adjusted(state.totals.get(Key.UNSEEN)))
     caller.add_to_escaped(Kind.OTHER, adjusted(state.totals.get(Kind.OTHER)))
     caller.add_total(Kind.ALLOCATION, adjusted(state.totals.get(Kind.ALLOCATION)))
     for op in state.globals:
@@ -81,19 +84,14 @@ def learn(
                 run = part and places.run(named, (Span(Sum(part[0]), part[1] - part[0]),))
                 caller.add(run or places.anywhere(named), adjusted(fact))
     settled = list(_cells_of_globals(callee, caller, callee))
-    spreads = [adjusted(cell.fact) for _, cell in settled]
     for argument, parameter in arguments:
         for part, fact in callee.pieces(parameter):
-            location = _part(callee.aliases, parameter, part, caller, argument)
-            caller.add(location, adjusted(fact, argument))
-        for location, cell in _cells(callee, parameter, caller, argument):
-            settled.append((location, cell))
-            spreads.append(adjusted(cell.fact, argument))
-    changed = [(x, y) for x, y in zip(settled, spreads, strict=True) if x[1].is_changed]
-    for (location, cell), spread in changed:
-        if caller.companion.may_settle(location, caller.site):
-            fact = spread if cell.is_given else adjusted(cell.fact)
-            caller.overwrite(location, Cell(fact, cell.type, None, cell.is_given), spread)
+            caller.add(_part(callee.aliases, parameter, part, caller, argument), adjusted(fact))
+        settled += _cells(callee, parameter, caller, argument)
+    for location, cell in settled:
+        if cell.is_changed and caller.companion.may_settle(location, caller.site):
+            fact = adjusted(cell.fact)
+            caller.overwrite(location, Cell(fact, cell.type, None, cell.is_given), fact)
 
 
 def _shift(

@@ -18,7 +18,7 @@ from .calls import Arguments
 from .memory import Memory
 from .objects import may_point, sealed_globals, variables_of
 from .spaces import Buffers
-from .state import Key, State, States, Totals
+from .state import State, States, Totals
 
 
 class Following(Companion):
@@ -40,7 +40,9 @@ class Following(Companion):
         return States(self)
 
     def unknown(self, sort: Sort | None) -> State:
-        return State(given=EMPTY.set(Key.WILD, self.anything), may_alias=True)
+        """For code in a graph region, which may begin at any time. What the rest of the region
+        adds still comes round to it."""
+        return State(may_alias=True)
 
     def notable(self, fact: Any) -> Any:
         """None for a fact that adds nothing to any other."""

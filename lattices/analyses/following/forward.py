@@ -17,6 +17,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from ....dataflow import DenseForward, Invocation, Site, transfer
 from ....dataflow.graph import CallGraph
 from ....ir.adapter.nodes import operands_of
+from ....ir.function_like import looks_like_function
 from ....ir.models import (
     Allocate,
     Copy,
@@ -39,6 +40,7 @@ from ..memory.state import EMPTY, forget
 from .calls import learn, left_in_globals, tell
 from .companion import Following
 from .memory import Memory
+from .objects import touched_operands
 from .state import Cell, Key, State, Totals
 
 _ROUNDS = 4
@@ -73,7 +75,7 @@ class Contents(Following, DenseForward[Any]):
         if isinstance(action := site.action, ToTensor):
             return self._read(memory, memory.elements(action.buffer), None, [action.buffer])
         if access is None:
-            return self._escaped(memory)
+            return self._reachable(memory)
         return self._read(memory, access.reads[0], op.results[0].type, operands_of(op))
 
     def _read(
@@ -87,21 +89,34 @@ class Contents(Following, DenseForward[Any]):
         if not self.mixes:
             return cell.fact if cell else self.anything
         if cell is None or cell.is_given or cell.fact is None:
-            fact = cell.fact if cell else memory.gathered(location)
-            return self.join(fact, self.facts_of(site, address))
-        if not is_exact:
-            return self.join(cell.fact, self._placing(memory, address))
-        value = cell.store and _still_named(memory, cell.store)
-        return site.fact(self.owner, value) if value else cell.fact
+            return self.join(memory.at(location), self.facts_of(site, address))
+        if is_exact and cell.store and (value := _still_named(memory, cell.store)):
+            return site.fact(self.owner, value)
+        fact = cell.fact if is_exact else self.join(cell.fact, self._placing(memory, address))
+        if self.notable(fact) is None:
+            return fact
+        return memory.better(
+            fact, self.join(memory.gathered(location), self.facts_of(site, address))
+        )
 
     def _placing(self, memory: Memory, address: Sequence[SSAValue]) -> Any:
-        """What decides where an access goes. Which buffer a parameter is, callers decide."""
-        chosen = [x for x in address if x not in memory.objects.parameters]
-        return self.facts_of(memory.site, chosen) if self.mixes else None
+        """What decides where an access goes. The fact of a parameter may be about its contents."""
+        if not self.mixes:
+            return None
+        site, given, positions = memory.site, memory.state.given, memory.objects.parameters
+        chosen = (given.get((Key.CHOICE, positions[x])) for x in address if x in positions)
+        return self.join(*chosen, self.facts_of(site, [x for x in address if x not in positions]))
 
     def _escaped(self, memory: Memory) -> Any:
         given = self.facts_of(memory.site, [*memory.objects.parameters]) if self.mixes else None
         return self.join(memory.escaped(), given)
+
+    def _reachable(self, memory: Memory) -> Any:
+        """All that an op may read, if its accesses are not known exactly."""
+        buffers = touched_operands(memory.site)
+        if buffers is None:
+            return self._escaped(memory)
+        return self.join(*(self._read(memory, memory.anywhere(x), None, [x]) for x in buffers))
 
     def _write(
         self, memory: Memory, location: Location, cell: Cell, address: Any, *, is_sure: bool
@@ -119,6 +134,8 @@ class Contents(Following, DenseForward[Any]):
     def after(self, state: State, *, site: Site) -> State:
         if not self.is_local and site.op is self._root(site):
             return self._with_all_left_over(state, site)
+        if site.op.regions and looks_like_function(site.op):
+            return state if site.model else State(may_alias=True)
         if not site.effects and not isinstance(site.action, ToBuffer):
             return state
         memory = self.memory(site, state)
@@ -173,8 +190,14 @@ class Contents(Following, DenseForward[Any]):
         else:
             operands = operands_of(op)
             own = self.facts_of(site, op.results) if op.results else self.computed(site, operands)
-            fact = self.join(own, self.facts_of(site, operands), self._escaped(memory))
-            memory.add_to_escaped(Key.UNSEEN, self._governed(site, fact))
+            fact = self.join(own, self.facts_of(site, operands), self._reachable(memory))
+            fact, buffers = self._governed(site, fact), touched_operands(site)
+            if buffers is None:
+                memory.add_to_escaped(Key.UNSEEN, fact)
+            for buffer in buffers or ():
+                # If it is atomic, the stores of other threads may show from here on.
+                memory.forget_escaped()
+                memory.add(memory.anywhere(buffer), fact)
 
     def _of_duplicate(self, memory: Memory, source: SSAValue) -> None:
         """The result may be any buffer that has escaped, but it begins as a copy of `source`."""
@@ -235,18 +258,19 @@ class Contents(Following, DenseForward[Any]):
         if not caller.aliases.shared_effects(caller.aliases.node(call.op)):
             return State()
         callee, arguments = self.in_callee(site, call, State())
-        return tell(caller, callee, arguments, self._escaped(caller) if self.mixes else None)
+        state = tell(caller, callee, arguments, self._escaped(caller) if self.mixes else None)
+        for argument, parameter in arguments:
+            key = Key.CHOICE, callee.objects.parameters[parameter]
+            choice = self.notable(self._placing(caller, [argument]))
+            state = state._replace(given=state.given.set(key, choice))
+        return state
 
     def leave(self, state: State, returned: State, call: Invocation, *, site: Site) -> State:  # pyright: ignore[reportIncompatibleMethodOverride]
         caller, (callee, arguments) = self.memory(site, state), self.in_callee(site, call, returned)
-        learn(caller, callee, arguments, partial(self._adjusted, caller))
+        learn(caller, callee, arguments, partial(self._governed, site))
         for result in call.op.results if self.gives_buffers(site) else ():
             self._of_result(caller, callee, result, [y for x, y in call.results if x is result])
         return caller.state
-
-    def _adjusted(self, caller: Memory, fact: Any, *buffers: SSAValue) -> Any:
-        fact = self._governed(caller.site, fact)
-        return None if fact is None else self.join(fact, self._placing(caller, buffers))
 
     def _of_result(
         self, caller: Memory, callee: Memory, result: SSAValue, returned: Sequence[SSAValue]

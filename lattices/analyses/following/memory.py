@@ -46,6 +46,9 @@ class Memory:
     def elements(self, buffer: SSAValue) -> Location:
         return self.aliases.places.elements(self.aliases.place(buffer))
 
+    def anywhere(self, buffer: SSAValue) -> Location:
+        return self.aliases.places.anywhere(self.aliases.place(buffer).underlying)
+
     def cell(self, location: Location, type: Attribute | None = None) -> tuple[Cell | None, bool]:
         """The best of those that cover a location, and whether it is that very location."""
         cells, gathers = self.state.cells, self.companion.gathers
@@ -72,10 +75,17 @@ class Memory:
 
     def at(self, location: Location, type: Attribute | None = None) -> Any:
         cell, _ = self.cell(location, type)
-        return cell.fact if cell else self.gathered(location)
+        if cell is None:
+            return self.gathered(location)
+        is_final = not self.companion.gathers or self.companion.notable(cell.fact) is None
+        return cell.fact if is_final else self.better(cell.fact, self.gathered(location))
+
+    def better(self, a: Any, b: Any) -> Any:
+        """Of two facts that both hold."""
+        return b if self.join(a, b) == a else a
 
     def gathered(self, location: Location) -> Any:
-        """All that may be at a location of which no cell knows."""
+        """All that may be at a location, whatever the cells say."""
         underlying, state = location.underlying, self.state
         if not self.companion.gathers:
             return self.companion.anything
@@ -91,7 +101,7 @@ class Memory:
             if underlying.is_shared:
                 facts += (state.totals.get(Key.UNSEEN), state.given.get(Key.SHARED))
                 facts += self._inherited(Key.SHARED)
-        return self.join(*facts, state.given.get(Key.WILD))
+        return self.join(*facts)
 
     def pieces(self, origin: Hashable) -> Iterator[tuple[Bytes, Any]]:
         """What this function has added to an object, as far as it knows the object."""
@@ -143,8 +153,8 @@ class Memory:
         state, keys = self.state, (*SHARED_CLASSES, Key.SEALED, Key.UNSEEN)
         if not self.companion.gathers:
             return self.companion.anything
-        given = map(state.given.get, (Key.SHARED, Key.WILD))
-        return self.join(*map(state.totals.get, keys), *given, *self._inherited(Key.SHARED))
+        given = state.given.get(Key.SHARED)
+        return self.join(*map(state.totals.get, keys), given, *self._inherited(Key.SHARED))
 
     def add(self, location: Location, fact: Any, type: Attribute | None = None) -> None:
         """A location may now have `fact`, or be as it was."""

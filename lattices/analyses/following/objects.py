@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from ....dataflow import Site
 from ....dataflow.graph import CallGraph
-from ....ir.models import AddressOf, Global, Models
+from ....ir.models import AddressOf, Effect, Global, Models
+from ....ir.models.specs import accessed_operands
 from ....ir.symbols import visibility_of
 from ..memory.aliases import Aliases, FunctionAliases
 from ..memory.locations import Location
@@ -22,6 +24,17 @@ _MAX_ORIGINS = 8
 
 def may_point(models: Models, value: SSAValue) -> bool:
     return models.layout(value.type) is None and not isinstance(value.type, TensorType)
+
+
+def touched_operands(site: Site) -> Sequence[SSAValue] | None:
+    """The buffers of an op of which TableGen says that it touches no other memory."""
+    spec = site.models.dialects.entry(site.name).spec
+    if spec is None or spec.effects or site.op.regions or (site.model and site.model.call):
+        return None
+    found = [accessed_operands(spec, site.op, x) for x in (Effect.READ, Effect.WRITE)]
+    buffers = [x for each in found for x in each or ()]
+    is_known = None not in found and all(may_point(site.models, x) for x in buffers)
+    return [*dict.fromkeys(buffers)] if buffers and is_known else None
 
 
 def bytes_of(location: Location, *, is_exact: bool = False) -> Bytes:

@@ -30,8 +30,8 @@ class Key(Enum):
     UNSEEN = "what an unknown op may have touched"
     EXPOSED = "the globals that a pointer may lead to"
     SEALED = "the other globals"
+    CHOICE = "with the position of a parameter, what has decided which buffer it is"
     SHARED = "all memory that has escaped"
-    WILD = "all memory"
 
 
 class Cell(NamedTuple):
