@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from xdsl.ir import Block, Operation, SSAValue
@@ -10,8 +10,10 @@ from xdsl.ir import Block, Operation, SSAValue
 from ..ir.adapter.nodes import blocks_of, walk
 from ..ir.errors import Position
 from ..ir.text import position_in_source
-from .explanation.reason import value_name
-from .results import Facts
+from .call_strings import Case, cases
+from .dense.points import PointFacts
+from .explanation.reason import cases_words, value_name
+from .results import Facts, ValueFacts
 
 UNREACHABLE = "unreachable"
 
@@ -22,6 +24,12 @@ class Entry(NamedTuple):
     """A value, or a word such as "after"."""
     fact: Any
     text: str
+    cases: Sequence[Case] = ()
+    """If the contexts of its function differ on it, what each says."""
+
+    @property
+    def in_full(self) -> str:
+        return f"{self.text} ({cases_words(self.cases)})" if self.cases else self.text
 
     @property
     def name(self) -> str:
@@ -35,10 +43,23 @@ class Entry(NamedTuple):
         return own or (owner and position_in_source(owner))
 
 
-def entries_at(facts: Facts[Any], anchor: Operation | Block) -> list[Entry]:
+def entries_at(facts: Facts[Any], anchor: Operation | Block, part: Any = None) -> list[Entry]:
+    """`part` has the facts of some contexts, to give in place of the joined ones."""
+    entries = [
+        Entry(
+            anchor, subject, fact, UNREACHABLE if fact is None else facts.text(anchor, fact, part)
+        )
+        for subject, fact in facts.labels(anchor, part)
+    ]
+    if part is not None or not entries or not isinstance(facts, ValueFacts | PointFacts):
+        return entries
+    graph = facts.calls.graph_of(anchor)
+    if len(facts.contexts(graph)) < 2:
+        return entries
+    each = {x.facts: entries_at(facts, anchor, x.facts) for x in facts.contexts(graph)}
     return [
-        Entry(anchor, subject, fact, UNREACHABLE if fact is None else facts.text(anchor, fact))
-        for subject, fact in facts.labels(anchor)
+        entry._replace(cases=cases(facts, graph, lambda part, at=at: each[part][at].text))
+        for at, entry in enumerate(entries)
     ]
 
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation
 
 from ...dataflow import Facts
-from ...dataflow.explanation.reason import op_words, value_name
+from ...dataflow.explanation.reason import callers_words, op_words, value_name
 from ...dataflow.graph import EdgeKind, FlowGraph, Segment
+from ...dataflow.labels import entries_at
 from ...ir.adapter.nodes import op_name
 from ...ir.text import position_of, source_name
 from ...plugins import Registry
@@ -44,16 +45,21 @@ def _op_text(op: Operation) -> str:
 
 
 def _lines(segment: Segment, results: Sequence[Facts[Any]]) -> Iterator[str]:
-    def annotated(text: str, note: str) -> str:
-        return f"{text}  // {_shorten(note)}" if note else text
+    def annotated(text: str, anchor: Operation | Block) -> Iterator[str]:
+        note = comment(results, anchor, cases=False)
+        yield f"{text}  // {_shorten(note)}" if note else text
+        for facts in results:
+            for entry in entries_at(facts, anchor):
+                for case in entry.cases:
+                    said = _shorten(f"{facts.analysis.name}: {entry.name} = {case.text}")
+                    yield f"    // {said} {callers_words(case.callers)}"
 
     if segment.block is None:
         yield "exit"
     elif segment.preceding is None:
-        name = source_name(segment.block) or "entry"
-        yield annotated(f"{name}:", comment(results, segment.block))
+        yield from annotated(f"{source_name(segment.block) or 'entry'}:", segment.block)
     for node in (*segment.nodes, *filter(None, [segment.exit])):
-        yield annotated(_op_text(node.op), comment(results, node.op))
+        yield from annotated(_op_text(node.op), node.op)
 
 
 def _edges(

@@ -14,7 +14,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
 from ...dataflow import Facts, Reason
+from ...dataflow.call_strings import Case
 from ...dataflow.explanation import explainer
+from ...dataflow.explanation.reason import callers_words
 from ...dataflow.labels import all_entries
 from ...ir.adapter.nodes import blocks_of, walk
 from ...ir.text import position_in_source, position_of, source_name, source_text
@@ -29,6 +31,17 @@ _MAX_FACT = 200
 def _line_of(reason: Reason) -> int:
     position = position_in_source(reason.place)
     return position.line if position else 0
+
+
+def _bold(fact: str) -> str:
+    return f"<b>{escape(fact if len(fact) <= _MAX_FACT else f'{fact[:_MAX_FACT]}...')}</b>"
+
+
+def _case(case: Case) -> str:
+    calls = re.sub(
+        r"\bline (\d+)", r'<a href="#L\1">\g<0></a>', escape(callers_words(case.callers))
+    )
+    return f'<span class="case">{_bold(case.text)} {calls}</span>'
 
 
 class _Page:
@@ -67,16 +80,13 @@ class _Page:
         for entry in all_entries(facts):
             if entry.fact is None or entry.position is None:
                 continue
-            text = entry.text if len(entry.text) <= _MAX_FACT else f"{entry.text[:_MAX_FACT]}..."
-            body = (
-                f"<i>{escape(facts.analysis.name)}</i> {escape(entry.name)} <b>{escape(text)}</b>"
-            )
+            body = f"<i>{escape(facts.analysis.name)}</i> {escape(entry.name)} {_bold(entry.text)}"
             if isinstance(entry.subject, str):
                 note = f'<span class="fact">{body}</span>'
             else:
                 number = self.number(entry.subject)
                 note = f'<button class="fact" data-value="{number}">{body}</button>'
-            self.notes[entry.position.line].append(note)
+            self.notes[entry.position.line] += [note, *map(_case, entry.cases)]
 
     def row(self, number: int, line: str) -> str:
         parts, done = [], 0

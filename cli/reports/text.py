@@ -18,7 +18,7 @@ def is_dead(results: Sequence[Facts[Any]], place: Operation | Block) -> bool:
     return not all(facts.is_reachable(place) for facts in results)
 
 
-def comment(results: Sequence[Facts[Any]], anchor: Operation | Block) -> str:
+def comment(results: Sequence[Facts[Any]], anchor: Operation | Block, *, cases: bool = True) -> str:
     """Such as `constant: 5 | range: [5, 5]`, naming values where that is needed."""
     if is_dead(results, anchor):
         return UNREACHABLE
@@ -26,7 +26,9 @@ def comment(results: Sequence[Facts[Any]], anchor: Operation | Block) -> str:
     for facts in results:
         entries = entries_at(facts, anchor)
         is_plain = len(entries) == 1 and isinstance(anchor, Operation)
-        texts = [e.text if is_plain else f"{e.name} = {e.text}" for e in entries]
+        texts = [
+            ("" if is_plain else f"{x.name} = ") + (x.in_full if cases else x.text) for x in entries
+        ]
         if texts:
             parts.append(f"{facts.analysis.name}: {'; '.join(texts)}")
     # A fact may quote the user's text, and a line break would end the comment.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 
@@ -70,6 +70,10 @@ class Dense(Analysis[Fact]):
     def about(self, state: Fact, value: SSAValue) -> str:
         """What `state` says that concerns `value`. Explanations look for where this changed."""
         return f"the state is {self.show(state)}"
+
+    def holds(self, state: Fact, run: Any) -> bool:
+        """Whether what `state` claims is true of a run, which is a `Moment` of the test kit."""
+        return True
 
     def solve(self, manager: AnalysisManager) -> PointFacts[Fact]:
         return manager.facts(self)

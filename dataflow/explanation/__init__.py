@@ -15,8 +15,9 @@ from ..results import Facts, OpFacts, ValueFacts
 from ..sparse.analyses import SparseBackward
 from .backward import BackwardCauses
 from .forward import ForwardCauses
-from .places import DeadCode, OpCauses, StateCauses
+from .places import DeadCode, OpCauses
 from .reason import Reason as Reason
+from .states import StateCauses
 from .values import ValueCauses
 
 _MAX_STEPS = 2_000

@@ -26,7 +26,7 @@ class BackwardCauses(Causes):
 
     @cached_property
     def _demands(self) -> dict[int, list[_Demand]]:
-        frame = self.whole.run.reopen(self.part)
+        frame = self.whole.reopened.within(self.context)
         assert isinstance(frame, BackwardPropagation)
         demands: dict[int, list[_Demand]] = {}
         receivers: dict[Edge, dict[int, list[Suspect]]] = {}

@@ -170,7 +170,7 @@ class ForwardCauses(Causes):
         function, value, analysis = self.graph.op, self.graph.values[number], self.analysis
         assert isinstance(analysis, SparseForward) and value is not None
         if analysis.overrides("entry"):
-            given = analysis.entry(value, self.whole.run.unknown(value.type))
+            given = analysis.entry(value, self.whole.reopened.run.unknown(value.type))
             is_passed = given != self.facts[number] and self.context.callers
             return None if is_passed else self.by_hook("entry")
         return Blame(f"{op_words(function)} {self._exposure()}, so its callers are not all known")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
@@ -12,7 +11,7 @@ from ...ir.adapter.nodes import op_name
 from ...ir.errors import Position
 from ...ir.symbols import symbol_name
 from ...ir.text import position_in_source, position_of, source_name
-from ..contexts import Context
+from ..call_strings import MANY, Callers, Case
 
 _MAX_LISTED = 4
 
@@ -60,11 +59,24 @@ def listed(items: Sequence[str]) -> str:
     shown = list(items[:_MAX_LISTED])
     if len(items) > _MAX_LISTED:
         shown.append(f"{len(items) - _MAX_LISTED} more")
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+    return _enumerated(shown)
 
 
-def context_words(contexts: Sequence[Context[Any]]) -> str:
-    """Such as "when called from line 6 and line 9"."""
-    places = ["outside" for context in contexts if context.has_unknown_callers]
-    places += (line_words(call) for context in contexts for call in context.calls)
-    return f"when called from {listed(list(dict.fromkeys(places)))}"
+def _enumerated(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def callers_words(callers: Callers) -> str:
+    """Such as "from line 6, line 12 > line 3 and 40 more"."""
+    items = [
+        " > ".join(call if isinstance(call, str) else line_words(call) for call in string)
+        for string in callers.strings
+    ]
+    items = list(dict.fromkeys(items))
+    if more := callers.total - len(callers.strings):
+        items.append("many more" if callers.total == MANY else f"{more:,} more")
+    return f"from {_enumerated(items)}{', merged at the limit' if callers.is_merged else ''}"
+
+
+def cases_words(cases: Sequence[Case]) -> str:
+    return "; ".join(f"{case.text} {callers_words(case.callers)}" for case in cases)

@@ -16,12 +16,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 from xdsl.ir import Operation, SSAValue
 
+from ..analysis import Analysis
+from ..call_strings import cases
 from ..contexts import Context
 from ..graph.flow import Node
 from ..graph.pi_nodes import PiNode
+from ..reopening import Reopened
 from ..results import FunctionValues, ValueFacts
-from ..run import Run
-from .reason import Reason, context_words, listed, op_words, value_name
+from .reason import Reason, cases_words, op_words, value_name
 
 Suspect: TypeAlias = "tuple[Causes, int]"
 """A value in a context."""
@@ -33,6 +35,11 @@ class Blame(NamedTuple):
     suspects: Sequence[tuple[Suspect, str]] = ()
     """The values that it may go on to, each with what to say then."""
     meets_other_facts: bool = False
+
+
+def fact_words(analysis: Analysis[Any], fact: Any) -> str:
+    text = "never computed" if fact is None else analysis.show(fact)
+    return "unknown" if text == "?" else text
 
 
 class Causes(ABC):
@@ -52,9 +59,7 @@ class Causes(ABC):
         return Blame(f"the `{name}` method of '{self.analysis.name}' says so")
 
     def show(self, number: int) -> str:
-        fact = self.facts[number]
-        text = "without a fact" if fact is None else self.analysis.show(fact)
-        return "unknown" if text == "?" else text
+        return fact_words(self.analysis, self.facts[number])
 
     def name(self, number: int) -> str:
         value, step = self.graph.values[number], self.graph.definers[number]
@@ -93,11 +98,8 @@ class ValueCauses:
         self.within = {context: kind(self, context) for context in facts.all_contexts}
 
     @cached_property
-    def run(self) -> Run:
-        """In which to ask the analysis again."""
-        run = self.results.analysis.begin(self.results.manager)
-        assert run is not None
-        return run
+    def reopened(self) -> Reopened:
+        return Reopened(self.results)
 
     def explain(self, value: SSAValue) -> Reason:
         results, graph = self.results, self.results.calls.graph_of(value)
@@ -107,13 +109,12 @@ class ValueCauses:
             return Reason(value, f"{value_name(value)} is without a fact")
         chosen = next((each for each in every if each.facts[number] == joined), every[0])
         reason = self._reasons[chosen, number]
-        by_fact: dict[str, list[Context[Any]]] = {}
-        for each in (chosen, *(x for x in every if x is not chosen)):
-            by_fact.setdefault(each.show(number), []).append(each.context)
-        if len(by_fact) == 1:
+        found = cases(results, graph, lambda part: fact_words(results.analysis, part[value]))
+        if not found:
             return reason
-        cases = listed([f"{text} {context_words(where)}" for text, where in by_fact.items()])
-        return Reason(value, f"{value_name(value)} depends on the call: it is {cases}", reason)
+        return Reason(
+            value, f"{value_name(value)} depends on the call: {cases_words(found)}", reason
+        )
 
     @cached_property
     def _reasons(self) -> dict[Suspect, Reason]:

@@ -71,7 +71,7 @@ def _is_distinct(machine: Machine, model: OpModel) -> bool:
 def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
     if not op.results and machine.models.edits(op).debug:
         return lambda values: ()
-    if _is_structured(model) and not (model.freezes and machine.handler):
+    if _is_structured(model) and not (model.freezes and machine.handles_freezes):
         return _choosing(machine, op, decode_space(machine, op))
     part = model.part and model.part(op)
     if isinstance(part, Convert):
@@ -83,7 +83,7 @@ def _computation(machine: Machine, op: Operation, model: OpModel) -> Compute:
         return decode_part(machine, op, part)
     if model.ambient is not None:
         return decode_ambient(machine, model.ambient(op), _outside_spaces(machine, op))
-    if model.freezes and machine.handler is None and not machine.folding:
+    if model.freezes and not machine.handles_freezes and not machine.folding:
         return decode_freeze(machine, op)
     if model.constant is not None:
         # The address of a global is its buffer. That of any other symbol is only a constant.

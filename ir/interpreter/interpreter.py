@@ -25,6 +25,7 @@ from .decoding import body_of, decode, entering
 from .machine import Chooser, Event, Handler, Instruction, Machine, Observer, Values
 from .memory import Pointer, Value, filled_with
 from .stops import ReachedUnsupported
+from .watching import OnAccess
 
 MAX_STEPS = 10_000_000
 
@@ -42,7 +43,8 @@ class Interpreter:
     is unsupported unless a constant could stand for it: it may not be observable, touch a global
     that can change, use memory that is shared or unwritten, depend on an address or on what the
     data layout leaves open, or compute a result that the folder would refuse; calls are then
-    memoised. `data_layout` replaces the module's.
+    memoised. `data_layout` replaces the module's. `on_access` sees each read and write. Without
+    `handles_freezes`, a freeze runs as if there were no `handler`.
     """
 
     def __init__(
@@ -57,6 +59,8 @@ class Interpreter:
         on_event: Callable[[Event], None] | None = None,
         folding: bool = False,
         data_layout: DataLayout | None = None,
+        on_access: OnAccess | None = None,
+        handles_freezes: bool = True,
     ) -> None:
         self.events: list[Event] = []
         self._within = cache(lambda op: models if op is None else models.within(op))
@@ -72,6 +76,8 @@ class Interpreter:
             folding=folding,
             data_layout=data_layout,
         )
+        self._machine.on_access = on_access
+        self._machine.handles_freezes = handles_freezes and handler is not None
 
     def _record(self, event: Event) -> None:
         self._machine.meter.take(1)
@@ -130,6 +136,10 @@ class Interpreter:
         if id(value) not in self._machine.values:
             raise KeyError(value)
         return self._machine.values[id(value)]
+
+    def assign(self, value: SSAValue, held: Value) -> None:
+        """Change what `value` holds in the running function."""
+        self._machine.values[id(value)] = held
 
     def call(self, function: Operation, arguments: Sequence[Value] = ()) -> list[Value]:
         """The results of the function that the op `function` defines."""

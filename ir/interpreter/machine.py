@@ -21,6 +21,7 @@ from .codecs import Codec, codec_of
 from .memory import Pointer, Value
 from .stops import Exhausted, ReachedUndefined, ReachedUnsupported, Stopped
 from .store import Allocation, Meter, Storage
+from .watching import OnAccess, WatchedAllocation
 
 Values: TypeAlias = dict[int, Any]
 """A frame's values, by the identity of the SSA value."""
@@ -66,6 +67,10 @@ class Frame(NamedTuple):
 
 
 class Machine:
+    on_access: OnAccess | None = None
+    handles_freezes = False
+    """The handler chooses what a freeze gives."""
+
     def __init__(
         self,
         models: Models,
@@ -147,7 +152,8 @@ class Machine:
         return codec_of(self.layouts(op), type)
 
     def allocation(self, storage: Storage, element: Codec, size: int) -> Allocation:
-        return Allocation(self.meter, self.addresses, storage, element, size)
+        parts = self.meter, self.addresses, storage, element, size
+        return WatchedAllocation(self.on_access, *parts) if self.on_access else Allocation(*parts)
 
     def spend(self, steps: int) -> None:
         self.steps += steps

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .registry import Registry
 
 _REGISTRY: pytest.StashKey[Registry] = pytest.StashKey()
+_WANT = re.compile(rb"//\s*want\s+[\w-]+(:|\{.*\}.*:|\s+from\s.*:)")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -40,7 +41,7 @@ def kildall_registry(pytestconfig: pytest.Config) -> Registry:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix == ".mlir" and re.search(rb"//\s*want\s+[\w-]+:", file_path.read_bytes()):
+    if file_path.suffix == ".mlir" and _WANT.search(file_path.read_bytes()):
         return _WantsFile.from_parent(parent, path=file_path)
     return None
 
