@@ -21,7 +21,8 @@ def solved_with(facts: Facts[Any]) -> list[Facts[Any]]:
     needs: dict[int, list[Facts[Any]]] = {}
     for each in found:
         analysis = each.analysis
-        needs[id(each)] = [manager.required(other, analysis) for other in analysis.requires]
+        wanted = filter(None, (*analysis.requires, manager.companion(analysis)))
+        needs[id(each)] = [manager.required(other, analysis) for other in wanted]
         found += [x for x in dict.fromkeys(needs[id(each)]) if x not in found]
     group = [facts]
     for each in group:

@@ -49,11 +49,7 @@ class DemandCheck:
 
     def demanded(self, fact: Any) -> int:
         analysis: Any = self.subject.analysis
-        if fact is TOP or fact is None:
-            return -1
-        if hasattr(analysis, "demanded"):
-            return analysis.demanded(fact)
-        return 0 if fact == analysis.lattice.bottom else -1
+        return -1 if fact is TOP or fact is None else analysis.demanded(fact)
 
     @cached_property
     def purities(self) -> Any:

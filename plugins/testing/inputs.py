@@ -11,8 +11,10 @@ from xdsl.dialects.builtin import TensorType, i8
 from xdsl.ir import Attribute
 
 from ...ir.algebra import Sort
+from ...ir.attributes import bit_width
 from ...ir.interpreter import Interpreter, Pointer, Tensor, Value, format_value
 from ...ir.interpreter.allocating import is_bare
+from ...ir.memory import data_layouts
 from ...ir.models import Models
 
 _DYNAMIC_EXTENT = 4
@@ -34,7 +36,7 @@ class Buffer(NamedTuple):
 def arbitrary(models: Models, type: Attribute, random: Random) -> Any:
     """A value or a `Buffer`. None if none can be made."""
     buffer = models.buffer(type)
-    if buffer and is_bare(models, type):
+    if is_bare(models, type) and (buffer or _is_address(models, type)):
         elements = [random.randrange(4) for _ in range(_PERIOD)]
         return Buffer(i8, [_BYTES_AT_A_POINTER], elements, is_bare=True)
     if buffer and buffer.shape is not None and buffer.is_plain:
@@ -52,6 +54,11 @@ def arbitrary(models: Models, type: Attribute, random: Random) -> Any:
     if layout is None or not 0 < layout.size <= _MAX_LANES:
         return None
     return layout.normalize([any_bits(layout.sort_at(x), random) for x in range(layout.size)])
+
+
+def _is_address(models: Models, type: Attribute) -> bool:
+    placement = None if models.layout(type) else data_layouts(models, None)[0].placement(type)
+    return bool(placement and not (placement.element or placement.members or bit_width(type)))
 
 
 def any_bits(sort: Sort, random: Random) -> int:

@@ -1,4 +1,4 @@
-"""The laws that the engine relies on: a lattice's, and the monotonicity of what an analysis does."""
+"""The laws that the engine relies on: a lattice's, and that transfers and hooks are monotone."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import product
 from typing import Any
 
-from ...dataflow import TOP, Analysis, Lattice, PointFacts, ValueFacts
+from ...dataflow import TOP, Analysis, Companion, Lattice, PointFacts, ValueFacts
 from ...dataflow.analysis import AnalysisRef
 from ...dataflow.fixpoint.lattice import absorbing, defines
 from ...dataflow.reopening import solved_with
@@ -43,7 +43,8 @@ def check_laws(
             seen = [fact for node in nodes for _, fact in facts.labels(node.op)]
             _check_lattice(analysis.lattice, distinct([*given, *seen]), analysis.show)
             continue
-        group = {x: Samples(x, samples if x is facts else ()) for x in solved_with(facts)}
+        own = (x for x in solved_with(facts) if not isinstance(x.analysis, Companion))
+        group = {x: Samples(x, samples if x is facts else ()) for x in own}
         for member, found in group.items():
             for each in filter(None, found.by_type.values()):
                 _check_lattice(member.analysis.lattice, each, member.analysis.show)
@@ -91,7 +92,7 @@ def _laws(lattice: Lattice[Any]) -> dict[str, Callable[..., bool]]:
         "leq does not put a fact below its join": lambda a, b: leq(a, join(a, b)),
         "leq holds though the join is larger": lambda a, b: not leq(a, b) or leq(join(a, b), b),
         "leq puts top below bottom": lambda a: (
-            a is not top or a == bottom or bottom is None or not leq(a, bottom)
+            a != top or a == bottom or bottom is None or not leq(a, bottom)
         ),
     }
     return {

@@ -39,7 +39,7 @@ class Samples:
     def __init__(self, facts: Facts[Any], given: Sequence[Any]) -> None:
         self.reopened, self.is_dense = Reopened(facts), isinstance(facts, PointFacts)
         self.join = self.reopened.run.join
-        given = [*given, *facts.analysis.lattice.samples()]
+        given = [*given, *facts.analysis.lattice.samples(), facts.analysis.lattice.bottom]
         seen: dict[Attribute | None, list[Any]] = {}
         for part in dict.fromkeys((*facts.parts.values(), *(x.facts for x in facts.all_contexts))):
             for number, fact in enumerate(part.facts):
@@ -195,7 +195,8 @@ class Monotonicity:
                 name = function.names[min(at, len(function.names) - 1)]
                 raise AssertionError(
                     f"{position_of(function.place)}: {name} is not monotone: {texts[0]} gives "
-                    f"{show(x)}, but the larger {texts[1]} gives {'no fact' if y is None else show(y)}"
+                    f"{show(x)}, but the larger {texts[1]} gives "
+                    f"{'no fact' if y is None else show(y)}"
                 )
 
     def _made_up(

@@ -13,6 +13,7 @@ from kildall.dataflow import (
 )
 from kildall.ir import has_attribute
 from kildall.ir.adapter.nodes import op_name
+from kildall.ir.interpreter import Pointer
 from kildall.ir.models import Allocate, Effect, Free, Load, Store
 from kildall.lattices import Powerset
 from kildall.lattices.analyses.liveness import LiveValues
@@ -40,7 +41,10 @@ class CheckedMemory(Memory):
         start = location.spans and location.spans[0].start.given(number).number
         if start is None or location.type is None:
             return True
-        held = run.load(location.underlying.origin, location.type, start)
+        origin = location.underlying.origin
+        if not isinstance(buffer := run[origin], Pointer):
+            return True
+        held = run.load(origin, location.type, start - buffer.address + buffer.terms[0])
         wanted = run[content.value] if content.value else content.constant.value
         return not (isinstance(held, int) and isinstance(wanted, int)) or held == wanted
 
