@@ -23,7 +23,7 @@ def reclaim() -> None:
     """Collect garbage now that there is known to be some, if there can be enough to matter."""
     global _survivors
     # A collection goes through all that survives it, so it waits for its share of new objects.
-    if (new := gc.get_count()[0]) > max(_OBJECTS_WORTH_COLLECTING, _survivors // 2):
+    if (new := gc.get_count()[0]) > max(_OBJECTS_WORTH_COLLECTING, _survivors // 3):
         _survivors = max(_survivors + new - gc.collect(), 0)
 
 

@@ -30,6 +30,20 @@ class Changes(NamedTuple):
     ops: set[Operation]
     """The ops without results that are new, changed or gone. Every symbol is one."""
 
+    def update(self, other: Changes) -> None:
+        self.places.update(other.places)
+        self.ops.update(other.ops)
+
+    def holders(self) -> set[Operation]:
+        """Those of `ops`, and every op that has a change inside it."""
+        found: set[Operation] = set()
+        for place in filter(None, self.places):
+            op = place.parent_op()
+            while op is not None and op not in found:
+                found.add(op)
+                op = op.parent_op()
+        return found | self.ops
+
 
 class Journal:
     """Where one editor's edits were."""

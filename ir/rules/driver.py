@@ -10,11 +10,11 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 from xdsl.ir import Operation
 
-from ..adapter.nodes import op_name
+from ..adapter.nodes import op_name, walk
 from ..editor import Editor, Listener
 from ..errors import KildallError, describe_exception
 from ..materialize import Materializer
@@ -34,6 +34,7 @@ FUEL_AN_OP = 20
 _SUSPECTS = 200
 """So many of the last patterns to fire are then blamed."""
 _MAX_MODELS = 8
+_Settled: TypeAlias = Callable[[], Callable[[Operation], bool]]
 
 
 class Statistics:
@@ -78,15 +79,19 @@ class Canonicalizer:
         *,
         analyses: Sequence[Any] = (),
         solve: Callable[[str], Any] | None = None,
+        settled: _Settled | None = None,
     ) -> Statistics:
-        """`solve` gives the facts of one of `analyses`, by name, about the IR as it is then."""
+        """`solve` gives the facts of one of `analyses`, by name, about the IR as it is then.
+
+        `settled` gives a test for the functions that have not changed since it was last called.
+        """
         run = _Run(editor)
         plain, guarded = self._dispatches(general(editor.models))
         while True:
-            while run.round(run.survey.ops, plain, Rewriter(editor, run.materializer)):
+            while run.round(run.ops(settled), plain, Rewriter(editor, run.materializer)):
                 pass
             # Nothing is dead or folds now, so only the ops that a pattern may match need a visit.
-            ops = list(filter(guarded.at, run.survey.ops))
+            ops = list(filter(guarded.at, run.ops()))
             if not ops and not (run.is_in_function and guarded.at(editor.root)):
                 return run.statistics
             if solve is None:
@@ -99,16 +104,26 @@ class Canonicalizer:
 
 
 class _Run:
+    survey: Survey
+
     def __init__(self, editor: Editor) -> None:
         self.editor, self.models = editor, editor.models
         self.materializer = Materializer(editor)
         self.statistics = Statistics()
-        self.survey = Survey(editor.root, self.models)
-        self.fuel = BASE_FUEL + FUEL_AN_OP * len(self.survey.ops)
+        self.fuel = BASE_FUEL + FUEL_AN_OP * (sum(1 for _ in walk(editor.root)) - 1)
+        self._whole_at: int | None = None
+        """The count of edits at which `survey` was made, if it leaves nothing out."""
         self.recent: deque[str] = deque(maxlen=_SUSPECTS)
         model = self.models.of(editor.root)
         self.is_in_function = bool(model and model.function)
         """The root is a function, whose blocks are rewritten by patterns that are tried on it."""
+
+    def ops(self, settled: _Settled | None = None) -> Sequence[Operation]:
+        count = self.editor.revision.count
+        if settled or self._whole_at != count:
+            self.survey = Survey(self.editor.root, self.models, settled and settled())
+            self._whole_at = count if self.survey.is_whole else None
+        return self.survey.ops
 
     def round(
         self, ops: Sequence[Operation], dispatch: _Dispatch, rewriter: Rewriter, *others: Listener
@@ -130,10 +145,7 @@ class _Run:
         finally:
             for listener in listeners:
                 editor.listeners.remove(listener)
-        if editor.revision.count == before:
-            return False
-        self.survey = Survey(editor.root, self.models)
-        return True
+        return editor.revision.count != before
 
     def drain(
         self, worklist: Worklist, folder: Folder, dispatch: _Dispatch, rewriter: Rewriter

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
@@ -18,8 +18,12 @@ _MAX_PROMPT_OPERANDS = 8
 class Survey:
     """The ops under a root, definitions first, and those that patterns must not look at."""
 
-    def __init__(self, root: Operation, models: Models) -> None:
-        self._models = models
+    def __init__(
+        self, root: Operation, models: Models, skips: Callable[[Operation], bool] | None = None
+    ) -> None:
+        """`skips` is asked of each op with regions, which it may leave out with all in them."""
+        self._models, self._skips = models, skips
+        self.is_whole = True
         self.ops: list[Operation] = []
         self.unsafe: set[Operation] = set()
         """Those that may depend on themselves, which is valid in graphs and unreachable blocks, and
@@ -45,6 +49,9 @@ class Survey:
     def _block(self, block: Block, is_reachable: bool) -> Nested:
         suspects, unsafe = self._suspects, self.unsafe
         for op in ops_of(block):
+            if op.regions and self._skips and self._skips(op):
+                self.is_whole = False
+                continue
             count = len(unsafe)
             if is_reachable:
                 self.ops.append(op)

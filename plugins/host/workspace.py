@@ -47,6 +47,8 @@ class Workspace:
         """Where the IR differs from that of `_analyses`, besides what the editor's journal says.
         None is anywhere."""
         self._settled: dict[object, dict[FlowGraph, Sequence[object]]] = {}
+        self._edits: dict[object, Changes] = {}
+        """For each transform that asks, the changes since it last did."""
 
     @property
     def models(self) -> Models:
@@ -92,9 +94,7 @@ class Workspace:
         A transform that finds nothing to do in a function need not look at it again until it, or
         its facts, change. One that asks at several points names each as a `step`.
         """
-        running = self._running[-1] if self._running else None
-        key = running and (running.run, repr(running.options)), step
-        seen, found = self._settled.setdefault(key, {}), list[FlowGraph]()
+        seen, found = self._settled.setdefault(self._key(step), {}), list[FlowGraph]()
         for graph in facts[0].calls.graphs:
             parts = [each.parts[graph] for each in facts]
             if seen.get(graph) != parts:
@@ -102,12 +102,30 @@ class Workspace:
                 found.append(graph)
         return found
 
+    def unsettle(self, step: object = None) -> None:
+        """Have `unsettled` give the running transform every graph next time."""
+        self._settled.pop(self._key(step), None)
+
+    def edited(self, step: object = None) -> set[Operation] | None:
+        """The ops in which something has changed since the running transform last asked, or None
+        if that may be any. Unlike `unsettled`, it solves nothing."""
+        self._note(self.editor.journal.take())
+        key = self._key(step)
+        changes, self._edits[key] = self._edits.get(key), Changes(set(), set())
+        return None if changes is None else changes.holders()
+
+    def _key(self, step: object) -> object:
+        running = self._running[-1] if self._running else None
+        return running and (running.run, repr(running.options)), step
+
     def _note(self, changes: Changes | None) -> None:
-        if changes is None or self._changes is None:
+        if changes is None:
             self._changes = None
-        else:
-            self._changes.places.update(changes.places)
-            self._changes.ops.update(changes.ops)
+            self._edits.clear()
+            return
+        for each in (self._changes, *self._edits.values()):
+            if each is not None:
+                each.update(changes)
 
     def _drop_facts(self) -> None:
         self._changes = None
@@ -182,12 +200,14 @@ class Workspace:
         count = self.editor.revision.count
         if debug.take_out(self.module, self.models):
             self._imprint = None
+            self._note(None)
             self._drop_facts()
         try:
             yield
         finally:
             if debug.is_holding:
                 debug.put_back(is_edited=self.editor.revision.count != count)
+                self._note(None)
                 self._drop_facts()
 
     def run(self, wanted: Transform | str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -9,6 +10,7 @@ from ...dataflow import SparseForward
 from ..host.packages import load_packages
 from ..host.passes import ANY_ANALYSIS, transform
 from ..host.workspace import Workspace
+from .unsettled import settled_functions
 
 if TYPE_CHECKING:
     from ...ir.rules.driver import Canonicalizer
@@ -28,4 +30,6 @@ def canonicalize(work: Workspace) -> None:
     if registry not in _canonicalizers:
         _canonicalizers[registry] = Canonicalizer(registry.rules.values(), registry.models)
     analyses = [each for each in registry.analyses.values() if isinstance(each, SparseForward)]
-    _canonicalizers[registry].run(work.editor, analyses=analyses, solve=work.facts)
+    # A plugin's pattern may look at anything.
+    settled = partial(settled_functions, work) if registry.is_built_in(canonicalize) else None
+    _canonicalizers[registry].run(work.editor, analyses=analyses, solve=work.facts, settled=settled)

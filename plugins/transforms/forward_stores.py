@@ -27,7 +27,7 @@ from ...lattices.memory import Content, Memory
 from ..host.passes import transform
 from ..host.workspace import Workspace
 from .equivalence import Merges
-from .unsettled import unsettled
+from .unsettled import settled_functions, unsettled
 
 
 @transform("forward-stores", requires=[Memory, Aliasing, SideEffects, Overwritten, LoadedConstants])
@@ -40,7 +40,7 @@ def _sweep(work: Workspace) -> None:
     # Most other passes do without it.
     from .slots import promote_slots
 
-    promote_slots(work.editor)
+    promote_slots(work.editor, settled_functions(work))
     aliases = work.facts(Aliasing)
     if not any(aliases.of(graph).accesses for graph in aliases.calls.graphs):
         return

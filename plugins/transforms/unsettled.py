@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
+
+from xdsl.ir import Operation
 
 from ...dataflow import Facts
 from ...dataflow.graph import FlowGraph
@@ -18,3 +21,16 @@ def unsettled(work: Workspace, *facts: Facts[Any], step: object = None) -> list[
     return [
         x for x in graphs if x in found or (graphs[2:3] and has_tensors(x.declaration.result_types))
     ]
+
+
+def settled_functions(work: Workspace, step: object = None) -> Callable[[Operation], bool]:
+    """A test for the functions that are as they were when the running transform last asked. It is
+    for work that needs no facts, and rests on nothing outside a function but its pins."""
+    edited, model_of = work.edited(step), work.models.of
+
+    def is_settled(op: Operation) -> bool:
+        if edited is None or op in edited or not (model := model_of(op)) or not model.function:
+            return False
+        return not has_tensors(model.function(op).result_types)
+
+    return is_settled

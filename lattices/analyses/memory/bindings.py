@@ -19,7 +19,7 @@ from .places import Fields
 from .side_effects import in_caller, is_outer, is_own
 from .sums import Atom, Sum
 
-_MAX_DEPTH = 12
+_MAX_DEPTH = 32
 """How far the ops that compute a stored value are followed."""
 
 
@@ -45,7 +45,7 @@ class Binding:
 
     def content(self, value: SSAValue, depth: int = _MAX_DEPTH) -> Content | None:
         if value not in self.known and depth and isinstance(value, OpResult):
-            self.compute(self.callee.node(value.op), depth - 1)
+            self._compute(self.callee.node(value.op), depth - 1)
         found = self.known.get(value)
         if (found is None or found.constant is None) and (fact := constant_of(self.callee, value)):
             return Content(found and found.value, fact)
@@ -55,7 +55,7 @@ class Binding:
         constant = (found := self.content(value)) and found.constant
         return constant.value if constant and isinstance(constant.value, int) else None
 
-    def compute(self, node: Node, depth: int = _MAX_DEPTH) -> None:
+    def _compute(self, node: Node, depth: int) -> None:
         """Give an op's results the constants that they are, if it only computes with scalars."""
         op, model, models = node.op, node.model, self.callee.models
         self.known.update(dict.fromkeys(op.results))

@@ -127,7 +127,9 @@ def _past(binding: Binding, node: Node, state: State) -> State:
 
 
 def _step(binding: Binding, node: Node, state: State) -> State:
-    binding.compute(node)
+    # They are computed if they are asked for, and what an earlier trip gave is out of date.
+    for result in node.op.results:
+        binding.known.pop(result, None)
     access, places = binding.callee.accesses.get(id(node.op)), binding.outermost.places
     if access is None:
         return _past(binding, node, state)

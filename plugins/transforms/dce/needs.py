@@ -12,7 +12,7 @@ from typing import Any
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ....dataflow import OpFacts, ValueFacts
-from ....dataflow.graph import Node
+from ....dataflow.graph import FlowGraph, Node
 from ....ir.adapter.nodes import blocks_of, operands_of
 from ....ir.materialize import Materializer
 from ....ir.models import Models, Slot
@@ -90,14 +90,28 @@ def _ignored_arguments(
     return slots
 
 
+def _passes_dead_values(function: FlowGraph, liveness: ValueFacts[bool]) -> bool:
+    """Whether it is called, and has an argument, or at every call a result, that is not live."""
+    calls, inside = liveness.calls.callers(function), liveness.of(function).facts
+    if calls and not all(inside[number] for number in function.entry.parameters):
+        return True
+    rows = ([liveness.of(x.node.segment.graph).facts[y] for y in x.node.results] for x in calls)
+    return not all(map(any, zip(*rows, strict=True)))
+
+
 def erase_unneeded(work: Workspace) -> None:
     liveness: ValueFacts[bool] = work.facts("liveness")
     purity: OpFacts[Purity] = work.facts("purity")
     editor, models, calls = work.editor, work.models, liveness.calls
     materializer = Materializer(editor)
-    signatures = [signature_of(function, calls) for function in calls.functions.values()]
+    # Only a value that is not live ties what one function needs to what another does.
+    idle = [x for x in calls.functions.values() if _passes_dead_values(x, liveness)]
+    signatures = [signature_of(function, calls) for function in idle]
+    callers = (call.node.segment.graph for function in idle for call in calls.callers(function))
+    chosen = {*work.unsettled(liveness, purity, step="needs"), *idle, *callers}
+    graphs = [graph for graph in calls.graphs if graph in chosen]
     loose = [each for each in signatures if not each.is_fixed]
-    slots = [slot for graph in calls.graphs for slot in local_slots(graph)]
+    slots = [slot for graph in graphs for slot in local_slots(graph)]
     slots += (slot for each in loose for slot in (*each.arguments, *each.results))
     ignored = [
         slot
@@ -108,12 +122,16 @@ def erase_unneeded(work: Workspace) -> None:
 
     needs, nodes = _Needs(slots + ignored, models), list[Node]()
     needs.add(work.module)
-    for graph in calls.graphs:
+    for graph in graphs:
         purities = purity.of(graph)
+        needs.add(graph.op)
         for node in graph.nodes():
-            nodes.append(node)
             op, model = node.op, node.model
-            is_symbol = (model and model.function) or not (node.results or symbol_name(op) is None)
+            if model and model.function:
+                needs.add(None if op is work.module else op.parent_op())
+                continue
+            nodes.append(node)
+            is_symbol = not (node.results or symbol_name(op) is None)
             if is_symbol or not purities[op].is_removable:
                 needs.add(op)
         for value, is_live in zip(graph.values, liveness.of(graph).facts, strict=True):

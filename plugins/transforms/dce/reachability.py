@@ -8,7 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ....dataflow import TOP, FunctionFacts
 from ....dataflow.graph import Node
-from ....ir.adapter.nodes import blocks_of, ops_of, successors_of, uses_of, walk
+from ....ir.adapter.nodes import blocks_of, ops_of, region_owners, successors_of, uses_of
 from ....ir.editor import Editor
 from ....ir.models import Action, Allocate, Effect, Free, Models
 from ....ir.rules.patterns import Rewriter
@@ -18,12 +18,18 @@ from ...host.workspace import Workspace
 from ..structure.blocks import erase_unreachable, has_free_blocks
 from ..structure.branches import take_known_jump
 from ..structure.regions import inline_known_path
+from ..unsettled import settled_functions
 
 
 def erase_unreferenced(work: Workspace) -> None:
     """The part that needs no facts."""
-    rewriter = Rewriter(work.editor)
-    for op in list(walk(work.module)):
+    rewriter, is_settled, ops = Rewriter(work.editor), settled_functions(work), [work.module]
+    for op in ops:
+        if op.regions and (op is work.module or not is_settled(op)):
+            ops += (
+                x for region in op.regions for block in blocks_of(region) for x in ops_of(block)
+            )
+    for op in ops:
         if op.parent is None and op is not work.module:
             continue
         if op.regions and has_free_blocks(op, work.editor):
@@ -55,11 +61,14 @@ def _unreferenced_functions(root: Operation, models: Models) -> list[Operation]:
             for length in range(len(path)):
                 yield from symbols.candidates(op, path[: length + 1])
 
-    unreferenced = dict.fromkeys(op for op in walk(root) if is_hidden_function(op, root, models))
+    unreferenced = dict.fromkeys(
+        op for op in region_owners(root) if is_hidden_function(op, root, models)
+    )
     symbols, pending, deferred = Symbols(models), [root], set(unreferenced)
     while pending and unreferenced:
         op = pending.pop()
-        for target in named_by(op) if op.properties or op.attributes else ():
+        may_name = op.attributes or (op.properties and not ((x := models.of(op)) and x.meaning))
+        for target in named_by(op) if may_name else ():
             if target in unreferenced:
                 del unreferenced[target]
                 pending.append(target)
@@ -84,7 +93,7 @@ def take_only_ways(work: Workspace) -> None:
         fact = facts[value] if value in facts else TOP  # noqa: SIM401
         return None if fact is None else facts.analysis.as_constant(fact)
 
-    for node in [x for graph in facts.calls.graphs for x in _with_closed_ways(facts.of(graph))]:
+    for node in [x for graph in work.unsettled(facts) for x in _with_closed_ways(facts.of(graph))]:
         if node.op.parent is None or node.model is None:
             continue
         if successors_of(node.op):

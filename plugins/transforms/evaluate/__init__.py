@@ -5,18 +5,21 @@ All runs come first and all edits after, since the interpreter keeps what it has
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from xdsl.ir import Operation, Region, SSAValue
 
 from ....dataflow import TOP, ValueFacts
+from ....dataflow.graph import CallGraph, FlowGraph
 from ....ir.adapter.nodes import blocks_of, operands_of, ops_of
-from ....ir.dominance import reachable_blocks
+from ....ir.dominance import reachable_blocks, reverse_postorder
 from ....ir.editor import Editor
 from ....ir.materialize import Materializer
 from ....ir.semantics import Data
 from ...host.passes import transform
 from ...host.workspace import Workspace
+from ..unsettled import unsettled
 
 if TYPE_CHECKING:
     from .search import Search
@@ -31,9 +34,27 @@ def evaluate(work: Workspace) -> None:
     facts = work.facts("constant")
     materializer = Materializer(work.editor)
     search = Search(work.editor, facts, materializer.pins)
-    search.run(work.module)
+    calls, changed = facts.calls, _with_users(facts.calls, unsettled(work, facts))
+    search.run(
+        work.module, {x.op for x in calls.functions.values() if not (x in changed or x.functions)}
+    )
+    if search.has_run_short:
+        work.unsettle()
     _replace_ops(work.editor, materializer, search, facts.snapshot())
     _cut_short(work.editor, materializer, search)
+
+
+def _with_users(calls: CallGraph, changed: Sequence[FlowGraph]) -> Collection[FlowGraph]:
+    """With the functions whose runs may come to these, or to a global that may have changed."""
+    if len(changed) == len(calls.graphs) or not changed:
+        return set(changed)
+    users: dict[FlowGraph, list[FlowGraph]] = {x: [] for x in calls.graphs}
+    for graph in calls.graphs:
+        symbols = (y for x in graph.references for y in calls.symbols.candidates(*x))
+        used = (*(call.callee for call in graph.calls), *symbols)
+        for symbol in used:
+            users[calls.functions.get(symbol, calls.top)].append(graph)
+    return set(reverse_postorder(changed, users.__getitem__))
 
 
 def _replace_ops(

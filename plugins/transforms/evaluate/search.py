@@ -5,7 +5,7 @@ A result is at once an input to the code after it, so a chain of dependent calls
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
@@ -66,6 +66,8 @@ class Search:
         self.editor, self.models = editor, editor.models
         self.facts, self.pins = facts, pins
         self.budget = _BASE_STEPS + _STEPS_AN_OP * sum(len(x.node_of) for x in facts.calls.graphs)
+        self.has_run_short = False
+        """Some run had fewer steps than it might have in the next pass."""
         self.known: dict[int, Any] = {}
         """What runs have shown of values, beyond the facts."""
         self.ops: list[Operation] = []
@@ -80,13 +82,13 @@ class Search:
 
         return Interpreter(self.models, folding=True)
 
-    def run(self, root: Operation) -> None:
+    def run(self, root: Operation, skipped: Collection[Operation]) -> None:
         pending = [self.contents(root)]
         while pending:
             op = next(pending[-1], None)
             if op is None:
                 pending.pop()
-            elif not self.try_op(op) and op.regions:
+            elif op not in skipped and not self.try_op(op) and op.regions:
                 pending.append(self.contents(op))
 
     def contents(self, owner: Operation) -> Iterator[Operation]:
@@ -124,6 +126,7 @@ class Search:
 
         left = self.budget - self.interpreter.steps
         allowed = max(min(left, MAX_STEPS_EACH), _MIN_STEPS_EACH)
+        self.has_run_short |= allowed < MAX_STEPS_EACH
         last = self.interpreter.steps + allowed
         self.interpreter.allow(allowed)
         with suppress(Stopped, Unsupported):
@@ -218,7 +221,10 @@ class Search:
     def try_loop(self, header: Block, loops: Loops[Block]) -> set[Block]:
         """Run the loop at `header` if it has one way in, and give its blocks if that worked."""
         outside = loops.entrances.get(header, ())
-        if len(outside) != 1 or self.interpreter.steps > self.budget:
+        if len(outside) != 1:
+            return set()
+        if self.interpreter.steps > self.budget:
+            self.has_run_short = True
             return set()
         entry, ways = outside[0].last_op, block_successors(outside[0])
         model = entry and self.models.of(entry)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from xdsl.ir import Operation, OpResult
 
 from ....ir.adapter.nodes import blocks_of, ops_of
@@ -14,10 +16,10 @@ from .promotion import Promotion
 from .uses import StackSlot
 
 
-def promote_slots(editor: Editor) -> None:
+def promote_slots(editor: Editor, is_settled: Callable[[Operation], bool]) -> None:
     """Promote each allocation that does not escape, and is used only at constant offsets."""
     materializer = Materializer(editor)
-    for function, allocations in _allocations(editor.root, editor.models).items():
+    for function, allocations in _allocations(editor.root, editor.models, is_settled).items():
         # A slot whose address was kept in another is free once that one has gone.
         while slots := _without_copies(editor, materializer, function, allocations):
             promotion = Promotion(editor, function, materializer)
@@ -27,7 +29,9 @@ def promote_slots(editor: Editor) -> None:
                 break
 
 
-def _allocations(root: Operation, models: Models) -> dict[Operation, dict[Operation, Allocate]]:
+def _allocations(
+    root: Operation, models: Models, is_settled: Callable[[Operation], bool]
+) -> dict[Operation, dict[Operation, Allocate]]:
     """By function."""
     found: dict[Operation, dict[Operation, Allocate]] = {}
     owners: list[tuple[Operation, Operation | None]] = [(root, None)]
@@ -36,7 +40,7 @@ def _allocations(root: Operation, models: Models) -> dict[Operation, dict[Operat
         blocks = (block for region in owner.regions for block in blocks_of(region))
         for op in (op for block in blocks for op in ops_of(block)):
             if op.regions:
-                owners.append((op, function))
+                owners += [] if is_settled(op) else [(op, function)]
             elif function and (model := models.of(op)) and model.action and op.results:
                 is_plain = models.effects(op, model) == Effect.ALLOCATE and len(op.results) == 1
                 if is_plain and isinstance(action := model.action(op), Allocate):
