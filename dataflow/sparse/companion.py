@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from xdsl.ir import Operation, SSAValue
 
@@ -20,7 +20,12 @@ from ..site import NotYet, Site
 
 if TYPE_CHECKING:
     from ...ir.spaces import Space
+    from ..results import ValueFacts
     from .analyses import Sparse
+
+
+Writer: TypeAlias = "tuple[Operation, SSAValue | None]"
+"""An op that writes memory, and the value that it stores if there is just one."""
 
 
 class Companion(Dense[Any]):
@@ -46,6 +51,14 @@ class Companion(Dense[Any]):
         """A fact for each operand, or input of a space. Going forwards, a buffer has that of all
         read from it. Going backwards, each has the demand that memory puts on it."""
         raise NotImplementedError
+
+    def passed(self, site: Site, function: Operation) -> Any:
+        """Going forwards, the fact for what an unknown op may pass to a function that it calls."""
+        return None
+
+    def writers(self, facts: ValueFacts[Any], op: Operation) -> list[Writer]:
+        """Going forwards, the ops of its function whose writes `op` may read, the last first."""
+        return []
 
     def join(self, *facts: Any) -> Any:
         known = [fact for fact in facts if fact is not None]

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ...ir.spaces import space_of
-from ..graph.flow import Node, Segment
+from ..fixpoint.worklist import Worklist
+from ..graph.flow import FlowGraph, Node, Segment
 from ..graph.relays import Nest
+from ..propagation import Propagation
 from ..run import Run
 from ..site import NotYet, Site
+from .adjusted import AdjustedPropagation
 from .backward import BackwardRun
 from .companion import Companion
 from .forward import ForwardRun
@@ -25,7 +28,9 @@ def stored_at(analysis: Sparse[Any], site: Site) -> Any:
     companion = site._run.manager.companion(analysis)
     if companion is None:
         raise TypeError("`stored` needs `through_memory = True`")
-    return companion.stored(site) if companion.adjust(site) else None
+    if companion.adjust(site):
+        return companion.stored(site)
+    return companion.anything if site.effects and not companion.mixes else None
 
 
 class _Asking:
@@ -50,7 +55,26 @@ class _Asking:
 class FollowingForward(ForwardRun):
     def __init__(self, analysis: SparseForward[Any], manager: AnalysisManager) -> None:
         super().__init__(analysis, manager)
-        self.evaluator = _Loading(self)
+        self.evaluator = self.loading = _Loading(self)
+
+    def propagation(self, graph: FlowGraph, worklist: Worklist, member: int) -> Propagation:
+        return _CalledBack(self, graph, worklist, member)
+
+
+class _CalledBack(AdjustedPropagation):
+    """An unknown op may call a function whose address is taken, with all that it can reach."""
+
+    def visit(self, step: int) -> None:
+        segment, run = self.graph.segment_at(step), cast(FollowingForward, self.run)
+        if step == segment.start and segment.parameters and (block := segment.block):
+            self.step, op = step, block.parent_op()
+            is_entry = segment.preceding is None and block.prev_block is None
+            if op and is_entry and (self.is_root or op is not self.graph.op):
+                site = Site(run, Node(op, None, (), (), segment))
+                fact = run.loading.companion.passed(site, op)
+                for number in () if fact is None else segment.parameters:
+                    self.merge(number, fact, True)
+        super().visit(step)
 
 
 class _Loading(_Asking):

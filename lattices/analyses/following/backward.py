@@ -116,7 +116,7 @@ class Demands(Following, DenseBackward[Any]):
 
     @transfer()
     def before(self, state: State, *, site: Site) -> State:
-        if not site.effects:
+        if not (site.effects or site.op.regions):
             return state
         memory = self.memory(site, state)
         access = memory.aliases.accesses.get(id(site.op))
@@ -162,11 +162,11 @@ class Demands(Following, DenseBackward[Any]):
             memory.add(memory.elements(action.buffer), demand)
         elif isinstance(action, StoreTensor):
             self._settle(memory, memory.elements(action.buffer))
-        elif not (effects := self.unseen_effects(site)) & Effect.READ:
-            pass
         elif self.hides_regions(site):
             memory.add_to_escaped(Key.UNSEEN, self.anything)
-        elif self.only_runs_regions(site):
+        elif not (effects := self.unseen_effects(site)) & Effect.READ:
+            pass
+        elif self.only_waits(site):
             memory.forget_escaped()
         else:
             onward = memory.escaped() if effects & Effect.WRITE else None

@@ -11,6 +11,7 @@ from ....dataflow import Companion, Invocation, Site
 from ....dataflow.graph import CallGraph, Nest
 from ....ir.algebra import Sort
 from ....ir.models import Effect, Global, Reallocate, ToBuffer
+from ....ir.spaces.steps import BARRIER
 from ..memory.aliases import Aliasing, FunctionAliases
 from ..memory.locations import Location
 from ..memory.state import EMPTY
@@ -95,13 +96,20 @@ class Following(Companion):
         )
 
     def hides_regions(self, site: Site) -> bool:
-        """Whether the op runs regions in a way that is not known, and perhaps at a later time."""
-        node = site.node
+        """Whether the op runs regions in a way that is not known, and so may touch any memory that
+        has escaped, or may run them at a later time."""
+        node, model = site.node, site.model
+        if model and (model.function or model.symbol_table or isinstance(site.action, Global)):
+            return False
+        if model and model.terminates and not site.effects:
+            return False
         is_followed = node.segment.exit is node or node.step in node.segment.graph.relays.by_step
         return bool(site.op.regions) and not is_followed
 
-    def only_runs_regions(self, site: Site) -> bool:
-        """Whether it has no buffer of its own to touch, as the launch of a kernel has not."""
+    def only_waits(self, site: Site) -> bool:
+        """Whether it moves no data itself, as a barrier or the launch of a kernel does not."""
+        if site.model and site.model.ambient and site.model.ambient(site.op) == BARRIER:
+            return True
         relay = site.node.segment.graph.relays.by_step.get(site.node.step)
         operands = site.op.operands
         return isinstance(relay, Nest) and not any(site.models.buffer(x.type) for x in operands)

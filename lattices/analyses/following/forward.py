@@ -14,7 +14,7 @@ from typing import Any
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from ....dataflow import DenseForward, Invocation, Site, transfer
+from ....dataflow import DenseForward, Invocation, Site, ValueFacts, transfer
 from ....dataflow.graph import CallGraph
 from ....ir.adapter.nodes import operands_of
 from ....ir.function_like import looks_like_function
@@ -40,8 +40,9 @@ from ..memory.state import EMPTY, forget
 from .calls import learn, left_in_globals, tell
 from .companion import Following
 from .memory import Memory
-from .objects import touched_operands
+from .objects import callbacks_of, touched_operands
 from .state import Cell, Key, State, Totals
+from .writers import writers_of
 
 _ROUNDS = 4
 """How often what an op writes is fed back to what it reads, before that is taken as unknown."""
@@ -51,7 +52,8 @@ class Contents(Following, DenseForward[Any]):
     def __init__(self, owner: Any, calls: CallGraph) -> None:
         super().__init__(owner, calls)
         self.gathers = self.mixes
-        self.is_local = not (self.gathers and self.has_variables)
+        self._callbacks = callbacks_of(calls) if self.mixes else ()
+        self.is_local = not (self.mixes and (self.has_variables or self._callbacks))
 
     def boundary(self, function: Operation) -> State:
         return State(may_alias=True)
@@ -109,11 +111,11 @@ class Contents(Following, DenseForward[Any]):
 
     def _escaped(self, memory: Memory) -> Any:
         given = self.facts_of(memory.site, [*memory.objects.parameters]) if self.mixes else None
-        return self.join(memory.escaped(), given)
+        return self.join(memory.escaped(), given, self.left_over(memory.site).get(Key.RETURNED))
 
     def _reachable(self, memory: Memory) -> Any:
         """All that an op may read, if its accesses are not known exactly."""
-        buffers = touched_operands(memory.site)
+        buffers = touched_operands(memory.site, Effect.READ)
         if buffers is None:
             return self._escaped(memory)
         return self.join(*(self._read(memory, memory.anywhere(x), None, [x]) for x in buffers))
@@ -136,7 +138,7 @@ class Contents(Following, DenseForward[Any]):
             return self._with_all_left_over(state, site)
         if site.op.regions and looks_like_function(site.op):
             return state if site.model else State(may_alias=True)
-        if not site.effects and not isinstance(site.action, ToBuffer):
+        if not (site.effects or site.op.regions or isinstance(site.action, ToBuffer)):
             return state
         memory = self.memory(site, state)
         access = memory.aliases.accesses.get(id(site.op))
@@ -181,17 +183,17 @@ class Contents(Following, DenseForward[Any]):
             self._write(memory, memory.elements(action.buffer), cell, [action.buffer], is_sure=True)
         elif isinstance(action, Reallocate | ToBuffer):
             self._of_duplicate(memory, action[0])
-        elif not self.unseen_effects(site) & Effect.WRITE:
+        elif not (self.unseen_effects(site) & Effect.WRITE or self.hides_regions(site)):
             pass
         elif not self.mixes or self.hides_regions(site):
             memory.add_to_escaped(Key.UNSEEN, self.anything)
-        elif self.only_runs_regions(site):
+        elif self.only_waits(site):
             memory.forget_escaped()
         else:
             operands = operands_of(op)
             own = self.facts_of(site, op.results) if op.results else self.computed(site, operands)
             fact = self.join(own, self.facts_of(site, operands), self._reachable(memory))
-            fact, buffers = self._governed(site, fact), touched_operands(site)
+            fact, buffers = self._governed(site, fact), touched_operands(site, Effect.WRITE)
             if buffers is None:
                 memory.add_to_escaped(Key.UNSEEN, fact)
             for buffer in buffers or ():
@@ -284,6 +286,9 @@ class Contents(Following, DenseForward[Any]):
             cell = Cell(callee.at(whole, type), None if self.mixes else type, is_given=True)
             caller.know(caller.elements(result), cell)
 
+    def writers(self, facts: ValueFacts[Any], op: Operation) -> list[tuple[Operation, Any]]:
+        return writers_of(facts.manager.facts(Aliasing), facts.manager.facts(self).before(op), op)
+
     def _root(self, site: Site) -> Operation:
         return site.facts(Aliasing).calls.root
 
@@ -291,15 +296,27 @@ class Contents(Following, DenseForward[Any]):
         state = None if self.is_local else self.so_far(site, self._root(site), after=True)
         return state.inherited if state else EMPTY
 
+    def passed(self, site: Site, function: Operation) -> Any:
+        return self.left_over(site).get(Key.UNSEEN) if function in self._callbacks else None
+
+    def _left_by(self, memory: Memory, end: Operation) -> Totals:
+        graph, left = memory.aliases.graph, left_in_globals(memory)
+        if not self.has_variables:
+            left = left.without(Key.SHARED)
+        if graph.op not in self._callbacks:
+            return left
+        results = self.facts_of(memory.site, [*operands_of(end), *graph.conditions_of(end)])
+        return left.set(Key.RETURNED, self.notable(self.join(results, memory.escaped())))
+
     def _with_all_left_over(self, state: State, site: Site) -> State:
-        """The root gathers what each function with unknown callers may leave in globals."""
+        """The root gathers what each function with unknown callers may leave to others."""
         aliases, found = site.facts(Aliasing), state.inherited
         for graph in filter(aliases.calls.has_unknown_callers, aliases.calls.functions.values()):
             ends = (*(edge.source for edge in graph.exit.incoming), *graph.ends())
             for node in (x.exit or x.nodes[-1] for x in ends if x.exit or x.nodes):
                 if last := self.so_far(site, node.op, after=False):
-                    left = left_in_globals(Memory(self, site, aliases.of(graph), last))
-                    found = found.merge(left, self.join, union=True)
+                    memory = Memory(self, site, aliases.of(graph), last)
+                    found = found.merge(self._left_by(memory, node.op), self.join, union=True)
         # This step is on a cycle through all those functions, of which the solver knows nothing.
         former = self.so_far(site, site.op, after=True)
         if former is not None:

@@ -9,6 +9,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....dataflow import Site
 from ....dataflow.graph import CallGraph
+from ....ir.function_like import looks_like_function
 from ....ir.models import AddressOf, Effect, Global, Models
 from ....ir.models.specs import accessed_operands
 from ....ir.symbols import visibility_of
@@ -26,15 +27,15 @@ def may_point(models: Models, value: SSAValue) -> bool:
     return models.layout(value.type) is None and not isinstance(value.type, TensorType)
 
 
-def touched_operands(site: Site) -> Sequence[SSAValue] | None:
-    """The buffers of an op of which TableGen says that it touches no other memory."""
+def touched_operands(site: Site, effect: Effect) -> Sequence[SSAValue] | None:
+    """The buffers that an op reads, or writes, if TableGen says that it touches no other memory."""
     spec = site.models.dialects.entry(site.name).spec
     if spec is None or spec.effects or site.op.regions or (site.model and site.model.call):
         return None
     found = [accessed_operands(spec, site.op, x) for x in (Effect.READ, Effect.WRITE)]
     buffers = [x for each in found for x in each or ()]
     is_known = None not in found and all(may_point(site.models, x) for x in buffers)
-    return [*dict.fromkeys(buffers)] if buffers and is_known else None
+    return found[effect is Effect.WRITE] if buffers and is_known else None
 
 
 def bytes_of(location: Location, *, is_exact: bool = False) -> Bytes:
@@ -50,6 +51,17 @@ def variables_of(calls: CallGraph) -> dict[Operation, Global]:
     nodes = (x for x in calls.top.nodes() if x.model and x.model.action)
     actions = ((x.op, calls.models.action(x.op)) for x in nodes)
     return {op: x for op, x in actions if isinstance(x, Global) and not x.is_constant}
+
+
+def callbacks_of(calls: CallGraph) -> set[Operation]:
+    """The functions and kernels that are named other than by a call which is followed."""
+    named = (x for graph in calls.graphs for x in graph.references)
+    found = (x for user, path in named for x in calls.symbols.candidates(user, path))
+    return {x for x in found if x in calls.functions or (looks_like_function(x) and _has_body(x))}
+
+
+def _has_body(op: Operation) -> bool:
+    return any(region.first_block for region in op.regions)
 
 
 def sealed_globals(aliases: Aliases) -> set[Operation]:

@@ -30,6 +30,7 @@ class Key(Enum):
     UNSEEN = "what an unknown op may have touched"
     EXPOSED = "the globals that a pointer may lead to"
     SEALED = "the other globals"
+    RETURNED = "what a function may give to an unknown op that calls it"
     CHOICE = "with the position of a parameter, what has decided which buffer it is"
     SHARED = "all memory that has escaped"
 
