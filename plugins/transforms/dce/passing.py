@@ -24,11 +24,11 @@ class Signature(NamedTuple):
 
 
 def local_slots(graph: FlowGraph) -> Iterator[Slot]:
-    for node in graph.nodes():
-        if node.op.regions:
-            yield from region_slots(node.op, graph.models)
-            for region in node.op.regions:
-                yield from block_slots(blocks_of(region)[1:], graph.models)
+    inner = (x.op for x in graph.nodes() if x.op.regions and not (x.model and x.model.function))
+    for op in (graph.op, *inner) if graph.is_function else inner:
+        yield from region_slots(op, graph.models)
+        for region in op.regions:
+            yield from block_slots(blocks_of(region)[1:], graph.models)
 
 
 def _can_drop(op: Operation, models: Models) -> bool:
