@@ -1,4 +1,4 @@
-"""Shapes as facts of `PerDimension(Flat())`, and what the meanings of ops say of them.
+"""Shapes as facts, and what the meanings of ops say of them.
 
 A dynamic extent is `TOP`, and so is a shape of unknown rank. An `index` may become an extent, so
 its fact is the shape that has just that one.
@@ -28,11 +28,21 @@ from ..ir.spaces.dependence import dynamic_extents
 from ..ir.spaces.steps import Check, Over, Pack, Read, Write
 from .domains.combinators import Flat, PerDimension
 
-__all__ = ["fits", "result_shapes", "shape_of", "within_type"]
+__all__ = ["ShapeLattice", "fits", "result_shapes", "shape_of", "within_type"]
 
 _LONGEST = 1 << 31
 """Shorter extents are the same at every width of an index."""
-_SHAPES = PerDimension(Flat())
+
+
+class ShapeLattice(PerDimension):
+    top = TOP
+    """With this, transfer functions see the other operands beside one that is unknown."""
+
+    def __init__(self) -> None:
+        super().__init__(Flat())
+
+
+_SHAPES = ShapeLattice()
 
 
 def shape_of(value: SSAValue) -> Any:

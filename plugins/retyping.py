@@ -19,14 +19,13 @@ from ..dataflow.graph import EdgeKind, FlowGraph, Segment
 from ..ir import Editor, op_name
 from ..ir.adapter.links import set_type
 from ..ir.signatures import signature_of
-from ..lattices import Flat, PerDimension
-from ..lattices.shapes import fits, shape_of, within_type
+from ..lattices.shapes import ShapeLattice, fits, shape_of, within_type
 
 __all__ = ["set_shapes"]
 
 _Slot: TypeAlias = "SSAValue | tuple[Operation, int | SSAValue]"
 """What has a type: a value, a function's result, or a value as one op forwards it."""
-_SHAPES = PerDimension(Flat())
+_SHAPES = ShapeLattice()
 
 
 def set_shapes(

@@ -1,9 +1,8 @@
 """Shape inference over tensors, and a transform that writes the shapes into their types."""
 
-from kildall.dataflow import TOP, Site, SparseForward, transfer
+from kildall.dataflow import Site, SparseForward, transfer
 from kildall.ir.spaces import Structured
-from kildall.lattices import Flat, PerDimension
-from kildall.lattices.shapes import result_shapes, within_type
+from kildall.lattices.shapes import ShapeLattice, result_shapes, within_type
 from kildall.plugins import Workspace, hookimpl, transform
 from kildall.plugins.retyping import set_shapes
 
@@ -14,11 +13,8 @@ class Shapes(SparseForward):
     """The extents of each tensor."""
 
     name = "shapes"
-    lattice = PerDimension(Flat())
+    lattice = ShapeLattice()
     per_element = False
-
-    def unknown(self, sort):  # With this, an unknown operand does not hide the others.
-        return TOP
 
     def refine(self, value, shape):
         return within_type(value, shape)

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable
 from functools import cached_property, reduce
 from typing import Any, TypeAlias
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 
 from ....dataflow import (
     TOP,
@@ -37,6 +37,14 @@ class PerBuffer(Map):
         if values.bottom is None:
             raise TypeError("`PerBuffer` needs a lattice with a `bottom`, such as Powerset()")
         super().__init__(values, missing="bottom")
+        self._memo: dict[Any, Any] = {}
+
+    def join_one(self, a: Any, b: Any) -> Any:
+        return TOP if a is TOP or b is TOP else self.values.join(a, b)
+
+    def join(self, a: State, b: State) -> State:
+        # Contexts are joined at every point, and neighbouring points differ little.
+        return a.merge(b, self.join_one, union=True, memo=self._memo)
 
     def show(self, fact: State) -> str:
         show = self.values.show
@@ -75,14 +83,18 @@ class _Buffers:
         """The fact in `state` for any buffer of its function, such as a view."""
         return self._lookup(state, buffer, Keys.of(aliases, aliases.around(buffer)))
 
+    def about(self, state: State, value: SSAValue) -> str:
+        """The value's own entry, or those of the buffers that it comes from, if there are any."""
+        near = (value, *value.op.operands) if isinstance(value, OpResult) else (value,)
+        entries = {} if state is TOP else {x: state[x] for x in near if x in state}
+        shown = "?" if state is TOP else self.lattice.show(FrozenMap(entries) or state)
+        return f"the state has {shown}"
+
     @cached_property
-    def _values(self) -> Lattice[Any]:
+    def _lattice(self) -> PerBuffer:
         if not isinstance(self.lattice, PerBuffer):
             raise TypeError("write `lattice = PerBuffer(...)`, around the lattice for one buffer")
-        return self.lattice.values
-
-    def _join(self, a: Any, b: Any) -> Any:
-        return TOP if a is TOP or b is TOP else self._values.join(a, b)
+        return self.lattice
 
     def _apply(self, state: State, fact: Any, touches: Iterable[Touch], keys: Keys) -> State:
         wholes = []
@@ -90,7 +102,9 @@ class _Buffers:
             wholes.append(whole)
             for key in reached:
                 if (old := state.get(key)) is not None:
-                    state = state if old is TOP else state.set(key, self._join(old, fact))
+                    state = (
+                        state if old is TOP else state.set(key, self._lattice.join_one(old, fact))
+                    )
                 elif type(key) is Via or key in keys.allocations:
                     # Their absence means the bottom, and that of a call's result the top.
                     state = state.set(key, fact)
@@ -106,9 +120,9 @@ class _Buffers:
         is_chosen = underlying.kind is Kind.OTHER
         if not is_complete or (is_chosen and any(map(keys.is_repeated, objects))):
             return TOP
-        bottom = self._values.bottom
+        bottom = self._lattice.values.bottom
         facts = (TOP if x.is_constant else state.get(x.origin, bottom) for x in objects)
-        return reduce(self._join, facts, bottom)
+        return reduce(self._lattice.join_one, facts, bottom)
 
     def _from_outside(self, keys: Keys) -> State:
         return FrozenMap(dict.fromkeys([*keys.parameters, *keys.variables], self.outside))
@@ -155,7 +169,7 @@ class BuffersForward(_Buffers, DenseForward[State]):
         for result, value in call.results:
             if theirs.is_buffer(value):
                 fact = self._lookup(returned, value, theirs)
-                results[result] = self._join(results.get(result, fact), fact)
+                results[result] = self._lattice.join_one(results.get(result, fact), fact)
         return reduce(lambda found, entry: found.set(*entry), results.items(), state)
 
 
