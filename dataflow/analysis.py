@@ -105,6 +105,24 @@ def _is_read(code: CodeType) -> list[bool]:
     return [reads_all or name in used for name in (*code.co_varnames[1 : code.co_argcount], rest)]
 
 
+@lru_cache(maxsize=1024)
+def _with_hooks_uncovered(kind: Any) -> Any:
+    """`kind`, or if it has transfer functions with the names of the engine's own members, such as
+    `enter`, a subclass in which those members are the engine's again."""
+    members = [(name, x, owner) for owner in kind.__mro__[::-1] for name, x in vars(owner).items()]
+    marked = {name for name, member, _ in members if hasattr(member, "transfer_keys")}
+    covered = {
+        name: member
+        for name, member, owner in members
+        if name in marked and owner.__module__.startswith(f"{__package__}.")
+        if not hasattr(member, "transfer_keys")
+    }
+    if not covered or "as_written" in vars(kind):
+        return kind
+    names = {name: getattr(kind, name) for name in ("__module__", "__qualname__", "__doc__")}
+    return type(kind)(kind.__name__, (kind,), {**covered, **names, "as_written": kind})
+
+
 def name_of(analysis: AnalysisRef) -> str:
     return analysis if isinstance(analysis, str) else analysis.name
 
@@ -136,7 +154,7 @@ class Analysis(Generic[Fact]):
     """The arguments of its class, which options such as `name{key=1}` add to."""
 
     def __new__(cls, *positional: Any, **named: Any) -> Self:
-        made = super().__new__(cls)
+        made = super().__new__(_with_hooks_uncovered(cls))
         made.made_with = positional, named
         return made
 
@@ -188,10 +206,15 @@ class Analysis(Generic[Fact]):
     def transfers(self) -> dict[str, tuple[Callable[..., Any], bool]]:
         """Each key's method, and whether it takes a `site`."""
         found: dict[str, tuple[Callable[..., Any], bool]] = {}
+        written = self
+        if kind := vars(type(self)).get("as_written"):
+            # It shares its fields, and in it each transfer function has its own name.
+            written = object.__new__(kind)
+            written.__dict__ = self.__dict__
         for owner in reversed(type(self).__mro__):
             for name, member in vars(owner).items():
                 for key in getattr(member, "transfer_keys", ()):
-                    method = getattr(self, name)
+                    method = getattr(written, name)
                     found[key] = method, takes_site(getattr(method, "__func__", method))
         return found
 

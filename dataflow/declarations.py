@@ -35,7 +35,7 @@ _OF_LATTICES = frozenset(("join", "widen", "narrow", "leq"))
 
 def check_declarations(analysis: Analysis[Any], manager: AnalysisManager) -> None:
     """Raise a `KildallError` at the first mistake."""
-    kind = type(analysis)
+    kind = vars(type(analysis)).get("as_written", type(analysis))
     text = _of_fields(analysis) or _of_partners(analysis, manager)
     if fault := (kind, text) if text else _of_methods(kind):
         raise KildallError(f"in the analysis '{analysis.name}', {fault[1]}", _position(fault[0]))
@@ -127,8 +127,8 @@ def _of_methods(kind: type) -> _Fault | None:
         is_function = inspect.isfunction(member)
         if name.startswith("_"):
             continue
-        if hasattr(member, "transfer_keys"):
-            text = _of_transfer(name, member, base)
+        if any(hasattr(vars(owner).get(name), "transfer_keys") for owner in kind.__mro__):
+            text = _of_transfer(name, member, base) if is_function else None
         elif hasattr(base, name):
             text = _of_hook(name, member, base) if is_function else None
         else:
@@ -166,8 +166,6 @@ def _call_of(hook: Callable[..., Any]) -> tuple[list[str], bool]:
 
 
 def _of_transfer(name: str, method: Callable[..., Any], base: type) -> str | None:
-    if name in _GIVE_FACTS and hasattr(base, name):
-        return f"the transfer function `{name}` has the name of a hook; give it another"
     if _is_dense(base) and not _accepts(method, 2, _call_of(method)[1]):
         return f"write `def {name}(self, state)`, or `def {name}(self, state, *, site)`"
     if _runs_off(body := _body(method)) and not _mentions_return(body):

@@ -4,7 +4,14 @@ import textwrap
 
 import pytest
 
-from kildall.dataflow import CallString, DenseForward, SparseForward, transfer
+from kildall.dataflow import (
+    CallString,
+    DenseBackward,
+    DenseForward,
+    SparseBackward,
+    SparseForward,
+    transfer,
+)
 from kildall.ir import KildallError, walk
 from kildall.lattices import Powerset
 from kildall.plugins import analyze, parse
@@ -46,7 +53,6 @@ MISTAKES = {
         ("def leave(self, state, call): return state", "(self, state, returned, call)`"),
         ("@transfer()\ndef each(self, site, state): return state", "(self, state, *, site)`"),
         ("@transfer()\ndef each(self, state): state | {1}", "has no `return`"),
-        ("@transfer()\ndef enter(self, state): return state", "has the name of a hook"),
     ],
 }
 
@@ -109,3 +115,30 @@ def test_a_callee_runs_even_if_enter_never_gives_a_state():
 
     module = parse(PROGRAM)
     assert analyze(module, Mine).before(list(walk(module))[2]) == {1}
+
+
+@pytest.mark.parametrize("kind", [SparseForward, SparseBackward, DenseForward, DenseBackward])
+def test_a_transfer_may_have_the_name_of_a_hook(kind):
+    def facts(name):
+        def marked(self, *_):
+            return frozenset()
+
+        def overriding(self, *_):
+            return frozenset({self.number})
+
+        def calling(self, *_):
+            return getattr(self, name)()
+
+        mixin = type("Mixin", (), {name: transfer("arith.addi")(marked)})
+        fields = {"name": "mine", "lattice": Powerset([1, 2]), "call": transfer()(calling)}
+        analysis = type("Mine", (mixin, kind), {**fields, name: overriding})()
+        analysis.number = 1
+        found = analyze(module := parse(PROGRAM), analysis)
+        places = (x for op in list(walk(module))[1:] for x in (op, op.parent))
+        return [fact for place in places for _, fact in found.labels(place)]
+
+    expected = facts("plain")
+    assert {1} in expected
+    for name in dir(kind):
+        if not name.startswith("_") and callable(getattr(kind, name)):
+            assert facts(name) == expected, name
