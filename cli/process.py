@@ -12,7 +12,8 @@ from collections.abc import Sequence
 
 _INTERRUPTED = 130
 _OBJECTS_WORTH_COLLECTING = 50_000
-_survivors = 0
+_old = _promoted = 0
+"""About how many objects the last full collection left, and those since then."""
 
 
 def collect_garbage_rarely() -> None:
@@ -21,10 +22,15 @@ def collect_garbage_rarely() -> None:
 
 def reclaim() -> None:
     """Collect garbage now that there is known to be some, if there can be enough to matter."""
-    global _survivors
-    # A collection goes through all that survives it, so it waits for its share of new objects.
-    if (new := gc.get_count()[0]) > max(_OBJECTS_WORTH_COLLECTING, _survivors // 3):
-        _survivors = max(_survivors + new - gc.collect(), 0)
+    global _old, _promoted
+    if (new := gc.get_count()[0]) <= _OBJECTS_WORTH_COLLECTING:
+        return
+    # Most facts outlive an edit, and a full collection goes through them all. So it waits until
+    # enough has survived the collections of new objects alone.
+    if _promoted > _old // 2:
+        _old, _promoted = max(_old + _promoted + new - gc.collect(), 0), 0
+    else:
+        _promoted += max(new - gc.collect(0), 0)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

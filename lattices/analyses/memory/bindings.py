@@ -17,6 +17,7 @@ from .indices import evaluated
 from .locations import Location, Span, across
 from .places import Fields
 from .side_effects import in_caller, is_outer, is_own
+from .state import State, paths_of
 from .sums import Atom, Sum
 
 _MAX_DEPTH = 32
@@ -77,6 +78,16 @@ class Binding:
         found = (content.value and self.content(content.value)) or Content(None, None)
         constant = content.constant or found.constant
         return Content(found.value, constant, content.repeated) if found.value or constant else None
+
+    def is_in(self, state: State, location: Location) -> bool:
+        """Whether the caller knows anything of a location's object."""
+        binding, underlying = self, location.underlying
+        while binding and is_outer(underlying):
+            binding, underlying = (
+                binding._outer,
+                in_caller(underlying, binding._call, binding._caller),
+            )
+        return binding is None and bool(paths_of(state, underlying))
 
     def location(self, location: Location) -> Location | bool:
         """The same bytes, or else any part of their object. Where the caller has no name for that,

@@ -27,8 +27,8 @@ from .reading import held
 from .side_effects import FunctionEffects, in_caller
 from .state import EMPTY, Intersection, State, cells_of, forget, forget_shared, lookup, record
 
-_MAX_STEPS = 500
-"""For one call, over all the ways through its callee."""
+_MAX_STEPS, _MAX_FORKS = 500, 3
+"""For one call, over all the ways through its callee. A fork is a branch left undecided."""
 _MAX_LEARNT = 128
 """With more known locations at its end, a callee tells nothing of them."""
 
@@ -69,7 +69,16 @@ def stepped_through(
     """None if the callee is too large, or has a loop whose trips are not known."""
     if callee.size is None:
         return None
-    return _Stepper().call(Binding(call, caller, callee.aliases), callee, state)
+    last = caller.derived(_last_outcomes)
+    if call not in last or last[call][0] is not callee or last[call][1] is not state:
+        outcome = _Stepper().call(Binding(call, caller, callee.aliases), callee, state)
+        last[call] = callee, state, outcome
+    return last[call][2]
+
+
+def _last_outcomes(_: FunctionAliases) -> dict[CallSite, tuple[object, State, Outcome | None]]:
+    """The analysis and `forward-stores` ask the same."""
+    return {}
 
 
 def _is_exact(location: Location | bool) -> TypeGuard[Location]:
@@ -78,7 +87,7 @@ def _is_exact(location: Location | bool) -> TypeGuard[Location]:
 
 class _Stepper:
     def __init__(self) -> None:
-        self._steps = _MAX_STEPS
+        self._steps, self._forks = _MAX_STEPS, _MAX_FORKS
         self._join = Intersection(common).join
 
     def call(self, binding: Binding, effects: FunctionEffects, state: State) -> Outcome | None:
@@ -104,6 +113,9 @@ class _Stepper:
                 continue
             state = _past(binding, segment.exit, state) if segment.exit else state
             if (ways := _ways(binding, segment)) is None:
+                return None
+            self._forks -= len(ways[1:])
+            if self._forks < 0:
                 return None
             for edge, passed in ways:
                 if edge.target is graph.exit:
@@ -133,8 +145,9 @@ def _step(binding: Binding, node: Node, state: State) -> State:
     access, places = binding.callee.accesses.get(id(node.op)), binding.outermost.places
     if access is None:
         return _past(binding, node, state)
-    if isinstance(access.action, Load) and _is_exact(read := binding.location(access.reads[0])):
-        binding.known[node.op.results[0]] = held(places, state, read)
+    if isinstance(access.action, Load):
+        read = binding.is_in(state, access.reads[0]) and binding.location(access.reads[0])
+        binding.known[node.op.results[0]] = held(places, state, read) if _is_exact(read) else None
     for location in access.writes:
         written = binding.location(location)
         if location is access.overwrites and _is_exact(written):

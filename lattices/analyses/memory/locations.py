@@ -28,6 +28,8 @@ def in_each_layout(*columns: Sequence[Any]) -> Iterable[tuple[Any, ...]]:
 
 def across(function: Callable[..., _Item], *columns: Sequence[Any]) -> tuple[_Item, ...]:
     """`function` of the entries for each layout."""
+    if sum(map(len, columns)) == len(columns):
+        return (function(*next(zip(*columns, strict=True))),)
     found = [function(*row) for row in in_each_layout(*columns)]
     return (found[0],) if found.count(found[0]) == len(found) else tuple(found)
 
