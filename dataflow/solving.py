@@ -124,7 +124,7 @@ class Solving:
     def _basis(self, function: FlowGraph) -> Sequence[object]:
         reached = self._runs[0].reached.get(function)
         graphs = [function, *map(self._calls.callee, function.calls if self._sees_callees else ())]
-        parts = [facts.parts[graph] for facts in self._required for graph in graphs]
+        parts = [x.parts[y] if isinstance(x, Facts) else x for x in self._required for y in graphs]
         return reached and reached.live, reached and reached.open, graphs, parts
 
     def equations(self, frame: Frame[FlowGraph]) -> Equations:

@@ -36,8 +36,8 @@ class Unknowns(ABC):
         self.readers: dict[int, dict[tuple[Unknowns, int], None]] = {}
         """The steps, of any analysis, that have subscribed to a fact."""
         self._effort, self._member = effort, member
-        self._trips: dict[int, int] = {}
-        """For each fact at a head, on how many trips it has grown."""
+        self._trips: dict[int, tuple[int, int]] = {}
+        """For each fact at a head, on how many trips it has grown, and the last of them."""
 
     @abstractmethod
     def dependents(self, number: int) -> Sequence[int]:
@@ -70,10 +70,10 @@ class Unknowns(ABC):
                 return
             steps = self.dependents(number)
             if is_head or self._sends_back(number, steps):
-                fact = self._at_head(number, old, fact, steps)
+                fact = self._at_head(number, old, fact)
             self._effort.changes_left -= 1
             if self._effort.changes_left < 0 and number in self._trips:
-                self.diverge(number, self._trips[number])
+                self.diverge(number, self._trips[number][0])
             for step in steps:
                 self.wake(step)
         self.facts[number] = fact
@@ -93,12 +93,12 @@ class Unknowns(ABC):
             for reader, step in self.readers[number]
         )
 
-    def _at_head(self, number: int, old: Any, new: Any, steps: Sequence[int]) -> Any:
-        # While what it woke is still waiting, it grows on the same trip by another back edge.
-        ticket = steps[0] * self.worklist.members + self._member if steps else None
-        if ticket is None or number not in self._trips or not self.worklist.holds(ticket):
-            self._trips[number] = self._trips.get(number, 0) + 1
-        if self._trips[number] <= self._effort.delay:
+    def _at_head(self, number: int, old: Any, new: Any) -> Any:
+        trips, last = self._trips.get(number, (0, None))
+        # Many back edges may each add to it on one trip.
+        trips += last != self.worklist.trip
+        self._trips[number] = trips, self.worklist.trip
+        if trips <= self._effort.delay:
             return new
         widened = self._effort.operations.widen(old, new)
         if widened is not new:

@@ -19,15 +19,25 @@ class Worklist:
     """Several `members` may share it, and then take turns at each step. A *ticket* names a step
     and a member. Its key in the heap is even, and that of a component's end is odd."""
 
-    __slots__ = ("_behind", "_heap", "_now", "_order", "_queued", "direction", "members", "round")
+    __slots__ = (
+        "_behind",
+        "_heap",
+        "_now",
+        "_order",
+        "_queued",
+        "direction",
+        "members",
+        "round",
+        "trip",
+    )
 
     def __init__(
         self, count: int, order: Callable[[], WeakOrder], direction: int, members: int = 1
     ) -> None:
         """`order` is asked for only if a step is woken from ahead, which most never are."""
         self.direction, self.members = direction, members
-        self.round = 0
-        """It goes up whenever an outermost component, or the whole, is begun again."""
+        self.trip = self.round = 0
+        """They go up whenever a component is begun again: any, or an outermost one."""
         self._order = order
         self._heap: list[int] = []
         self._queued = bytearray(count * members)
@@ -37,9 +47,6 @@ class Worklist:
 
     def __bool__(self) -> bool:
         return bool(self._heap)
-
-    def holds(self, ticket: int) -> bool:
-        return bool(self._queued[ticket])
 
     def add(self, ticket: int) -> None:
         if not self._queued[ticket]:
@@ -77,6 +84,7 @@ class Worklist:
             key = heappop(heap)
             if key & 1:
                 component, keys = self._behind.pop(key)
+                self.trip += 1
                 self.round += self._order().outermost(component.first) == component
                 for key in keys:
                     heappush(heap, key)
@@ -86,5 +94,5 @@ class Worklist:
                 count += 1
                 visit(ticket)
         self._now = _BEFORE_ALL
-        self.round += 1
+        self.trip, self.round = self.trip + 1, self.round + 1
         return count

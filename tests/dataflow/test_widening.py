@@ -80,3 +80,19 @@ def test_narrowing_looks_only_at_what_widening_reached():
     facts = analyze(read(state_machine(200) + apart), Watched, registry=REGISTRY)
     assert any(part.widened for part in facts.parts.values())
     assert len(evaluated) == 1
+
+
+def test_values_that_one_op_reads_are_widened_on_the_same_trip():
+    def visits(count):
+        names, types = [f"%a{n}" for n in range(count)], ", ".join(["i32"] * count)
+        steps = "".join(f"%b{n} = arith.addi %a{n}, %one : i32\n" for n in range(count))
+        text = f"""func.func @f() {{
+          %one = arith.constant 1 : i32
+          cf.br ^loop({", ".join(["%one"] * count)} : {types})
+        ^loop({", ".join(f"{name}: i32" for name in names)}):
+          "test.use"({", ".join(names)}) : ({types}) -> ()
+          {steps} cf.br ^loop({", ".join(names).replace("a", "b")} : {types})
+        }}"""
+        return analyze(read(text), "range", registry=REGISTRY).visits
+
+    assert visits(60) <= 3 * visits(20)
