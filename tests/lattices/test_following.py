@@ -17,9 +17,9 @@ from kildall.ir.models import Load, Store
 from kildall.lattices import Flat, Powerset
 from kildall.lattices.analyses.known_bits import KnownBits
 from kildall.lattices.analyses.range import Ranges
-from kildall.plugins import Registry, analyze, parse
-from kildall.plugins.testing import check_execution, check_wants
-from support import CORPUS, ROOT, cases, needs_corpus, needs_llvm
+from kildall.plugins import Registry, Workspace, analyze, parse
+from kildall.plugins.testing import check_dependence, check_edits, check_execution, check_wants
+from support import CASES, CORPUS, ROOT, cases, needs_corpus, needs_llvm
 from support.analyses import values_by_name
 from support.generator.differential import shaped_program_of
 from support.memory_programs import memory_program
@@ -214,6 +214,25 @@ def chain(depth, calls):
         lines.append(f"func.call @f0(%{'sp'[n % 2]}, %m{n}) : {signature}")
         lines.append(f"%x{n} = memref.load %m{n}[] : memref<i32>")
     return "\n".join([*lines, "return }"])
+
+
+@pytest.mark.parametrize("name", ["secretness", "useful"])
+def test_what_is_called_independent_does_not_vary(name):
+    marked = [memory_program(x).replace("%x: index,", "%x: index {secret.secret},") for x in (1, 2)]
+    assert check_dependence(name, *marked, runs=2, registry=REGISTRY)
+
+
+@pytest.mark.parametrize("analysis", ["secretness", "useful", RANGES])
+def test_facts_after_edits_are_those_from_scratch(analysis):
+    program = CASES / "activity" / "memory.mlir" if analysis == "useful" else chain(3, 3)
+    check_edits(analysis, program, edits=6, registry=REGISTRY)
+
+
+def test_an_edit_costs_only_the_functions_that_it_reaches():
+    work = Workspace(parse(chain(20, 4) + CELL, registry=REGISTRY), REGISTRY)
+    first, values = work.facts("secretness").visits, values_by_name(work.module)
+    work.editor.modify(values["%early"].op, operands=[values["%early"].op.parent.args[0]] * 2)
+    assert 0 < work.facts("secretness").visits < first / 5
 
 
 def scattered(count):

@@ -25,10 +25,10 @@ Arguments = list[tuple[SSAValue, SSAValue]]
 
 def left_in_globals(memory: Memory) -> Totals:
     """What a function has added to globals so far, in the form of `State.inherited`."""
-    state, found = memory.state, EMPTY
-    facts = {op: memory.own(op) for op in state.globals}
-    facts |= {Key.UNSEEN: state.totals.get(Key.UNSEEN), Key.EXPOSED: memory.by_pointers()}
-    for key, fact in (*facts.items(), (Key.SHARED, memory.join(*facts.values()))):
+    totals, found = memory.state.totals, memory.state.left
+    facts = {Key.UNSEEN: totals.get(Key.UNSEEN), Key.EXPOSED: memory.by_pointers()}
+    facts[Key.SHARED] = memory.join(*facts.values(), *map(totals.get, (Kind.GLOBAL, Key.SEALED)))
+    for key, fact in facts.items():
         found = found.set(key, memory.companion.notable(fact))
     return found
 

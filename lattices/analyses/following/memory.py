@@ -212,11 +212,17 @@ class Memory:
     def _count(self, origin: Hashable, alias_class: int, fact: Any) -> None:
         if isinstance(origin, Operation):
             self.state = self.state._replace(globals=self.grown(self.state.globals, origin, fact))
+            self._recount(origin)
             is_sealed = origin in self.companion.sealed(self.site)
             self.add_total(Key.SEALED if is_sealed else Kind.GLOBAL, fact)
         else:
             self.add_total(origin, fact)
             self.add_total(alias_class, fact)
+
+    def _recount(self, origin: Hashable) -> None:
+        if isinstance(origin, Operation):
+            left = self.state.left.set(origin, self.companion.notable(self.own(origin)))
+            self.state = self.state._replace(left=left)
 
     def overwrite(self, location: Location, cell: Cell, spread: Any) -> None:
         """A location surely has what `cell` says. What may overlap it may have `spread`."""
@@ -232,6 +238,7 @@ class Memory:
             left = {}
         pieces = state.pieces.set(underlying.origin, left or None)
         self.state = state._replace(cells=cells, pieces=pieces)
+        self._recount(underlying.origin)
         self.add(location, spread, cell.type)
         self.know(location, cell)
 

@@ -58,6 +58,8 @@ class State(NamedTuple):
     """All that this function has ever added to an object, an alias class or a `Key`."""
     globals: Totals = EMPTY
     """Likewise for each global."""
+    left: Totals = EMPTY
+    """What is still in each global of that, if it says anything."""
     given: Totals = EMPTY
     """What the caller left in the buffer of each parameter, by position, and in a `Key`."""
     inherited: Totals = EMPTY
@@ -117,4 +119,5 @@ class States(Lattice[State]):
         return self._join(a, b)
 
     def widen(self, old: State, new: State) -> State:
-        return self._widen(old, new)
+        widened = self._widen(old, new)
+        return new if widened == new else widened
