@@ -51,6 +51,11 @@ class DemandCheck:
         analysis: Any = self.subject.analysis
         return -1 if fact is TOP or fact is None else analysis.demanded(fact)
 
+    def is_fixed(self, value: SSAValue) -> bool:
+        """Which accesses may overlap rests on the constants, though they need no demand."""
+        analysis: Any = self.subject.analysis
+        return analysis.through_memory and self.subject.constants[value] is not TOP
+
     @cached_property
     def purities(self) -> Any:
         return self.subject.facts.manager.facts("purity")
@@ -133,7 +138,7 @@ class _ChangedRun(Run):
                 and part.graph.value_numbers[id(value)] in part.refined
             ):
                 self.sights.append(_Sight(value_name(value), held, value.type, mask))
-            if mask == -1 or (plain and value not in self.values):
+            if mask == -1 or (plain and value not in self.values) or self.check.is_fixed(value):
                 continue
             change = partial(self._changed, mask, self._random(value))
             if differ(held, other := with_lanes(models, held, value.type, change)):
