@@ -91,6 +91,8 @@ class DemandCheck:
 
 
 class _ChangedRun(Run):
+    repeats = 1 + _ROUNDS
+
     def __init__(
         self,
         check: DemandCheck,

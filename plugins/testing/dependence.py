@@ -102,6 +102,8 @@ class _DependenceCheck:
 
 
 class _IndexedRun(Run):
+    repeats = 1 + _VARIATIONS
+
     def __init__(self, check: _DependenceCheck, start: Start) -> None:
         super().__init__(check.subject, start)
         self.check = check

@@ -25,12 +25,13 @@ _MAX_BYTES = 1 << 20
 class Step:
     """One run of one op. A call does not touch what its callee does."""
 
-    __slots__ = ("_outer", "op", "reads", "time", "writes")
+    __slots__ = ("_outer", "frees", "op", "reads", "time", "writes")
 
     def __init__(self, op: Operation, time: int, outer: Step | None) -> None:
         self.op, self.time, self._outer = op, time, outer
         self.reads: set[Byte] = set()
         self.writes: set[Byte] = set()
+        self.frees: set[Byte] = set()
 
     def is_in(self, ops: Container[Operation]) -> bool:
         """Whether its op is one of these, or runs within one, as within a call."""
@@ -69,14 +70,14 @@ class Recording(Run):
         self.on_access, self.is_deaf, self._touched = self._note, False, 0
         self._open: list[Step] = []
 
-    def _note(self, allocation: Allocation, bytes: range, is_write: bool) -> None:
+    def _note(self, allocation: Allocation, bytes: range, how: str) -> None:
         if self.is_deaf or not self.is_followed or not self.running:
             return
         self._touched += bytes.stop - bytes.start
         if self._touched > _MAX_BYTES:
             raise Ended
         number, step = self.number_of(allocation), self._open[len(self.running) - 1]
-        (step.writes if is_write else step.reads).update((number, at) for at in bytes)
+        getattr(step, how).update((number, at) for at in bytes)
 
     def number_of(self, allocation: Allocation) -> int:
         return self.numbers.setdefault(allocation, len(self.numbers))

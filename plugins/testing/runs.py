@@ -113,6 +113,8 @@ class Ended(Exception):
 class Run:
     """One run. A check overrides the methods that tell of it."""
 
+    repeats = 1
+    """About how many a check makes from each start. They share its steps."""
     on_access: OnAccess | None = None
     stop: Exception | None = None
     results: Sequence[Value] = ()
@@ -133,7 +135,7 @@ class Run:
         subject = self.subject
         self.interpreter = Interpreter(
             subject.models,
-            max_steps=_MAX_STEPS,
+            max_steps=_MAX_STEPS // (self.repeats if self.start.inputs else 1),
             observer=self._observe,
             handler=subject.handler or (self._invent if subject.invents else None),
             on_access=self.on_access,
