@@ -33,7 +33,7 @@ def explainer(facts: Facts[Any], *, count: int = 1) -> Callable[[SSAValue], Reas
     dead_code = DeadCode(facts)
     if isinstance(facts, ValueFacts):
         is_backward = isinstance(facts.analysis, SparseBackward)
-        causes = ValueCauses(facts, BackwardCauses if is_backward else ForwardCauses)
+        causes = ValueCauses(facts, BackwardCauses if is_backward else ForwardCauses, count)
     elif isinstance(facts, PointFacts):
         causes = StateCauses(facts, min(_MIN_STEPS + _SHARED_STEPS // max(count, 1), _MAX_STEPS))
     else:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..graph.flow import Edge, Node
 from ..sparse.backward import BackwardPropagation, Handover
 from .reason import line_words, op_words
-from .values import Blame, Causes, Suspect
+from .values import Blame, Causes, Lead, Suspect
 
 
 class _Demand(NamedTuple):
@@ -88,9 +88,9 @@ class BackwardCauses(Causes):
                 "no use asks anything of it" if number in self._demands else "it is unused"
             )
         demands = [demand for demand in demands if demand.fact == own] or demands
-        suspects: list[tuple[Suspect, str]] = []
+        suspects: list[Lead] = []
         for _, words, fed in demands:
-            onward = [((causes, x), words) for causes, x in fed if causes.facts[x] != bottom]
+            onward = [Lead((causes, x), words) for causes, x in fed if causes.facts[x] != bottom]
             if not onward:
                 return Blame(words)
             suspects += onward

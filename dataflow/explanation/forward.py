@@ -10,15 +10,17 @@ from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Operation
 
 from ...ir.adapter.nodes import op_name
+from ...ir.models import Effect
 from ...ir.symbols import is_hidden_function
 from ..analysis import EVERY_OP
 from ..fixpoint.lattice import TOP
 from ..graph.flow import CallSite, Edge, EdgeKind, Node, Segment
 from ..graph.pi_nodes import Counter, PiNode
 from ..graph.relays import Nest, Relay
+from ..site import Site
 from ..sparse.analyses import SparseForward
 from .reason import line_words, listed, op_words
-from .values import Blame, Causes
+from .values import Blame, Causes, Lead
 
 
 class _Arrival(NamedTuple):
@@ -40,6 +42,8 @@ class ForwardCauses(Causes):
             return self.by_hook("refine")
         if number in self.part.chosen and (blame := self._of_choice(number)):
             return blame
+        if isinstance(found, Node) and (blame := self._of_read(number, found)):
+            return blame
         if number in self._relayed:
             return self._of_relay(number, *self._relayed[number])
         if isinstance(found, Node):
@@ -48,12 +52,21 @@ class ForwardCauses(Causes):
             return self._computed(number, found.inputs, "the loop")
         return self._of_parameter(number, found)
 
+    def _of_read(self, number: int, node: Node) -> Blame | None:
+        stores, models = self.whole.stores, self.graph.models
+        if stores is None or type(node) is not Node or number in self._relayed:
+            return None
+        is_read = models.effects(node.op, node.model) & Effect.READ and not (
+            node.model is None or node.model.call
+        )
+        return stores.blame(self, number, node.op) if is_read else None
+
     def _of_choice(self, number: int) -> Blame | None:
         bottom, count = self.analysis.lattice.bottom, self.graph.value_count
         conditions = [x for x in self.graph.control.choices[number] if x < count]
         telling = [x for x in conditions if self.facts[x] == self.facts[number]]
         telling = telling or [x for x in conditions if self.facts[x] not in (None, bottom)]
-        suspects = [((self, x), f"a branch on {self.name(x)} chooses it") for x in telling]
+        suspects = [Lead((self, x), f"a branch on {self.name(x)} chooses it") for x in telling]
         return Blame("branches choose it", suspects) if suspects else None
 
     @cached_property
@@ -74,7 +87,10 @@ class ForwardCauses(Causes):
         is_same = any(self.facts[source] == self.facts[number] for source in sources)
         if sources and not is_same and not isinstance(relay, Nest):
             return Blame(f"it comes through {words}, whose jumps change the types of values")
-        if not sources and any(self.graph.models.buffer(x) for x in op.operand_types):
+        has_buffers = any(self.graph.models.buffer(x) for x in op.operand_types)
+        if has_buffers and not is_same and self.whole.stores:
+            return self.whole.stores.blame(self, number, op)
+        if has_buffers and not sources:
             value = self.graph.values[number]
             if value is not None and not isinstance(value.type, IndexType):
                 return Blame(f"{words} reads it from memory")
@@ -87,7 +103,7 @@ class ForwardCauses(Causes):
             (source, *_) = node.operands
             if self.facts[source] != self.facts[number]:
                 return Blame(f"this branch narrows it from {self.show(source)}")
-            return Blame("it passes this branch", [((self, source), "it passes this branch")])
+            return Blame("it passes this branch", [Lead((self, source), "it passes this branch")])
         if isinstance(node, Counter):
             if not node.is_regular and self.facts[number] == self.facts[node.operands[-1]]:
                 return Blame("the loop's step is not known to be positive and never to wrap it")
@@ -95,8 +111,8 @@ class ForwardCauses(Causes):
         words = f"'{op_name(op)}'"
         if model and model.constant:
             return Blame(f"it is the value of {words}")
-        keys = (op_name(op), type(self.graph.models.action(op)).__name__)
-        has_transfer = any(x in transfers for x in (*keys, *(() if op.regions else [EVERY_OP])))
+        is_own = self.analysis.own_key(Site(self.whole.reopened.run, node))
+        has_transfer = is_own or (EVERY_OP in transfers and not op.regions)
         has_meaning = node.semantics(self.graph.models) or self._has_space(node)
         if has_transfer or (model and model.fold) or has_meaning:
             return self._computed(number, node.operands, words)
@@ -134,7 +150,7 @@ class ForwardCauses(Causes):
             suspects = [] if is_exact else vague
         given = listed([f"{self.name(operand)} = {self.show(operand)}" for operand in operands])
         cause = f"{maker} gives that for {given}" if given else f"{maker} gives that"
-        onward = [((self, x), f"{maker} computes it from {self.name(x)}") for x in suspects]
+        onward = [Lead((self, x), f"{maker} computes it from {self.name(x)}") for x in suspects]
         return Blame(cause, onward)
 
     def _of_parameter(self, number: int, segment: Segment) -> Blame:
@@ -162,7 +178,7 @@ class ForwardCauses(Causes):
             ]
         )
         verb = "is widened from" if number in self.part.widened else "joins"
-        suspects = [((x.causes, x.number), _words(x)) for x in alike]
+        suspects = [Lead((x.causes, x.number), _words(x)) for x in alike]
         return Blame(f"it {verb} {joined}", suspects, len(suspects) < len(arrivals))
 
     def _from_outside(self, number: int) -> Blame | None:
@@ -171,8 +187,10 @@ class ForwardCauses(Causes):
         assert isinstance(analysis, SparseForward) and value is not None
         if analysis.overrides("entry"):
             given = analysis.entry(value, self.whole.reopened.run.unknown(value.type))
-            is_passed = given != self.facts[number] and self.context.callers
-            return None if is_passed else self.by_hook("entry")
+            if given == self.facts[number]:
+                return self.by_hook("entry")
+            if self.context.callers:
+                return None
         return Blame(f"{op_words(function)} {self._exposure()}, so its callers are not all known")
 
     def _arrivals(self, segment: Segment, position: int) -> list[_Arrival]:

@@ -12,7 +12,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from xdsl.ir import Operation, SSAValue
 
@@ -25,15 +25,27 @@ from ..reopening import Reopened
 from ..results import FunctionValues, ValueFacts
 from .reason import Reason, cases_words, op_words, value_name
 
+if TYPE_CHECKING:
+    from .memory import Stores
+
 Suspect: TypeAlias = "tuple[Causes, int]"
 """A value in a context."""
+
+
+class Lead(NamedTuple):
+    """A value that a chain may go on to."""
+
+    suspect: Suspect
+    words: str
+    """What to say then."""
+    by_way_of: tuple[Operation, str] | None = None
+    """A link between the two, such as a store."""
 
 
 class Blame(NamedTuple):
     cause: str
     """What to say if the chain ends here."""
-    suspects: Sequence[tuple[Suspect, str]] = ()
-    """The values that it may go on to, each with what to say then."""
+    leads: Sequence[Lead] = ()
     meets_other_facts: bool = False
 
 
@@ -85,17 +97,25 @@ class Causes(ABC):
     def place(self, number: int) -> Operation | SSAValue:
         return self.graph.values[number] or self.graph.op_at(max(self.graph.definers[number], 0))
 
-    def in_order(self) -> list[int]:
-        definers = self.graph.definers
-        return sorted(range(len(self.facts)), key=lambda x: definers[x] * self.direction)
-
 
 class ValueCauses:
     def __init__(
-        self, facts: ValueFacts[Any], kind: Callable[[ValueCauses, Context[Any]], Causes]
+        self,
+        facts: ValueFacts[Any],
+        kind: Callable[[ValueCauses, Context[Any]], Causes],
+        count: int,
     ) -> None:
-        self.results = facts
+        """If more than one value will be asked about, all are explained at once."""
+        self.results, self._wants_all = facts, count > 1
         self.within = {context: kind(self, context) for context in facts.all_contexts}
+        self._reasons: dict[Suspect, Reason] = {}
+
+    @cached_property
+    def stores(self) -> Stores | None:
+        from .memory import Stores
+
+        companion = self.results.manager.companion(self.results.analysis)
+        return companion and Stores(self, companion)
 
     @cached_property
     def reopened(self) -> Reopened:
@@ -108,6 +128,9 @@ class ValueCauses:
         if not every:
             return Reason(value, f"{value_name(value)} is without a fact")
         chosen = next((each for each in every if each.facts[number] == joined), every[0])
+        if (chosen, number) not in self._reasons:
+            everything = ((x, y) for x in self.within.values() for y in range(len(x.facts)))
+            self._work_out(everything if self._wants_all else [(chosen, number)])
         reason = self._reasons[chosen, number]
         found = cases(results, graph, lambda part: fact_words(results.analysis, part[value]))
         if not found:
@@ -116,14 +139,27 @@ class ValueCauses:
             value, f"{value_name(value)} depends on the call: {cases_words(found)}", reason
         )
 
-    @cached_property
-    def _reasons(self) -> dict[Suspect, Reason]:
-        blames = {(x, y): x.blame(y) for x in self.within.values() for y in x.in_order()}
-        accusers: dict[Suspect, list[tuple[Suspect, str]]] = {}
+    def _blames(self, keys: Iterable[Suspect]) -> dict[Suspect, Blame]:
+        """Of these values and all that they lead to, in the order in which facts flow."""
+        pending, found = deque(keys), dict[Suspect, Blame]()
+        while pending:
+            if (key := pending.popleft()) not in found:
+                found[key] = key[0].blame(key[1])
+                pending += (lead.suspect for lead in found[key].leads)
+        ranks = {causes: rank for rank, causes in enumerate(self.within.values())}
+
+        def order(key: Suspect) -> tuple[int, int, int]:
+            causes, number = key
+            return ranks[causes], causes.graph.definers[number] * causes.direction, number
+
+        return {key: found[key] for key in sorted(found, key=order)}
+
+    def _work_out(self, keys: Iterable[Suspect]) -> None:
+        blames, reasons = self._blames(keys), dict[Suspect, Reason]()
+        accusers: dict[Suspect, list[tuple[Suspect, Lead]]] = {}
         for accuser, blame in blames.items():
-            for suspect, words in blame.suspects:
-                accusers.setdefault(suspect, []).append((accuser, words))
-        reasons: dict[Suspect, Reason] = {}
+            for lead in blame.leads:
+                accusers.setdefault(lead.suspect, []).append((accuser, lead))
 
         def add(key: Suspect, words: str, cause: Reason | None) -> None:
             causes, number = key
@@ -135,13 +171,14 @@ class ValueCauses:
             for key in pending:
                 add(key, blames[key].cause, None)
             while pending:
-                suspect = pending.popleft()
-                for key, words in accusers.get(suspect, ()):
+                cause = reasons[suspect := pending.popleft()]
+                for key, (_, words, link) in accusers.get(suspect, ()):
                     if key not in reasons:
-                        add(key, words, reasons[suspect])
+                        add(key, words, Reason(*link, cause) if link else cause)
                         pending.append(key)
 
-        spread(key for key, blame in blames.items() if not blame.suspects)
+        spread(key for key, blame in blames.items() if not blame.leads)
         for key in (*(x for x, blame in blames.items() if blame.meets_other_facts), *blames):
             spread((key,))
-        return reasons
+        # Whoever asks about a second value will ask about more.
+        self._reasons, self._wants_all = reasons, True

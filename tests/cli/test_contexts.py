@@ -215,3 +215,62 @@ def test_a_dense_chain_names_the_guard():
 
     cause = chain(Tested, "%guarded", BUFFERS)[-1]
     assert cause.startswith("14: 'scf.if' goes this way only if %p is true, which makes it so")
+
+
+class Stored(Secret):
+    through_memory = True
+
+    @transfer()
+    def mix(self, *operands):
+        return frozenset().union(*operands)
+
+
+STORES = """func.func private @put(%into: memref<i8>, %what: i8) {
+  memref.store %what, %into[] : memref<i8>
+  return
+}
+func.func private @get(%from: memref<i8>) -> i8 {
+  %got = memref.load %from[] : memref<i8>
+  return %got : i8
+}
+func.func @f(%s: i8 {secret.secret}, %t: i1 {secret.secret}, %p: i8) {
+  %m = memref.alloca() : memref<i8>
+  %twice = arith.addi %s, %s : i8
+  memref.store %s, %m[] : memref<i8>
+  memref.store %twice, %m[] : memref<i8>
+  %direct = memref.load %m[] : memref<i8>
+  %n = memref.alloca() : memref<i8>
+  memref.store %p, %n[] : memref<i8>
+  scf.if %t { memref.store %p, %n[] : memref<i8> }
+  %chosen = memref.load %n[] : memref<i8>
+  %o = memref.alloca() : memref<i8>
+  call @put(%o, %twice) : (memref<i8>, i8) -> ()
+  %left = memref.load %o[] : memref<i8>
+  %r = call @get(%m) : (memref<i8>) -> i8
+  return
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "store"),
+    [
+        ("%direct", "13: 'memref.store' stores %twice there"),
+        ("%chosen", "17: 'memref.store' writes there under a branch on %t"),
+        ("%left", "2: 'memref.store' stores %what there"),
+        ("%got", "13: 'memref.store' stores %twice there"),
+    ],
+)
+def test_a_fact_that_came_through_memory_leads_to_the_store(name, store):
+    found = chain(Stored, name, STORES)
+    assert found[0].endswith("is secret: 'memref.load' reads it from memory")
+    assert found[1] == store
+    assert found[-1].startswith("9: ")
+
+
+def test_a_chain_goes_through_a_copy():
+    copied = "memref.copy %m, %o : memref<i8> to memref<i8>"
+    text = STORES.replace("call @put(%o, %twice) : (memref<i8>, i8) -> ()", copied)
+    first, store, *_ = chain(Stored, "%left", text)
+    assert first.endswith("from memory, by way of 'memref.copy' at line 20")
+    assert store == "13: 'memref.store' stores %twice there"
