@@ -45,11 +45,10 @@ class Entry(NamedTuple):
 
 def entries_at(facts: Facts[Any], anchor: Operation | Block, part: Any = None) -> list[Entry]:
     """`part` has the facts of some contexts, to give in place of the joined ones."""
+    within = () if part is None else (part,)
     entries = [
-        Entry(
-            anchor, subject, fact, UNREACHABLE if fact is None else facts.text(anchor, fact, part)
-        )
-        for subject, fact in facts.labels(anchor, part)
+        Entry(anchor, x, fact, UNREACHABLE if fact is None else facts.text(anchor, fact, *within))
+        for x, fact in facts.labels(anchor, *within)
     ]
     if part is not None or not entries or not isinstance(facts, ValueFacts | PointFacts):
         return entries

@@ -10,7 +10,7 @@ from itertools import zip_longest
 from random import Random
 from typing import Any, NamedTuple
 
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from ...dataflow import TOP
 from ...dataflow.explanation.reason import line_words, op_words, value_name
@@ -18,12 +18,12 @@ from ...ir.algebra import Sort
 from ...ir.interpreter import Pointer, Stopped, Value
 from ...ir.models import Global
 from ...ir.semantics import Unsupported
-from .inputs import differ, other_bits, shown, with_lanes
+from .inputs import differ, lanes_of, other_bits, shown, with_lanes
 from .runs import Ended, Run, Start, Subject
 
 _ROUNDS = 3
 _MAX_TRIALS = 8
-"""For each round. A run that stops early is tried again with each half of the changes."""
+"""For each round. A run that tells less is tried again with each half of the changes."""
 _MAX_ELEMENTS = 1024
 
 
@@ -32,7 +32,7 @@ class _Sight(NamedTuple):
 
     what: str
     held: Any = None
-    type: Attribute | None = None
+    type: Any = None
     mask: int = -1
 
 
@@ -75,7 +75,7 @@ class DemandCheck:
                 if changed.difference():
                     raise self._least(plain, values, seed).failure()
                 self.count += len(changed.changes)
-                if changed.stop and not plain.stop and len(values) > 1:
+                if changed.has_told_less() and len(values) > 1:
                     values = self.subject.random.sample(values, len(values))
                     pending += values[::2], values[1::2]
 
@@ -181,7 +181,7 @@ class _ChangedRun(Run):
             mask = self.check.demanded(analysis.exit(unknown))  # pyright: ignore
             yield _Sight(f"result {at}", held, type, mask)
             buffers += [(f"result {at}", held)] if mask else []
-        part = self.facts.of(graph)
+        part: Any = self.facts.of(graph)
         for value, held in zip(graph.entry.values, self.arguments, strict=True):
             is_seeded = graph.value_numbers[id(value)] in part.refined
             buffers += [(value_name(value), held)] if is_seeded or not self.check.data_only else []
@@ -193,6 +193,13 @@ class _ChangedRun(Run):
                 with suppress(Unsupported):
                     yield _Sight(f"element {at} of {name}", held.read(at), held.element.type)  # pyright: ignore
         yield _Sight("the run ends")
+
+    def has_told_less(self) -> bool:
+        """Whether the changes made it stop early, or made poison of what is observed."""
+        assert self.plain is not None
+        pairs = zip(self.plain.sights, self.sights, strict=False)
+        is_poisoned = any(None in lanes_of(y.held) and x.held != y.held for x, y in pairs)
+        return is_poisoned or bool(self.stop and not self.plain.stop)
 
     def difference(self) -> str | None:
         assert self.plain is not None

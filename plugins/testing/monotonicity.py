@@ -114,6 +114,7 @@ class Monotonicity:
 
     def _sparse(self, graph: FlowGraph) -> Iterator[tuple[Hashable, _Function]]:
         analysis: Any = self.analysis
+        refined = self.facts.parts[graph.plain].refined
         for node in graph.nodes():
             numbers = node.operands if self.run.direction > 0 else node.results
             if self._has_transfer(node):
@@ -122,10 +123,7 @@ class Monotonicity:
             refine = partial(lambda value, _, facts: [analysis.refine(value, *facts)], value)
             function = _Function(["`refine`"], value, graph, [(0, value.type)], refine)
             # A value that it has refined is worth as many trials as all the others.
-            yield (
-                ("refine", graph.value_numbers[id(value)] in self.facts.of(graph).refined),
-                function,
-            )  # pyright: ignore
+            yield ("refine", graph.value_numbers[id(value)] in refined), function
         if self.run.direction > 0 and analysis.overrides("implicit"):
             types = list(self.samples.by_type)
             for value in filter(None, graph.values):

@@ -120,7 +120,8 @@ class Run:
     results: Sequence[Value] = ()
 
     def __init__(self, subject: Subject, start: Start, *, is_followed: bool = True) -> None:
-        self.subject, self.start, self.facts = subject, start, subject.facts
+        self.subject, self.start = subject, start
+        self.facts: Any = subject.facts
         self.is_followed = is_followed
         """Whether `activation` is known. Threads that take turns at a barrier put an end to it."""
         self.activation: Any = None

@@ -158,7 +158,7 @@ def test_demands_are_checked_bit_by_bit():
     }"""
     assert check_execution(DemandedBits, program)
     with pytest.raises(AssertionError, match=r"if %x, .* 0b1111, is changed .*, result 0 is"):
-        check_execution(broken(DemandedBits, shift=keyed("lshr", lambda _, x: [x, -1])), program)
+        check_execution(broken(DemandedBits, shift=keyed("lshr", lambda _, x: x)), program)
 
 
 def test_each_context_is_checked_against_its_own_calls():
