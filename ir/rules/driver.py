@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, Protocol
 
 from xdsl.ir import Operation
 
@@ -34,7 +34,16 @@ FUEL_AN_OP = 20
 _SUSPECTS = 200
 """So many of the last patterns to fire are then blamed."""
 _MAX_MODELS = 8
-_Settled: TypeAlias = Callable[[], Callable[[Operation], bool]]
+
+
+class Progress(Protocol):
+    """Which functions are as they were, for each kind of round: with facts, or without."""
+
+    def settled(self, step: object) -> Callable[[Operation], bool]:
+        """A test for those that have not changed since this was last asked."""
+        ...
+
+    def revisit(self, op: Operation, step: object) -> None: ...
 
 
 class Statistics:
@@ -79,19 +88,16 @@ class Canonicalizer:
         *,
         analyses: Sequence[Any] = (),
         solve: Callable[[str], Any] | None = None,
-        settled: _Settled | None = None,
+        progress: Progress | None = None,
     ) -> Statistics:
-        """`solve` gives the facts of one of `analyses`, by name, about the IR as it is then.
-
-        `settled` gives a test for the functions that have not changed since it was last called.
-        """
-        run = _Run(editor)
+        """`solve` gives the facts of one of `analyses`, by name, about the IR as it is then."""
+        run = _Run(editor, progress)
         plain, guarded = self._dispatches(general(editor.models))
         while True:
-            while run.round(run.ops(settled), plain, Rewriter(editor, run.materializer)):
+            while run.round(run.ops("plain"), plain, Rewriter(editor, run.materializer)):
                 pass
             # Nothing is dead or folds now, so only the ops that a pattern may match need a visit.
-            ops = list(filter(guarded.at, run.ops()))
+            ops = list(filter(guarded.at, run.ops("guarded")))
             if not ops and not (run.is_in_function and guarded.at(editor.root)):
                 return run.statistics
             if solve is None:
@@ -99,6 +105,10 @@ class Canonicalizer:
             else:
                 rewriter = InformedRewriter(editor, run.materializer, analyses, solve)
                 fired = run.round(ops, guarded, rewriter, rewriter)
+                # Facts may change by an edit to another function.
+                if progress:
+                    for op in rewriter.asked_at:
+                        progress.revisit(op, "guarded")
             if not fired:
                 return run.statistics
 
@@ -106,8 +116,8 @@ class Canonicalizer:
 class _Run:
     survey: Survey
 
-    def __init__(self, editor: Editor) -> None:
-        self.editor, self.models = editor, editor.models
+    def __init__(self, editor: Editor, progress: Progress | None) -> None:
+        self.editor, self.models, self.progress = editor, editor.models, progress
         self.materializer = Materializer(editor)
         self.statistics = Statistics()
         self.fuel = BASE_FUEL + FUEL_AN_OP * (sum(1 for _ in walk(editor.root)) - 1)
@@ -118,10 +128,10 @@ class _Run:
         self.is_in_function = bool(model and model.function)
         """The root is a function, whose blocks are rewritten by patterns that are tried on it."""
 
-    def ops(self, settled: _Settled | None = None) -> Sequence[Operation]:
-        count = self.editor.revision.count
-        if settled or self._whole_at != count:
-            self.survey = Survey(self.editor.root, self.models, settled and settled())
+    def ops(self, step: str) -> Sequence[Operation]:
+        count, skips = self.editor.revision.count, self.progress and self.progress.settled(step)
+        if self._whole_at != count:
+            self.survey = Survey(self.editor.root, self.models, skips)
             self._whole_at = count if self.survey.is_whole else None
         return self.survey.ops
 

@@ -36,11 +36,13 @@ class InformedRewriter(Rewriter, Listener):
         super().__init__(editor, materializer)
         self._analyses, self._solve = analyses, solve
         self._snapshots: dict[str, _Snapshot] = {}
+        self.asked_at: set[Operation] = set()
 
     def analyses(self) -> Iterable[Any]:
         return self._analyses
 
     def fact(self, analysis: str, value: SSAValue, *, at: Operation) -> Any:
+        self.asked_at.add(at)
         if analysis not in self._snapshots:
             facts = self._solve(analysis).snapshot()
             nodes = (node for graph in facts.calls.graphs for node in graph.nodes())

@@ -114,6 +114,11 @@ class Workspace:
         changes, self._edits[key] = self._edits.get(key), Changes(set(), set())
         return None if changes is None else changes.holders()
 
+    def revisit(self, op: Operation, step: object = None) -> None:
+        """Have `edited` count `op` as changed, next time."""
+        if (changes := self._edits.get(self._key(step))) is not None:
+            changes.places.add(op.parent)
+
     def _key(self, step: object) -> object:
         running = self._running[-1] if self._running else None
         return running and (running.run, repr(running.options)), step
@@ -187,14 +192,15 @@ class Workspace:
             if self._analyses is not None:
                 self._analyses.restore_names()
 
+    def _may_hide(self, transform: Transform) -> bool:
+        """A plugin's pass, and whoever watches the passes of a pipeline, sees the whole IR."""
+        is_watched = transform.is_pipeline and self.watch is not nullcontext
+        return not is_watched and self.registry.is_built_in(transform)
+
     @contextmanager
     def _without_debug_ops(self, transform: Transform) -> Iterator[None]:
-        """A plugin's pass, and whoever watches the passes of a pipeline, sees the whole IR."""
-        debug, is_watched = (
-            self.editor.debug,
-            transform.is_pipeline and self.watch is not nullcontext,
-        )
-        if debug.is_holding or is_watched or not self.registry.is_built_in(transform):
+        debug, outer = self.editor.debug, self._running[-2:-1]
+        if debug.is_holding or not self._may_hide(transform) or any(map(self._may_hide, outer)):
             yield
             return
         count = self.editor.revision.count

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
+
+from xdsl.ir import Operation
 
 from ...dataflow import SparseForward
 from ..host.packages import load_packages
@@ -19,6 +21,14 @@ if TYPE_CHECKING:
 _canonicalizers: WeakKeyDictionary[Registry, Canonicalizer] = WeakKeyDictionary()
 
 
+class _Progress:
+    def __init__(self, work: Workspace) -> None:
+        self._work, self.revisit = work, work.revisit
+
+    def settled(self, step: object) -> Callable[[Operation], bool]:
+        return settled_functions(self._work, step)
+
+
 @transform("canonicalize", requires=[ANY_ANALYSIS])
 def canonicalize(work: Workspace) -> None:
     """Fold, erase dead ops, and apply rules and structural rewrites, to a fixed point."""
@@ -31,5 +41,7 @@ def canonicalize(work: Workspace) -> None:
         _canonicalizers[registry] = Canonicalizer(registry.rules.values(), registry.models)
     analyses = [each for each in registry.analyses.values() if isinstance(each, SparseForward)]
     # A plugin's pattern may look at anything.
-    settled = partial(settled_functions, work) if registry.is_built_in(canonicalize) else None
-    _canonicalizers[registry].run(work.editor, analyses=analyses, solve=work.facts, settled=settled)
+    progress = _Progress(work) if registry.is_built_in(canonicalize) else None
+    _canonicalizers[registry].run(
+        work.editor, analyses=analyses, solve=work.facts, progress=progress
+    )

@@ -32,7 +32,9 @@ def hoist(work: Workspace) -> None:
 def _sweep(work: Workspace) -> None:
     aliases, pins = work.facts(Aliasing), Pins(work.module, work.models)
     for graph in unsettled(work, aliases):
-        _hoist(work, aliases.of(graph), pins)
+        # Any other is one block with no regions, which its calls have cut up, and its exit.
+        if len(graph.segments) > len(graph.calls) + 2:
+            _hoist(work, aliases.of(graph), pins)
 
 
 def _hoist(work: Workspace, aliases: FunctionAliases, pins: Pins) -> None:

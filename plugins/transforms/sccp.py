@@ -35,8 +35,10 @@ def sccp(work: Workspace, *, contexts: int = 0) -> None:
     by_call = _by_call.setdefault(work, {}).setdefault(contexts, ConstantsByCall(contexts))
 
     def sweep() -> None:
-        constants = work.facts("constant")
-        _rewrite(work, work.facts(by_call) if by_call.prepare(constants) else constants)
+        if by_call.prepare(work.facts("constant")):
+            _rewrite(work, work.facts(by_call))
+        else:
+            work.run(sccp)
 
     # The calls whose results have been replaced leave their contexts to others.
     until_settled(work.editor, sweep)

@@ -33,7 +33,7 @@ from .locations import Location, are_disjoint, are_same, covers
 from .objects import Kind, UnderlyingObject
 from .origins import Origins, origins_of
 from .places import Place, Places
-from .survey import Survey
+from .survey import Survey, may_access
 
 _CHANGES = Effect.WRITE | Effect.FREE
 
@@ -185,10 +185,11 @@ class FunctionAliases(FunctionFacts):
     def _survey(self) -> Survey:
         return Survey(self)
 
-    @property
+    @cached_property
     def accesses(self) -> dict[int, Access]:
         """By `id`, each op whose part in memory is known exactly, and names a buffer."""
-        return self._survey.accesses
+        models = (node.model for segment in self.graph.segments for node in segment.nodes)
+        return self._survey.accesses if any(map(may_access, models)) else {}
 
     @property
     def objects(self) -> list[UnderlyingObject]:

@@ -30,6 +30,7 @@ from ....ir.models import (
     Global,
     Lifetime,
     Load,
+    OpModel,
     Rank,
     Reshape,
     Store,
@@ -46,6 +47,10 @@ if TYPE_CHECKING:
     from .aliases import FunctionAliases
 
 _READ_OR_WRITE = Effect.READ | Effect.WRITE
+
+
+def may_access(model: OpModel | None) -> bool:
+    return model is not None and (model.action is not None or type(model.meaning) is Structured)
 
 
 def _teams(aliases: FunctionAliases) -> list[Segment | None]:
@@ -110,9 +115,8 @@ class Survey:
     def _visit(self, segment: Segment) -> None:
         pointers, shared = self._pointers, self._shared
         for node in segment.nodes:
-            model = node.model
             self._find_captures(node)
-            if model and (model.action or type(model.meaning) is Structured) and self._follow(node):
+            if may_access(node.model) and self._follow(node):
                 continue
             if not (pointers.isdisjoint(node.operands) and pointers.isdisjoint(node.results)):
                 self._derive(node)
