@@ -163,9 +163,6 @@ class PerDimension(Lattice[tuple[Any, ...]]):
     def widen(self, old: tuple[Any, ...], new: tuple[Any, ...]) -> tuple[Any, ...]:
         return new if new is TOP else tuple(map(self._widen, old, new))
 
-    def samples(self) -> Iterable[tuple[Any, ...]]:
-        return islice(zip(self.each.samples()), _MAX_SAMPLES)
-
     def show(self, fact: tuple[Any, ...]) -> str:
         return f"[{', '.join(_show(self.each, each) for each in fact)}]"
 

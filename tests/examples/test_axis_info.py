@@ -6,7 +6,7 @@ import random
 from kildall.ir import op_name, walk
 from kildall.lattices import Axes, Axis
 from kildall.plugins import Registry, analyze, parse
-from kildall.plugins.testing import check_wants
+from kildall.plugins.testing import check_laws, check_wants
 from support import ROOT, needs_llvm, run_mlir
 
 REGISTRY = Registry([ROOT / "examples/analyses/axis_info.py"])
@@ -49,6 +49,11 @@ def test_sums_and_products_are_monotone():
         for combine in (Axis.plus, Axis.times, Axis.shifted):
             assert lattice.leq(combine(a, c), combine(lattice.join(a, b), c))
             assert lattice.leq(combine(c, a), combine(c, lattice.join(a, b)))
+
+
+def test_the_laws_hold_at_each_rank():
+    program = random_function(random.Random(2), "f", "index")
+    check_laws(REGISTRY.analysis("axis-info"), program)
 
 
 def vector(shape, element):
