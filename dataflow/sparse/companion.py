@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from xdsl.ir import Operation, SSAValue
 
@@ -42,7 +42,7 @@ class Companion(Dense[Any]):
         """The owner's fact for all that the op reads, or going backwards writes."""
         raise NotImplementedError
 
-    def adjust(self, site: Site) -> str | None:
+    def adjust(self, site: Site) -> Literal["replace", "join", "space"] | None:
         """How `stored` bears on what the owner's transfer gives: "replace", "join", "space" for an
         op whose buffers have `contents`, or not at all."""
         raise NotImplementedError

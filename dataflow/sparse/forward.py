@@ -310,7 +310,7 @@ class ForwardPropagation(Propagation):
         if last and last.op.regions and target.block and looks_like_function(last.op):
             for number, value in zip(target.parameters, target.values, strict=True):
                 self.merge(number, analysis.entry(value, self.run.unknown(value.type)))
-        elif last and target.block in successors_of(last.op) and self.run.transfers.mixes:
+        elif last and target.block in successors_of(last.op) and self.run.transfers.can_mix:
             facts = [self.read(number, self) for number in (*last.operands, *last.results)]
             for number, value in zip(target.parameters, target.values, strict=True):
                 if None not in facts:

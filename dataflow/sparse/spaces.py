@@ -44,7 +44,7 @@ class SpaceTransfers:
         self._summaries: dict[Hashable, Summary | None] = {}
         self._anything = self._analysis.unknown(None)
         self._decides = self._analysis.overrides("as_constant")
-        self._mixes = run.transfers.mixes
+        self._mixes = run.transfers.can_mix
         self.join = run.join
 
     def follow(

@@ -73,7 +73,7 @@ class TransferEvaluator:
         self._bound: dict[Node | Segment, _Transfer] = {}
         self._shared: dict[Hashable, Any] = {}
         self._reads_sites = analysis.reads_sites
-        self.mixes = EVERY_OP in analysis.transfers and not analysis.is_about_bits
+        self.can_mix = EVERY_OP in analysis.transfers and not analysis.is_about_bits
         """Whether the fact of a value is known once it is known what the value is made from."""
         self._decides = analysis.overrides("as_constant")
         self._knows_primitives = any(key in PRIMITIVES for key in analysis.transfers)
@@ -128,7 +128,7 @@ class TransferEvaluator:
             for at, lane in enumerate(nest.lanes[count:], count):
                 if lane is not None:
                     facts[at] = summary.given.get(lane)
-                elif self.mixes:
+                elif self.can_mix:
                     facts[at] = self.mixed(node, nest.outputs[at].value.type, ())
         if count and node.model and self.has_own(node):
             named = one_each(self.evaluate(node, inputs[: len(node.operands)]), count)

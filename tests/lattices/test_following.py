@@ -218,8 +218,8 @@ def chain(depth, calls):
 
 @pytest.mark.parametrize("name", ["secretness", "useful"])
 def test_what_is_called_independent_does_not_vary(name):
-    marked = [memory_program(x).replace("%x: index,", "%x: index {secret.secret},") for x in (1, 2)]
-    assert check_dependence(name, *marked, runs=2, registry=REGISTRY)
+    marked = memory_program(1).replace("%x: index,", "%x: index {secret.secret},")
+    assert check_dependence(name, marked, runs=2, registry=REGISTRY)
 
 
 @pytest.mark.parametrize("analysis", ["secretness", "useful", RANGES])

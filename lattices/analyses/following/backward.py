@@ -8,7 +8,7 @@ written; any other value, and any address, is then wholly demanded.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from xdsl.ir import Operation, SSAValue
 
@@ -28,7 +28,7 @@ from .objects import Objects
 from .state import Cell, Key, State
 
 
-class Demands(Following, DenseBackward[Any]):
+class Demands(Following, DenseBackward[Any]):  # pyright: ignore[reportIncompatibleVariableOverride]
     sees_ahead = True
 
     def boundary(self, function: Operation, *, site: Site) -> State:  # pyright: ignore[reportIncompatibleMethodOverride]
@@ -59,7 +59,7 @@ class Demands(Following, DenseBackward[Any]):
         is_lasting = underlying.kind is not Kind.OTHER and (location.is_fixed or is_whole)
         return is_lasting and super().may_settle(location, site)
 
-    def adjust(self, site: Site) -> str | None:
+    def adjust(self, site: Site) -> Literal["replace", "join", "space"] | None:
         if isinstance(action := site.action, StoreTensor | ToBuffer):
             return "replace"
         access = site.local(Aliasing).accesses.get(id(site.op)) if site.effects else None

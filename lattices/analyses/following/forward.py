@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
@@ -37,10 +37,11 @@ from ..memory.aliases import Aliasing
 from ..memory.locations import Location
 from ..memory.objects import Kind
 from ..memory.state import EMPTY, forget
-from .calls import learn, left_in_globals, tell
+from .calls import learn, tell
 from .companion import Following
+from .leftovers import Leftovers
 from .memory import Memory
-from .objects import callbacks_of, touched_operands
+from .objects import touched_operands
 from .state import Cell, Key, State, Totals
 from .writers import writers_of
 
@@ -48,17 +49,17 @@ _ROUNDS = 4
 """How often what an op writes is fed back to what it reads, before that is taken as unknown."""
 
 
-class Contents(Following, DenseForward[Any]):
+class Contents(Following, DenseForward[Any]):  # pyright: ignore[reportIncompatibleVariableOverride]
     def __init__(self, owner: Any, calls: CallGraph) -> None:
         super().__init__(owner, calls)
         self.gathers = self.mixes
-        self._callbacks = callbacks_of(calls) if self.mixes else ()
-        self.is_local = not (self.mixes and (self.has_variables or self._callbacks))
+        self._leftovers = Leftovers(self, calls)
+        self.is_local = not (self.mixes and (self.has_variables or self._leftovers.callbacks))
 
     def boundary(self, function: Operation) -> State:
         return State(may_alias=True)
 
-    def adjust(self, site: Site) -> str | None:
+    def adjust(self, site: Site) -> Literal["replace", "join", "space"] | None:
         access = site.local(Aliasing).accesses.get(id(site.op)) if site.effects else None
         if access and access.action is None:
             return "space"
@@ -134,8 +135,8 @@ class Contents(Following, DenseForward[Any]):
 
     @transfer()
     def after(self, state: State, *, site: Site) -> State:
-        if not self.is_local and site.op is self._root(site):
-            return self._with_all_left_over(state, site)
+        if not self.is_local and site.op is self._leftovers.root:
+            return self._leftovers.gathered(state, site)
         if site.op.regions and looks_like_function(site.op):
             return state if site.model else State(may_alias=True)
         if not (site.effects or site.op.regions or isinstance(site.action, ToBuffer)):
@@ -289,41 +290,12 @@ class Contents(Following, DenseForward[Any]):
     def writers(self, facts: ValueFacts[Any], op: Operation) -> list[tuple[Operation, Any]]:
         return writers_of(facts.manager.facts(Aliasing), facts.manager.facts(self).before(op), op)
 
-    def _root(self, site: Site) -> Operation:
-        return site.facts(Aliasing).calls.root
-
     def left_over(self, site: Site) -> Totals:
-        state = None if self.is_local else self.so_far(site, self._root(site), after=True)
-        return state.inherited if state else EMPTY
+        return EMPTY if self.is_local else self._leftovers.so_far(site)
 
     def passed(self, site: Site, function: Operation) -> Any:
-        return self.left_over(site).get(Key.UNSEEN) if function in self._callbacks else None
-
-    def _left_by(self, memory: Memory, end: Operation) -> Totals:
-        graph, left = memory.aliases.graph, left_in_globals(memory)
-        if not self.has_variables:
-            left = left.without(Key.SHARED)
-        if graph.op not in self._callbacks:
-            return left
-        results = self.facts_of(memory.site, [*operands_of(end), *graph.conditions_of(end)])
-        return left.set(Key.RETURNED, self.notable(self.join(results, memory.escaped())))
-
-    def _with_all_left_over(self, state: State, site: Site) -> State:
-        """The root gathers what each function with unknown callers may leave to others."""
-        aliases, found = site.facts(Aliasing), state.inherited
-        for graph in filter(aliases.calls.has_unknown_callers, aliases.calls.functions.values()):
-            ends = (*(edge.source for edge in graph.exit.incoming), *graph.ends())
-            for node in (x.exit or x.nodes[-1] for x in ends if x.exit or x.nodes):
-                if last := self.so_far(site, node.op, after=False):
-                    memory = Memory(self, site, aliases.of(graph), last)
-                    found = found.merge(self._left_by(memory, node.op), self.join, union=True)
-        # This step is on a cycle through all those functions, of which the solver knows nothing.
-        former = self.so_far(site, site.op, after=True)
-        if former is not None:
-            found = former.inherited.merge(found, self.join, union=True)
-            found = former.inherited.merge(found, self.operations.widen, union=True)
-        state = state._replace(inherited=found)
-        return former if state == former else state
+        is_called = function in self._leftovers.callbacks
+        return self.left_over(site).get(Key.UNSEEN) if is_called else None
 
 
 def _element_type(site: Site, buffer: SSAValue) -> Attribute | None:
