@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any, cast
 
 from ...ir.spaces import space_of
 from ..fixpoint.worklist import Worklist
-from ..graph.flow import FlowGraph, Node, Segment
+from ..graph.flow import Edge, FlowGraph, Node, Segment
 from ..graph.relays import Nest
+from ..graph.scopes import is_dispatch
 from ..propagation import Propagation
 from ..run import Run
 from ..site import NotYet, Site
@@ -45,7 +47,9 @@ class _Asking:
         site = Site(self._run, node)
         if type(node) is not Node or (node.segment.call and node.segment.exit is node):
             return None
-        is_own = not node.op.regions and self._run.analysis.own_key(site)
+        is_own = node.step not in node.segment.graph.relays.by_step and self._run.analysis.own_key(
+            site
+        )
         return None if is_own else self.companion.adjust(site)
 
     def joined(self, facts: Sequence[Any], stored: Any) -> list[Any]:
@@ -58,11 +62,24 @@ class FollowingForward(ForwardRun):
         self.evaluator = self.loading = _Loading(self)
 
     def propagation(self, graph: FlowGraph, worklist: Worklist, member: int) -> Propagation:
-        return _CalledBack(self, graph, worklist, member)
+        return _Following(self, graph, worklist, member)
 
 
-class _CalledBack(AdjustedPropagation):
-    """An unknown op may call a function whose address is taken, with all that it can reach."""
+class _Following(AdjustedPropagation):
+    """The arguments of blocks that no edge gives values to may get theirs from memory too."""
+
+    def _cross_opaque(self, edge: Edge) -> None:
+        loading, source = cast(FollowingForward, self.run).loading, edge.source
+        if not (is_dispatch(source) and loading.how(source.nodes[0]) == "replace"):
+            super()._cross_opaque(edge)
+            return
+        self._waiting += edge.target.parameters
+        with suppress(NotYet):
+            self._give(edge.target, loading.companion.stored(Site(self.run, source.nodes[0])))
+
+    def _give(self, segment: Segment, fact: Any) -> None:
+        for number in () if fact is None else segment.parameters:
+            self.merge(number, fact, True)
 
     def visit(self, step: int) -> None:
         segment, run = self.graph.segment_at(step), cast(FollowingForward, self.run)
@@ -71,9 +88,7 @@ class _CalledBack(AdjustedPropagation):
             is_entry = segment.preceding is None and block.prev_block is None
             if op and is_entry and (self.is_root or op is not self.graph.op):
                 site = Site(run, Node(op, None, (), (), segment))
-                fact = run.loading.companion.passed(site, op)
-                for number in () if fact is None else segment.parameters:
-                    self.merge(number, fact, True)
+                self._give(segment, run.loading.companion.passed(site, op))
         super().visit(step)
 
 

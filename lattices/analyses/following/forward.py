@@ -42,6 +42,7 @@ from .companion import Following
 from .leftovers import Leftovers
 from .memory import Memory
 from .objects import touched_operands
+from .regions import inputs_of_unfollowed
 from .state import Cell, Key, State, Totals
 from .writers import writers_of
 
@@ -60,6 +61,8 @@ class Contents(Following, DenseForward[Any]):  # pyright: ignore[reportIncompati
         return State(may_alias=True)
 
     def adjust(self, site: Site) -> Literal["replace", "join", "space"] | None:
+        if self.mixes and inputs_of_unfollowed(site) is not None:
+            return "replace"
         access = site.local(Aliasing).accesses.get(id(site.op)) if site.effects else None
         if access and access.action is None:
             return "space"
@@ -72,6 +75,9 @@ class Contents(Following, DenseForward[Any]):  # pyright: ignore[reportIncompati
     def stored(self, site: Site) -> Any:
         memory, op = self.memory(site), site.op
         access = memory.aliases.accesses.get(id(op))
+        if (values := inputs_of_unfollowed(site)) is not None:
+            later = self.so_far(site, op, after=True)
+            return self._of_unfollowed(self.memory(site, later), values)
         if access and access.action is None:
             inputs = self.contents(site)
             return self.join(*(inputs[at] for at in self.buffers(site).reads))
@@ -113,6 +119,13 @@ class Contents(Following, DenseForward[Any]):  # pyright: ignore[reportIncompati
     def _escaped(self, memory: Memory) -> Any:
         given = self.facts_of(memory.site, [*memory.objects.parameters]) if self.mixes else None
         return self.join(memory.escaped(), given, self.left_over(memory.site).get(Key.RETURNED))
+
+    def _of_unfollowed(self, memory: Memory, values: Sequence[SSAValue]) -> Any:
+        site = memory.site
+        read = self._escaped(memory) if site.effects else None
+        return self.join(
+            self.computed(site, operands_of(site.op)), self.facts_of(site, values), read
+        )
 
     def _reachable(self, memory: Memory) -> Any:
         """All that an op may read, if its accesses are not known exactly."""
@@ -184,6 +197,10 @@ class Contents(Following, DenseForward[Any]):  # pyright: ignore[reportIncompati
             self._write(memory, memory.elements(action.buffer), cell, [action.buffer], is_sure=True)
         elif isinstance(action, Reallocate | ToBuffer):
             self._of_duplicate(memory, action[0])
+        elif self.mixes and (values := inputs_of_unfollowed(site)) is not None:
+            if site.effects:
+                fact = self._governed(site, self._of_unfollowed(memory, values))
+                memory.add_to_escaped(Key.UNSEEN, fact)
         elif not (self.unseen_effects(site) & Effect.WRITE or self.hides_regions(site)):
             pass
         elif not self.mixes or self.hides_regions(site):
