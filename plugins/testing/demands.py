@@ -107,7 +107,6 @@ class _ChangedRun(Run):
         self.changes: dict[SSAValue, tuple[Any, Value, Value]] = {}
         """The first change to each value: its fact, and what it held before and after."""
         self._randoms: dict[SSAValue, Random] = {}
-        self.path: list[Operation | Block] = []
         self.held: list[Sequence[Value]] = []
         self.sights: list[_Sight] = []
         self.go()
@@ -123,9 +122,7 @@ class _ChangedRun(Run):
             # The facts rest on the constants that decide branches, though those need no demand.
             raise Ended
         if self.check.data_only:
-            if plain and plain.path[len(self.path) : len(self.path) + 1] != [place]:
-                raise Ended
-            self.path.append(place)
+            self.keep_to(plain, place)
             self.held.append(values)
         defined = place.args if isinstance(place, Block) else place.results
         for at, (value, held) in enumerate(zip(defined, values, strict=False)):

@@ -152,7 +152,6 @@ class _IndexedRun(Run):
 class _FirstRun(_IndexedRun):
     def __init__(self, check: _DependenceCheck, start: Start) -> None:
         super().__init__(check, start)
-        self.path: list[Operation | Block] = []
         self.held: dict[tuple[int, SSAValue], Value] = {}
         self.sources: dict[SSAValue, Any] = {}
         """The marked inputs, with their facts."""
@@ -160,7 +159,7 @@ class _FirstRun(_IndexedRun):
     def reached(self, place: Operation | Block) -> None:
         __tracebackhide__ = True
         self.require_reachable(place)
-        self.path.append(place)
+        self.keep_to(None, place)
 
     def defined(self, value: SSAValue, held: Value, fact: Any) -> None:
         self.held[self.index, value] = held
@@ -181,24 +180,21 @@ class _SecondRun(_IndexedRun):
         pairs = zip(graph.entry.values, inputs, strict=True)
         other = [self.vary(value, given) if value in varied else given for value, given in pairs]
         super().__init__(first.check, Start(graph, other))
-        self.seed, self._length = first.seed, 0
+        self.world = first.world
         self._changes: dict[SSAValue, str] = {}
 
     def vary(self, value: SSAValue, held: Any) -> Any:
         return with_lanes(self.models, held, value.type, partial(other_bits, random=self.random))
 
     def reached(self, place: Operation | Block) -> None:
-        path, self._length = self.first.path, self._length + 1
-        is_same_way = self._length <= len(path) and path[self._length - 1] is place
-        if not (is_same_way or self.check.is_implicit):
-            raise Ended
+        self.keep_to(None if self.check.is_implicit else self.first, place)
 
     def defined(self, value: SSAValue, held: Value, fact: Any) -> None:
         __tracebackhide__ = True
         check, former = self.check, self.first.held.get((self.index, value))
         depends = check.depends(fact, self.mark)
         if value in self.varied and depends:
-            if self._length > 1 and differ(held, other := self.vary(value, held)):
+            if len(self.path) > 1 and differ(held, other := self.vary(value, held)):
                 self.interpreter.assign(value, other)
                 texts = (shown(self.models, each, value.type) for each in (other, held))
                 self._changes.setdefault(value, f"{value_name(value)} = {' for '.join(texts)}")

@@ -79,6 +79,10 @@ def _route(source: Segment, target: Segment) -> list[Jump] | None:
     return ways.get(target)
 
 
+def _inputs(segment: Segment) -> Iterator[SSAValue]:
+    return filter(None, map(segment.graph.values.__getitem__, segment.inputs))
+
+
 class Activation:
     """One run of one function."""
 
@@ -127,9 +131,10 @@ class Run:
         self.activation: Any = None
         self.running: list[Operation] = []
         """The ops that have begun and not ended."""
+        self.path: list[tuple[Operation | Block, list[Value]]] = []
         self.invented: set[Operation] = set()
-        self.seed = repr(start.inputs)
-        """Runs that have one seed invent the same values, whatever paths they take."""
+        self.world = repr(start.inputs)
+        """Runs in one world invent the same values, whatever paths they take."""
 
     def go(self) -> None:
         __tracebackhide__ = True
@@ -178,8 +183,20 @@ class Run:
         if not self.part(place).is_reachable(place):
             raise self.fail(place, "this ran, but is said to be unreachable")
 
+    def keep_to(self, guide: Run | None, place: Operation | Block) -> None:
+        """Note that the run is at `place`, and end it if that leaves the path of `guide`."""
+        segment = self.activation.segment if self.is_followed else None
+        steering: list[Value] = []
+        # Two edges to one block are told apart by what steers the branch.
+        if segment and segment.exit and segment.exit.op is place and segment.following is None:
+            is_plain = len({edge.target for edge in segment.edges}) == len(segment.edges)
+            steering = [] if is_plain else list(map(self.interpreter.value_of, _inputs(segment)))
+        self.path.append((place, steering))
+        if guide and guide.path[len(self.path) - 1 : len(self.path)] != self.path[-1:]:
+            raise Ended
+
     def _invent(self, op: Operation, arguments: Sequence[Value]) -> Sequence[Value]:
-        random = Random(f"{self.facts.node(op).step} {self.seed}")
+        random = Random(f"{self.facts.node(op).step} {self.world}")
         made = [arbitrary(self.subject.models, result.type, random) for result in op.results]
         if any(each is None for each in made):
             raise Unsupported("an op with no meaning, for whose type no value can be made up")

@@ -222,6 +222,17 @@ def test_without_implicit_only_data_is_followed():
         check_dependence(forgets, BRANCHES)
 
 
+def test_two_edges_to_one_block_are_different_ways():
+    program = """func.func @f(%s: i1 {secret.secret}, %a: i8, %b: i8) -> i8 {
+      cf.cond_br %s, ^join(%a : i8), ^join(%b : i8)
+    ^join(%r: i8):
+      return %r : i8
+    }"""
+    check_dependence(Taint, program)
+    with pytest.raises(AssertionError, match="gives %r the fact public"):
+        check_dependence(broken(Secret, implicit=lambda self, fact, conditions: fact), program)
+
+
 @pytest.mark.parametrize(
     ("type", "read"),
     [
@@ -313,3 +324,11 @@ def test_names_may_have_options(tmp_path):
     check_wants(program, registry=registry)
     for check in (check_laws, check_execution, check_edits):
         check("mine{k=1}", program, registry=registry)
+
+
+def test_an_op_with_no_meaning_gives_the_same_in_each_run_from_one_start():
+    program = """func.func @f(%unused: i8) -> i64 {
+      %r = "my.source"() : () -> i64
+      return %r : i64
+    }"""
+    check_execution("liveness", program)
