@@ -1,6 +1,8 @@
 """Activity, as automatic differentiation needs it: a value is active if it is varied and useful."""
 
-from kildall.dataflow import ByArguments, SparseBackward, SparseForward, transfer
+from xdsl.ir import SSAValue
+
+from kildall.dataflow import ByArguments, Site, SparseBackward, SparseForward, transfer
 from kildall.ir import has_attribute
 from kildall.lattices import Powerset
 from kildall.plugins import hookimpl
@@ -15,10 +17,10 @@ class Activity:
     is_local = True
 
     @transfer()
-    def mix(self, *facts):
+    def mix(self, *facts: frozenset) -> frozenset:
         return NO.union(*facts)
 
-    def show(self, fact):
+    def show(self, fact: frozenset) -> str:
         return self.name if fact else f"not {self.name}"
 
 
@@ -27,7 +29,7 @@ class Varied(Activity, SparseForward):
 
     name = "varied"
 
-    def entry(self, argument, unknown):
+    def entry(self, argument: SSAValue, unknown: frozenset) -> frozenset:
         return YES if has_attribute(argument, "enzyme.active") else NO
 
 
@@ -36,7 +38,7 @@ class Useful(Activity, SparseBackward):
 
     name = "useful"
 
-    def steer(self, unknown, *, site):
+    def steer(self, unknown: frozenset, *, site: Site) -> frozenset:
         return NO  # A branch has no derivative.
 
 
