@@ -46,7 +46,7 @@ def check_laws(
         own = (x for x in solved_with(facts) if not isinstance(x.analysis, Companion))
         group = {x: Samples(x, samples if x is facts else ()) for x in own}
         for member, found in group.items():
-            for each in filter(None, found.by_type.values()):
+            for each in filter(None, found.for_laws()):
                 _check_lattice(member.analysis.lattice, each, member.analysis.show)
         for member in group:
             Monotonicity(member, group).check()

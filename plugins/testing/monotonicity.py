@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
@@ -22,6 +22,7 @@ from ...ir.text import position_of
 
 _MAX_SAMPLES = 14
 _TRIALS_OF_EACH_KIND = 300
+_Type: TypeAlias = Attribute | FlowGraph | None
 
 
 def distinct(facts: Iterable[Any]) -> list[Any]:
@@ -34,26 +35,31 @@ def distinct(facts: Iterable[Any]) -> list[Any]:
 
 
 class Samples:
-    """Facts of one analysis. A dense one has its states under the type None."""
+    """Facts of one analysis. A state may name a function's values, so its type is that graph."""
 
     def __init__(self, facts: Facts[Any], given: Sequence[Any]) -> None:
         self.reopened, self.is_dense = Reopened(facts), isinstance(facts, PointFacts)
         self.join = self.reopened.run.join
         given = [*given, *facts.analysis.lattice.samples(), facts.analysis.lattice.bottom]
-        seen: dict[Attribute | None, list[Any]] = {}
+        seen: dict[_Type, list[Any]] = {}
         for part in dict.fromkeys((*facts.parts.values(), *(x.facts for x in facts.all_contexts))):
             for number, fact in enumerate(part.facts):
-                if self.is_dense:
-                    seen.setdefault(None, []).append(fact)
-                elif (type := self.type_at(part.graph, number)) is not None:
-                    seen.setdefault(type, [self.reopened.run.unknown(type)]).append(fact)
+                if (type := self.type_at(part.graph, number)) is not None:
+                    unknown = self.reopened.run.unknown(None if self.is_dense else type)
+                    seen.setdefault(type, [unknown]).append(fact)
         self.by_type = {type: distinct([*found, *given]) for type, found in seen.items()}
 
-    def type_at(self, graph: FlowGraph, number: int) -> Attribute | None:
-        value = None if self.is_dense else graph.origins[number]
-        return value and value.type
+    def type_at(self, graph: FlowGraph, number: int) -> _Type:
+        if self.is_dense:
+            return graph.plain
+        return (value := graph.origins[number]) and value.type
 
-    def pair(self, type: Attribute | None, random: Random) -> tuple[Any, Any]:
+    def for_laws(self) -> list[list[Any]]:
+        """Groups of facts that may be joined."""
+        groups = list(self.by_type.values())
+        return [distinct(x for group in groups for x in group)] if self.is_dense else groups
+
+    def pair(self, type: _Type, random: Random) -> tuple[Any, Any]:
         """A fact, and one that covers it."""
         if not (samples := self.by_type.get(type)):
             return None, None
@@ -68,7 +74,7 @@ class _Function(NamedTuple):
     """Of what gives each output. The last stands for the rest."""
     place: Operation | SSAValue
     graph: FlowGraph
-    inputs: Sequence[tuple[object, Attribute | None]]
+    inputs: Sequence[tuple[object, _Type]]
     """What each is about, and its type. Two that are about one value get one fact."""
     apply: Callable[[Any, list[Any]], Sequence[Any]]
     """Takes a frame and the inputs."""
@@ -147,16 +153,18 @@ class Monotonicity:
         return bool(outputs and not is_derived)
 
     def _dense(self, graph: FlowGraph) -> Iterator[tuple[Hashable, _Function]]:
-        states = [(0, None), (1, None)]
+        state = [(0, graph.plain)]
         hooks = [f"`{x}`" for x in ("assume", "cross") if self.analysis.overrides(x)]
         for segment in graph.plain.segments:
-            yield from (self._transfer(node, states[:1]) for node in segment.nodes)
+            yield from (self._transfer(node, state) for node in segment.nodes)
             for edge in segment.edges if hooks or segment.call else ():
                 op, names = graph.plain.op_at(segment.end), [" or ".join(hooks)]
                 if segment.call:
                     leave = "`leave`" if self.analysis.overrides("leave") else "the transfer"
                     names = ["`enter`", f"{leave} at '{op_name(op)}'"]
-                inputs = states[: len(names)]
+                inputs = (
+                    [*state, (1, self.facts.calls.callee(segment.call))] if segment.call else state
+                )
                 yield op_name(op), _Function(names, op, graph, inputs, partial(self._cross, edge))
 
     def _cross(self, edge: Edge, frame: Any, states: list[Any]) -> list[Any]:
