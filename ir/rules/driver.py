@@ -129,7 +129,8 @@ class _Run:
         """The root is a function, whose blocks are rewritten by patterns that are tried on it."""
 
     def ops(self, step: str) -> Sequence[Operation]:
-        count, skips = self.editor.revision.count, self.progress and self.progress.settled(step)
+        count = self.editor.revision.count
+        skips = self.progress.settled(step) if self.progress else None
         if self._whole_at != count:
             self.survey = Survey(self.editor.root, self.models, skips)
             self._whole_at = count if self.survey.is_whole else None

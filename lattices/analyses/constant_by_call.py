@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import OpResult, SSAValue
 
 from ...dataflow import TOP, ByArguments, ValueFacts
 from ...dataflow.graph import CallSite, FlowGraph
@@ -22,10 +22,10 @@ results are replaced, the next calls take their turn, and each turn costs a solu
 
 @dataclass(frozen=True)
 class _WhereTheyPay(ByArguments):
-    crowded: Collection[Operation] = ()
+    calls: Collection[CallSite] = ()
 
     def of_call(self, caller: Any, call: Any, facts: Any) -> Any:
-        return facts if call.callee not in self.crowded and _is_used(call) else None
+        return facts if call in self.calls else None
 
 
 class ConstantsByCall(Constants):
@@ -39,16 +39,22 @@ class ConstantsByCall(Constants):
 
     def prepare(self, constants: ValueFacts[Any]) -> bool:
         """Choose the calls to tell apart, and say whether that may find more than `constants`."""
-        crowded, may_pay = set[Operation](), False
-        for function, graph in constants.calls.functions.items():
+        most, chosen = _CROWD * self._limit, set[CallSite]()
+        reaching: dict[FlowGraph, set[Hashable]] = {}
+        for graph in constants.calls.order:
             calls = [x for x in constants.calls.callers(graph) if _is_used(x)]
-            passed = set(filter(None, (_lost(constants, call, graph) for call in calls)))
-            if len(passed) > _CROWD * self._limit:
-                crowded.add(function)
-            elif passed:
-                may_pay = True
-        self.context = _WhereTheyPay(crowded, limit=self._limit)
-        return may_pay
+            passed: set[Hashable] = {(graph, x) for y in calls if (x := _lost(constants, y, graph))}
+            if len(passed) > most:
+                continue
+            # Each context of a caller may pass something else again.
+            every = passed.union(*(reaching.get(x.node.segment.graph, ()) for x in calls))
+            if len(every) > most:
+                every, calls = passed, [x for x in calls if x.node.segment.graph not in reaching]
+            chosen.update(calls)
+            if every:
+                reaching[graph] = every
+        self.context = _WhereTheyPay(chosen, limit=self._limit)
+        return bool(reaching)
 
 
 def _is_used(call: CallSite) -> bool:

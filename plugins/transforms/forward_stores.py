@@ -44,7 +44,8 @@ def _sweep(work: Workspace) -> None:
     aliases = work.facts(Aliasing)
     if not any(aliases.of(graph).accesses for graph in aliases.calls.graphs):
         return
-    memory, overwritten, effects = map(work.facts, (Memory, Overwritten, SideEffects))
+    memory, overwritten = work.facts(Memory), work.facts(Overwritten)
+    effects = work.facts(SideEffects)
     loaded, materializer = LoadedConstants(aliases, memory), Materializer(work.editor)
     sweeps = [
         _Sweep(work, effects, memory.of(x), overwritten.of(x), loaded, materializer)

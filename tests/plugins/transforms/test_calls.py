@@ -116,6 +116,22 @@ def test_calls_past_the_limit_take_their_turn_unless_they_are_a_crowd():
     assert not optimize(parse(transformed(text, "sccp")), "sccp{contexts=1}")
 
 
+def test_a_crowd_is_counted_through_the_callers_between():
+    def wrapper(n):
+        return f"""func.func @w{n}(%k: i32) -> i32 {{
+          %r = call @h(%k) : (i32) -> i32
+          return %r : i32
+        }}
+        func.func @f{n}() -> i32 {{ {NUMBERS}
+          %r = call @w{n}(%k{n % 10}) : (i32) -> i32
+          return %r : i32
+        }}"""
+
+    few, many = (INNER + "".join(map(wrapper, range(count))) for count in (2, 33))
+    assert returned(settled(few, "sccp{contexts=2}"), "f0") == "1"
+    assert returned(settled(many, "sccp{contexts=2}"), "f0") == "?"
+
+
 M = "memref<4xi32>"
 HALF = "memref<2xi32, strided<[1], offset: ?>>"
 
