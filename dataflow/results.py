@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 from operator import or_
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar
 
@@ -250,8 +250,7 @@ class Facts(Generic[Fact]):
         run = self.analysis.begin(self.manager)
         if callee is None or run is None:
             raise TypeError("give the calls, to an analysis of one of the four kinds")
-        parts = [context.facts for context in found] or [run.nothing(callee)]
-        return reduce(lambda a, b: a.joined([b], run.join), parts)
+        return run.joined([context.facts for context in found]) if found else run.nothing(callee)
 
     def labels(self, anchor: Operation | Block, part: Any = None) -> list[Label]:
         """The facts to show beside an op, or beside a block's label. `part` is one context's."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
@@ -69,6 +69,10 @@ class Run(ABC):
     @abstractmethod
     def nothing(self, graph: FlowGraph) -> FunctionFacts:
         """The facts of a function that never runs."""
+
+    def joined(self, parts: Sequence[Any]) -> FunctionFacts:
+        """The facts of a function, from those of its contexts."""
+        return parts[0].joined(parts[1:], self.join)
 
     def preferred(self, graph: FlowGraph) -> FlowGraph:
         """The copy of a graph on which it is solved, when it is solved alone."""

@@ -88,7 +88,7 @@ class Solving:
             return solutions
         columns = [solutions] if len(runs) == 1 else list(zip(*solutions, strict=True))
         parts = [
-            columns[at][0].joined(columns[at][1:], run.join) if solutions else run.nothing(graph)
+            run.joined(columns[at]) if solutions else run.nothing(graph)
             for at, run in enumerate(runs)
         ]
         if kept is None:

@@ -9,6 +9,9 @@ import pytest
 from kildall.cli import main
 from support import LLVM
 
+# These want analyses that are not installed. lattices/test_following.py checks them.
+collect_ignore_glob = ["cases/activity/*", "cases/secretness/*", "lattices/stored-ranges.mlir"]
+
 
 class Done(NamedTuple):
     code: int

@@ -34,9 +34,7 @@ class CallGraph:
         """Those that have a body."""
         for graph in self.graphs:
             for op in graph.functions:
-                found = (kept and kept.get(op)) or (
-                    indexer.declaration(op) and indexer.function(op)
-                )
+                found = kept.get(op) or (indexer.declaration(op) and indexer.function(op))
                 if found:
                     self.functions[op] = found
                     self.graphs.append(found)

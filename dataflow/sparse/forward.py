@@ -70,6 +70,12 @@ class ForwardRun(Run):
         live, is_open = bytes(len(graph.segments)), bytes(graph.edge_count)
         return FunctionValues(graph, live, is_open, [None] * graph.value_count)
 
+    def joined(self, parts: Sequence[Any]) -> FunctionValues[Any]:
+        found = parts[0].joined(parts[1:], self.join)
+        if len(parts) > 1:
+            found.facts = self.analysis.conclude(found.facts)
+        return found
+
     def results(self, parts: Mapping[FlowGraph, Any]) -> ValueFacts[Any]:
         return ValueFacts(self.analysis, self.manager, parts)
 

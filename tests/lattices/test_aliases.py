@@ -163,7 +163,9 @@ def compare_with_addresses(text):
     def observe(op, values):
         if not hasattr(op, "results"):
             seen[op] = []
-        elif isinstance(action := models.action(op), Load | Store) and id(op) in aliases.accesses:
+        elif isinstance(action := models.action(op), Load | Store) and (
+            id(op) in aliases.around(op).accesses
+        ):
             (location,) = (x for each in aliases.footprint(op)[:2] for x in each)
             pointer = interpreter.value_of(action.buffer)
             if not isinstance(action.indices, Expression) and location.spans and pointer:

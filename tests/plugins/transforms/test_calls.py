@@ -77,6 +77,20 @@ BY_CALL = {
         }""",
         "3",
     ),
+    "vectors that agree in one lane": (
+        """func.func private @g(%v: vector<2xi32>) -> i32 {
+          %r = vector.extract %v[1] : i32 from vector<2xi32>
+          return %r : i32
+        }
+        func.func @f() -> (i32, i32) {
+          %a = arith.constant dense<[1, 2]> : vector<2xi32>
+          %b = arith.constant dense<[1, 3]> : vector<2xi32>
+          %r = call @g(%a) : (vector<2xi32>) -> i32
+          %s = call @g(%b) : (vector<2xi32>) -> i32
+          return %r, %s : i32, i32
+        }""",
+        "2; 3",
+    ),
     "several results": (
         f"""func.func @g(%a: i32, %b: i32) -> (i32, i32) {{ return %b, %a : i32, i32 }}
         func.func @f(%x: i32) -> (i32, i32) {{ {NUMBERS}
