@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
@@ -63,6 +64,20 @@ class Surroundings(NamedTuple):
 
 def _lane(element: Lane | Term) -> Lane:
     return Lane(element) if isinstance(element, Term) else element
+
+
+def _is_given_a_scalar(function: Callable[..., Any], arguments: Sequence[object]) -> bool:
+    """For a parameter that is declared an `Array`. Then the op is at fault, and not its meaning."""
+    signature = inspect.signature(function)
+    try:
+        given = signature.bind(*arguments).arguments
+    except TypeError:
+        return False
+    return any(
+        Lane in map(type, value if type(value) is tuple else [value])
+        for name, value in given.items()
+        if signature.parameters[name].annotation in (Array, "Array")
+    )
 
 
 class SpaceScope:
@@ -394,6 +409,10 @@ class SpaceScope:
             returned = function(self, *operands)
         except (IndexError, ValueError) as error:
             raise Unsupported(f"operands that do not fit the op: {error}") from error
+        except (AttributeError, TypeError) as error:
+            if _is_given_a_scalar(function, [self, *operands]):
+                raise Unsupported("a scalar where the op takes an array") from error
+            raise
         is_one = isinstance(returned, Array | Lane | Term)
         values = [returned] if is_one else list(returned or ())
         if len(values) != len(self.results):

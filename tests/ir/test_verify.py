@@ -48,6 +48,27 @@ def test_rules_pass_over_an_op_that_has_no_model_and_no_result():
     assert not optimize(parse(text))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        """func.func @f(%t: tensor<4xi32>, %x: f32) -> tensor<2x2xi32> {
+          %s = arith.constant 1.0 : f32
+          %r = "tosa.reshape"(%t, %s) : (tensor<4xi32>, f32) -> tensor<2x2xi32>
+          return %r : tensor<2x2xi32>
+        }""",
+        """"memref.global"() <{sym_name = "g", type = i32, constant,
+          initial_value = dense<1> : tensor<i32>}> : () -> ()
+        func.func @f() -> i32 {
+          %g = memref.get_global @g : memref<i32>
+          %r = memref.load %g[] : memref<i32>
+          return %r : i32
+        }""",
+    ],
+)
+def test_a_scalar_in_place_of_an_array_is_left_alone(text):
+    assert not optimize(parse(text))
+
+
 def damage(op, chance, factory):
     """Rebuild `op` with one of its parts dropped, doubled or swapped for another."""
 

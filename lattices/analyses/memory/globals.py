@@ -55,7 +55,8 @@ class FixedGlobals:
         buffer = self._models.buffer(found.type)
         if buffer is not None:
             return self._of_buffer(found, places, location) if buffer.is_plain else None
-        assert found.element_type is not None
+        if found.element_type is None:
+            return None
         whole = found.contents if found.initial is None else found.initial
         image = Image(found.element_type, lambda at, _: self._bits(whole, found.element_type, at))
         return None if None in starts else read_image(places, image, starts, location)
