@@ -264,6 +264,9 @@ class Facts(Generic[Fact]):
 class ValueFacts(Facts[Fact]):
     """The facts of a sparse analysis. A value that is never computed has None."""
 
+    analysis: Any
+    """It may go either way, and have hooks such as `as_constant`."""
+
     def of(self, graph: FlowGraph) -> FunctionValues[Fact]:
         return self.parts[graph.plain]
 

@@ -58,6 +58,8 @@ class Run(ABC):
         """All so far, unless the analysis is local and so never reads another than its own."""
         self.watchers: dict[FlowGraph, dict[tuple[Propagation, int], None]] = {}
         """The steps elsewhere that read a function, in all its contexts."""
+        self._bound: dict[Node, Callable[..., Any]] = {}
+        """The transfer function of each op so far."""
         self._unknowns: dict[int, tuple[Attribute | None, Any]] = {}
 
     @abstractmethod
@@ -84,6 +86,10 @@ class Run(ABC):
         self.frame = self.propagation(part.graph, part.graph.worklist(self.direction), 0)
         self.frame.restore(part)
         return self.frame
+
+    def release(self) -> None:
+        """Drop what leads back to the run once it is over, so that its memory is free at once."""
+        self._bound.clear()
 
     def unknown(self, type: Attribute | None) -> Any:
         if id(type) not in self._unknowns:

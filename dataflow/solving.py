@@ -74,6 +74,8 @@ class Solving:
             check_facts(facts)
             if self._contexts:
                 facts.all_contexts = self._contexts_of(live, at)
+            run.release()
+        self._frames.release()
         return results
 
     def _contexts_of(self, live: Sequence[Frame[FlowGraph]], at: int) -> list[Context[Any]]:

@@ -39,7 +39,6 @@ class DenseRun(Run):
         self.sees_callees = bool(self._enter or self._leave)
         self.node: Node | None = None
         """The one that it is at."""
-        self._bound: dict[Node, Callable[[Any], Any]] = {}
         self._guards: dict[FlowGraph, dict[int, list[Guard]]] = {}
         self._invocations: dict[CallSite, Invocation] = {}
 

@@ -193,6 +193,13 @@ class Frames(Generic[Function]):
                 frame.equations, frame.records = None, ()
         return live
 
+    def release(self) -> None:
+        """Unlink the frames, so that their memory does not wait for a search for cycles."""
+        for frames in self.of.values():
+            for frame in frames:
+                del frame.callers, frame.callees
+        self.of.clear()
+
     def alert(self, frame: Frame[Function]) -> None:
         """Another frame has given this one work, and not by a row."""
         frame.is_alerted = True

@@ -62,7 +62,6 @@ class BackwardRun(Run):
         if self.lattice.bottom is None:
             raise TypeError("the lattice of a sparse backward analysis needs a `bottom`")
         self.refines = analysis.overrides("refine")
-        self._bound: dict[Node, Callable[..., Any]] = {}
 
     def propagation(self, graph: FlowGraph, worklist: Worklist, member: int) -> Propagation:
         return BackwardPropagation(self, graph, worklist, member)

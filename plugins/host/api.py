@@ -6,21 +6,23 @@ import os
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeAlias, overload
+from typing import Any, Literal, TypeAlias, overload
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from ...dataflow import OpFacts, PointFacts, ValueFacts
 from ...dataflow.analysis import Results_co, Solves
 from ...ir.adapter.nodes import ancestors
 from ...ir.attributes.opaque import with_notes
+from ...ir.purity import Purity
 from ...ir.recursion import with_room
 from ...ir.text import read_module, write_module
 from ...ir.verify import verify
 from .passes import Transform
 from .registry import Registry, default_registry
 from .spelling import split_list
-from .workspace import Workspace
+from .workspace import DenseName, SparseName, Workspace
 
 Program: TypeAlias = "ModuleOp | str | os.PathLike[str]"
 """A module, its text, or its file. A string that ends in `.mlir` is a file."""
@@ -94,6 +96,18 @@ def analyze(
 def analyze(
     module: Operation, analysis: Solves[Results_co], *, registry: Registry | None = None
 ) -> Results_co: ...
+@overload
+def analyze(
+    module: Operation, analysis: SparseName, *, registry: Registry | None = None
+) -> ValueFacts[Any]: ...
+@overload
+def analyze(
+    module: Operation, analysis: DenseName, *, registry: Registry | None = None
+) -> PointFacts[Any]: ...
+@overload
+def analyze(
+    module: Operation, analysis: Literal["purity"], *, registry: Registry | None = None
+) -> OpFacts[Purity]: ...
 @overload
 def analyze(module: Operation, analysis: str, *, registry: Registry | None = None) -> Any: ...
 def analyze(module: Operation, analysis: Any, *, registry: Registry | None = None) -> Any:

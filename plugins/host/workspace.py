@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 from xdsl.ir import Operation
 
-from ...dataflow import Analysis, AnalysisManager, Facts
+from ...dataflow import Analysis, AnalysisManager, Facts, OpFacts, PointFacts, ValueFacts
 from ...dataflow.analysis import Results_co, Solves, name_of
 from ...dataflow.graph import FlowGraph
 from ...dataflow.manager import among
@@ -20,7 +20,12 @@ from ...ir.revision import Changes
 from .passes import ANY_ANALYSIS, Transform
 
 if TYPE_CHECKING:
+    from ...ir.purity import Purity
     from .registry import Registry
+
+SparseName: TypeAlias = Literal["constant", "range", "known-bits", "liveness"]
+DenseName: TypeAlias = Literal["live-values", "memory"]
+"""Those of the built-in analyses, so that a type checker knows what their results answer."""
 
 
 class Workspace:
@@ -58,6 +63,12 @@ class Workspace:
     def facts(self, analysis: type[Solves[Results_co]]) -> Results_co: ...
     @overload
     def facts(self, analysis: Solves[Results_co]) -> Results_co: ...
+    @overload
+    def facts(self, analysis: SparseName) -> ValueFacts[Any]: ...
+    @overload
+    def facts(self, analysis: DenseName) -> PointFacts[Any]: ...
+    @overload
+    def facts(self, analysis: Literal["purity"]) -> OpFacts[Purity]: ...
     @overload
     def facts(self, analysis: str) -> Any: ...
     def facts(self, analysis: Any) -> Any:
