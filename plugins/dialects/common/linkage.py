@@ -26,10 +26,10 @@ def has_final_linkage(op: Operation, key: str = "linkage") -> bool:
     return is_strong or has_local_linkage(op, key)
 
 
-def copies_an_argument(function: Operation) -> bool:
+def copies_an_argument(op: Operation) -> bool:
     """Whether the body is given a copy of what one of the caller's pointers points at, or may
-    treat that as one."""
-    arguments = get_property(function, "arg_attrs")
+    treat that as one. A function may say so, or a call."""
+    arguments = get_property(op, "arg_attrs")
     return isinstance(arguments, ArrayAttr) and any(
         isinstance(each, DictionaryAttr) and not _BY_COPY.isdisjoint(each.data)
         for each in arguments.data

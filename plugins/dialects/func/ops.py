@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import FunctionType, SymbolRefAttr
 from xdsl.ir import Attribute, Operation
 
 from ....ir.adapter.nodes import OpFactory, operands_of, walk
-from ....ir.models import Call, Dialect, Edits, Function, OpModel
+from ....ir.models import Call, Dialect, Edits, Effect, Function, OpModel
 from ..common.control_flow import builtin_function, direct_call
 from ..common.families import symbol_in
 from ..common.function_attributes import ties_signatures, with_attributes
@@ -26,6 +26,10 @@ def _function(op: Operation) -> Function:
     return function._replace(is_final=False) if copies_an_argument(op) else function
 
 
+def _call_effects(op: Operation) -> Effect:
+    return Effect.ANY if copies_an_argument(op) else stack_for_ranks(op)
+
+
 def _materialize(build: OpFactory, value: Attribute, type: Attribute) -> Operation | None:
     if isinstance(value, SymbolRefAttr) and isinstance(type, FunctionType):
         return build.create("func.constant", (), (type,), {"value": value})
@@ -42,13 +46,13 @@ _OPS = [
     OpModel("func.return", returns=True, edits=DROPS_VALUES),
     OpModel(
         "func.call",
-        effects=stack_for_ranks,
+        effects=_call_effects,
         call=direct_call,
         edits=lambda op: Edits() if ties_signatures(op) else DROPS_VALUES,
     ),
     OpModel(
         "func.call_indirect",
-        effects=stack_for_ranks,
+        effects=_call_effects,
         call=lambda op: Call(operands_of(op)[0], operands_of(op)[1:]),
     ),
     OpModel("func.constant", constant=lambda op: symbol_in(op, "value")),

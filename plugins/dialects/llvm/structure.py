@@ -54,7 +54,7 @@ def _call_effects(op: Operation) -> Effect:
     """An operand bundle means whatever the runtime says, a tail call may have to stay one, and
     what a call promises of memory may stop holding once its callee is specialised."""
     bundles = get_property(op, "op_bundle_sizes")
-    is_pinned = is_forced_tail_call(op)
+    is_pinned = is_forced_tail_call(op) or copies_an_argument(op)
     is_pinned |= any(get_property(op, x) is not None for x in ("convergent", "memory_effects"))
     return (
         Effect.ANY if is_pinned or (bundles is not None and integers_of(bundles)) else Effect.NONE
