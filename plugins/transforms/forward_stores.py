@@ -146,7 +146,7 @@ class _Sweep:
                 self.loads[op] = Content(None, fact)
 
     def value_of(self, content: Content, result: OpResult) -> SSAValue | None:
-        (value, constant, _), load = content, result.op
+        value, constant, load = content.value, content.constant, result.op
         if value and self.scopes.sees(
             self.graph.node_of[id(load)], self.graph.value_numbers[id(value)]
         ):
@@ -164,6 +164,7 @@ class _Sweep:
         if not isinstance(store.action, Store) or (written := store.overwrites) is None:
             return False
         value, held = store.action.value, self.held(store.op, written)
+        held = None if held is None or held.may_be_poison else held
         if held is not None and held.value is value:
             return True
         if held is not None and held.constant is not None:

@@ -77,7 +77,9 @@ class Binding:
         """What the callee's memory holds. Its own values mean nothing once it has returned."""
         found = (content.value and self.content(content.value)) or Content(None, None)
         constant = content.constant or found.constant
-        return Content(found.value, constant, content.repeated) if found.value or constant else None
+        if not (found.value or constant):
+            return None
+        return Content(found.value, constant, content.repeated, may_be_poison=True)
 
     def is_in(self, state: State, location: Location) -> bool:
         """Whether the caller knows anything of a location's object."""

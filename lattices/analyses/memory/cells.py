@@ -27,6 +27,8 @@ class Content(NamedTuple):
     constant: Constant | None
     repeated: Attribute | None = None
     """If the location is filled with copies of the value: its type."""
+    may_be_poison: bool = False
+    """Even where `value` is not, as when a callee chose it by a condition that may be poison."""
 
     def __str__(self) -> str:
         shown = str(self.constant) if self.constant else show_item(self.value)
@@ -36,7 +38,8 @@ class Content(NamedTuple):
 def common(a: Content, b: Content) -> Content | None:
     constant = _join_constants(a.constant, b.constant) if a.constant and b.constant else TOP
     value = a.value if a.value is b.value else None
-    both = Content(value, None if constant is TOP else constant, a.repeated)
+    may_be_poison = a.may_be_poison or b.may_be_poison
+    both = Content(value, None if constant is TOP else constant, a.repeated, may_be_poison)
     return both if (both.value or both.constant) and a.repeated == b.repeated else None
 
 

@@ -287,3 +287,39 @@ def test_programs_whose_helpers_store_print_the_same():
     after = [settled(x, "forward-stores" if n else "default") for n, x in enumerate(texts)]
     outputs = run_natively(texts + after)
     assert all(isinstance(x, list) for x in outputs) and outputs[:4] == outputs[4:]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "llvm.call @set(%m) : (!llvm.ptr {llvm.byval = i32}) -> ()",
+        "func.call @set(%m) {arg_attrs = [{llvm.byval = i32}]} : (!llvm.ptr) -> ()",
+    ],
+)
+def test_a_call_may_itself_pass_a_copy(call):
+    text = f"""{call[:4]}.func @set(%a: !llvm.ptr) {{ {NUMBERS}
+      llvm.store %k7, %a : i32, !llvm.ptr
+      {call[:4]}.return
+    }}
+    func.func @f(%m: !llvm.ptr) -> i32 {{
+      {call}
+      %r = llvm.load %m : !llvm.ptr -> i32
+      return %r : i32
+    }}"""
+    assert returned(settled(text, "default")) == "?"
+
+
+def test_a_store_stays_where_the_callee_may_have_left_poison():
+    text = """func.func @set(%m: memref<i32>, %c: i1, %x: i32, %y: i32) {
+      %v = arith.select %c, %x, %y : i32
+      memref.store %v, %m[] : memref<i32>
+      return
+    }
+    func.func @f(%m: memref<i32>, %maybe_poison: i1, %x: i32, %y: i32) {
+      %yes = arith.constant true
+      %c = arith.ori %maybe_poison, %yes : i1
+      call @set(%m, %c, %x, %y) : (memref<i32>, i1, i32, i32) -> ()
+      memref.store %x, %m[] : memref<i32>
+      return
+    }"""
+    assert "memref.store %x" in transformed(text, "forward-stores")
