@@ -23,7 +23,7 @@ class OptionType(NamedTuple):
 
 def written(value: Any) -> str:
     """`value` as it would be given."""
-    if isinstance(value, Enum):
+    if isinstance(value, Enum) and value.name is not None:
         return value.name.lower().replace("_", "-")
     if value is None or isinstance(value, bool):
         return str(value).lower()
@@ -107,6 +107,8 @@ def _union(members: Sequence[Any]) -> OptionType | None:
 def _list(make: type, members: Sequence[Any], *, is_fixed: bool) -> OptionType | None:
     types = [type for type in map(option_type, members) if type is not None]
     if len(types) < len(members):
+        return None
+    if make in (set, frozenset) and (get_origin(members[0]) or members[0]) in (list, set):
         return None
 
     def read(text: str) -> Any:

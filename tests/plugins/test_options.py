@@ -197,3 +197,19 @@ def test_the_command_line(kildall):
     assert twice.code == 2 and "given twice" in twice.errors
     listed = run("plugins").output
     assert "sizes=<int,...> (default: {})" in listed and "value=<int> (required)" in listed
+
+
+def test_odd_types_are_refused_with_a_message():
+    kinds = enum.Flag("Kinds", "A B")
+
+    @transform("odd")
+    def odd(work, *, kind=kinds(0), groups: set[list[int]] = frozenset()):  # noqa: B008
+        pass
+
+    class Plugin:
+        @hookimpl
+        def kildall_transforms(self):
+            return [odd]
+
+    with pytest.raises(KildallError, match=r"unknown option 'groups'; it takes kind=<a\|b>"):
+        optimize(parse(SOURCE), "odd{groups=1}", registry=Registry([Plugin()]))
