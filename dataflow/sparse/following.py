@@ -18,7 +18,7 @@ from ..site import NotYet, Site
 from .adjusted import AdjustedPropagation
 from .backward import BackwardRun
 from .companion import Companion
-from .forward import ForwardRun
+from .forward import ForwardPropagation, ForwardRun
 from .transfers import one_each
 
 if TYPE_CHECKING:
@@ -70,12 +70,23 @@ class _Following(AdjustedPropagation):
 
     def _cross_opaque(self, edge: Edge) -> None:
         loading, source = cast(FollowingForward, self.run).loading, edge.source
+        if source.exit is None and source.nodes and source.nodes[-1].op.successors:
+            self._branch_on_memory(edge, loading)
         if not (is_dispatch(source) and loading.how(source.nodes[0]) == "replace"):
             super()._cross_opaque(edge)
             return
         self._waiting += edge.target.parameters
         with suppress(NotYet):
             self._give(edge.target, loading.companion.stored(Site(self.run, source.nodes[0])))
+
+    def _branch_on_memory(self, edge: Edge, loading: _Loading) -> None:
+        """What an unknown branch reads may steer it, and may be passed on."""
+        fork, node = edge.source, edge.source.nodes[-1]
+        with suppress(NotYet):
+            read = loading.how(node) and loading.companion.stored(Site(self.run, node))
+            self._give(edge.target, read)
+            if read is not None and self._is_implicit and self.graph.control.reads_memory(fork):
+                ForwardPropagation.merge(self, self.graph.control.whether(fork), read)
 
     def _give(self, segment: Segment, fact: Any) -> None:
         for number in () if fact is None else segment.parameters:

@@ -36,11 +36,11 @@ class Demands(Following, DenseBackward[Any]):  # pyright: ignore[reportIncompati
         global."""
         owner: Any = self.owner
         demand = self._coarse(owner.exit(self.anything))
-        given = EMPTY.set(Key.SHARED, demand)
+        later = self.anything if self.has_variables else None
+        given = EMPTY.set(Key.SHARED, self.join(demand, later))
         for value, at in site.local(Aliasing).derived(Objects).parameters.items():
             seeded = self._coarse(owner.refine(value, owner.lattice.bottom))
             given = given.set(at, self.join(demand, seeded))
-        later = self.anything if self.has_variables else None
         inherited = EMPTY.set(Key.UNSEEN, later).set(Key.SHARED, later)
         return State(given=given, inherited=inherited, may_alias=True)
 

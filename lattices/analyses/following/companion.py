@@ -17,7 +17,7 @@ from ..memory.locations import Location
 from ..memory.state import EMPTY
 from .calls import Arguments
 from .memory import Memory
-from .objects import may_point, sealed_globals, variables_of
+from .objects import has_unknown_globals, may_point, sealed_globals, variables_of
 from .spaces import Buffers
 from .state import State, States, Totals
 
@@ -32,7 +32,7 @@ class Following(Companion):
     def __init__(self, owner: Any, calls: CallGraph) -> None:
         super().__init__(owner)
         self.requires = (owner, Aliasing)
-        self.has_variables = bool(variables_of(calls))
+        self.has_variables = bool(variables_of(calls)) or has_unknown_globals(calls)
         self.is_local = True
         self._sealed: Collection[Operation] | None = None
 

@@ -9,14 +9,15 @@ from __future__ import annotations
 from xdsl.ir import Operation
 
 from ....dataflow import Site
-from ....dataflow.graph import CallGraph
+from ....dataflow.graph import CallGraph, Segment
 from ....ir.adapter.nodes import operands_of
-from ..memory.aliases import Aliasing
+from ..memory.aliases import Aliasing, FunctionAliases
+from ..memory.objects import Kind
 from ..memory.state import EMPTY
 from .calls import left_in_globals
 from .companion import Following
 from .memory import Memory
-from .objects import callbacks_of
+from .objects import callbacks_of, may_keep_pointers
 from .state import Key, State, Totals
 
 
@@ -24,16 +25,25 @@ class Leftovers:
     def __init__(self, companion: Following, calls: CallGraph) -> None:
         self._companion, self.root = companion, calls.root
         self.callbacks = callbacks_of(calls) if companion.mixes else set[Operation]()
+        self._keeps_pointers = companion.has_variables and may_keep_pointers(calls)
 
     def so_far(self, site: Site) -> Totals:
         state = self._companion.so_far(site, self.root, after=True)
-        return state.inherited if state else EMPTY
+        found = state.inherited if state else EMPTY
+        if site.node.segment.graph.op in self.callbacks:
+            # It may run within an unknown op, and so read all that the op can.
+            shared = self._companion.join(found.get(Key.SHARED), found.get(Key.UNSEEN))
+            return found.set(Key.SHARED, shared)
+        return found
 
     def gathered(self, state: State, site: Site) -> State:
         """The state after the root."""
         companion, aliases, found = self._companion, site.facts(Aliasing), state.inherited
-        for graph in filter(aliases.calls.has_unknown_callers, aliases.calls.functions.values()):
-            ends = (*(edge.source for edge in graph.exit.incoming), *graph.ends())
+        for graph in aliases.calls.functions.values():
+            # What a function does before it stops, no caller learns.
+            ends = aliases.of(graph).derived(_dead_ends)
+            if aliases.calls.has_unknown_callers(graph):
+                ends = [*ends, *(edge.source for edge in graph.exit.incoming)]
             for node in (x.exit or x.nodes[-1] for x in ends if x.exit or x.nodes):
                 if last := companion.so_far(site, node.op, after=False):
                     memory = Memory(companion, site, aliases.of(graph), last)
@@ -50,7 +60,14 @@ class Leftovers:
         companion, graph, left = self._companion, memory.aliases.graph, left_in_globals(memory)
         if not companion.has_variables:
             left = left.without(Key.SHARED)
+        elif self._keeps_pointers:
+            kept = companion.join(left.get(Key.SHARED), memory.state.totals.get(Kind.ALLOCATION))
+            left = left.set(Key.SHARED, companion.notable(kept))
         if graph.op not in self.callbacks:
             return left
         results = companion.facts_of(memory.site, [*operands_of(end), *graph.conditions_of(end)])
         return left.set(Key.RETURNED, companion.notable(companion.join(results, memory.escaped())))
+
+
+def _dead_ends(aliases: FunctionAliases) -> list[Segment]:
+    return aliases.graph.ends(lambda x: aliases.open[x.number] and aliases.live[x.target.number])

@@ -53,6 +53,30 @@ def variables_of(calls: CallGraph) -> dict[Operation, Global]:
     return {op: x for op, x in actions if isinstance(x, Global) and not x.is_constant}
 
 
+def may_keep_pointers(calls: CallGraph) -> bool:
+    """Whether a global may lead to other buffers. A memref of numbers does not."""
+    models = calls.models
+    buffers = (models.buffer(x.type) for x in variables_of(calls).values())
+    are_numbers = (x and x.pointee is None and models.layout(x.element_type) for x in buffers)
+    return not all(are_numbers) or has_unknown_globals(calls)
+
+
+def has_unknown_globals(calls: CallGraph) -> bool:
+    """Whether an op may touch memory by way of a symbol that is neither a global nor a function."""
+    models = calls.models
+    for graph in calls.functions.values():
+        for op, path in graph.references:
+            if models.effects(op, models.of(op)) or any(may_point(models, x) for x in op.results):
+                named = (x for x in calls.symbols.candidates(op, path) if x not in calls.functions)
+                if not all(looks_like_function(x) or _is_global(models, x) for x in named):
+                    return True
+    return False
+
+
+def _is_global(models: Models, op: Operation) -> bool:
+    return isinstance(models.action(op), Global)
+
+
 def callbacks_of(calls: CallGraph) -> set[Operation]:
     """The functions and kernels that are named other than by a call which is followed."""
     named = (x for graph in calls.graphs for x in graph.references)
