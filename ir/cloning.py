@@ -62,6 +62,8 @@ class SymbolNames:
     def __init__(self) -> None:
         self._taken: dict[Block | None, dict[str | None, int]] = {}
         """With each name, the next suffix to try for it."""
+        self._last: Operation | None = None
+        """The last clone, which its maker may have renamed through xDSL's own API."""
 
     def notice(self, op: Operation) -> None:
         if op.parent in self._taken:
@@ -71,6 +73,9 @@ class SymbolNames:
         """Rename an op that is about to enter `block`, if a symbol there has its name."""
         if (stem := symbol_name(op)) is None:
             return
+        if self._last is not None:
+            self.notice(self._last)
+        self._last = op
         if block not in self._taken:
             self._taken[block] = dict.fromkeys(map(symbol_name, ops_of(block)), 0)
         taken, name = self._taken[block], stem

@@ -98,11 +98,12 @@ class Editor:
         return known is not None and isinstance(known.edits, Edits) and known.edits.pins_blocks
 
     def resurvey(self, changes: Changes | None = None) -> None:
-        """Read `models` and `pinned` anew, after edits that may have been made some other way.
+        """Read `models`, `pinned` and symbols anew, after edits that may have been made some other way.
 
         `changes` names the functions that they were in, if that is known.
         """
         vars(self).pop("pinned", None)
+        self._symbols = SymbolNames()
         functions = [] if changes is None else [x.parent_op() for x in changes.places if x]
         is_plain = changes is not None and vars(self).get("models") is self._models
         if not (is_plain and are_plain(self._models, filter(None, functions))):

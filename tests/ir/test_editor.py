@@ -145,3 +145,14 @@ def test_a_cloned_symbol_gets_a_name_of_its_own():
     editing.editor.modify(first, properties={"sym_name": name})
     editing.editor.clone(function, before=function)
     assert "func.func @f_3(%n: index" in editing.text()
+
+
+def test_a_clone_avoids_names_that_were_given_without_the_editor():
+    editing = Editing(f"{LOOP}\nfunc.func private @g()")
+    function, editor = editing.op("func.func"), editing.editor
+    name = type(function.properties["sym_name"])
+    editor.clone(function, before=function).properties["sym_name"] = name("f_1")
+    assert editor.clone(function, before=function).properties["sym_name"] == name("f_2")
+    function.next_op.properties["sym_name"] = name("f_0")
+    editor.resurvey()
+    assert editor.clone(function, before=function).properties["sym_name"] == name("f_3")
