@@ -1,7 +1,8 @@
 """One measurement in a process of its own: `measure.py FILE NAME` prints seconds and megabytes.
 
-NAME is `default` or an analysis. The time leaves out reading; the memory is the whole peak.
-Once it has read the file, it stops until it gets SIGCONT.
+NAME is `default`, an analysis, or one of `CONTEXTS`, which is `range` with those. The time leaves
+out reading; the memory is the whole peak. Once it has read the file, it stops until it gets
+SIGCONT.
 """
 
 import gc
@@ -12,7 +13,10 @@ import time
 from pathlib import Path
 
 from kildall.cli.process import collect_garbage_rarely, reclaim
+from kildall.dataflow import ByArguments, CallString
 from kildall.plugins import Registry, Workspace, read
+
+CONTEXTS = {"call-strings": CallString(2), "by-arguments": ByArguments()}
 
 
 def main(path, name):
@@ -29,6 +33,10 @@ def main(path, name):
         work = Workspace(module, registry)
         work.reclaim = reclaim
         work.run(name)
+    elif name in CONTEXTS:
+        ranges = registry.analyses["range"]
+        ranges.context = CONTEXTS[name]
+        registry.analysis_manager(module).facts(ranges)
     else:
         registry.analysis_manager(module).facts(name)
     seconds = time.process_time() - start

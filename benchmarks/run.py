@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import shapes
+from measure import CONTEXTS
 
 from kildall.ir import walk
 from kildall.plugins import Registry, parse, to_text
@@ -145,7 +146,7 @@ class Bench:
         return typical(pairs, lambda pair: pair[1].seconds / pair[0].seconds)
 
     def growth(self):
-        works = self.arguments.work or ["default", *Registry().analyses]
+        works = self.arguments.work or ["default", *Registry().analyses, *CONTEXTS]
         print(f"Time and peak memory at {LARGE:,} ops over those at {SMALL:,}.\n")
         print(f"| Shape | {' | '.join(works)} | Seconds of {works[0]} |")
         print("|" + " --- |" * (len(works) + 2))
@@ -165,7 +166,7 @@ def main():
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)} (default: all)")
     parser.add_argument("--repeat", type=int, default=3, help="runs, of which the median counts")
     parser.add_argument("--shape", action="append", choices=shapes.SHAPES)
-    parser.add_argument("--work", action="append", help="`default` or an analysis")
+    parser.add_argument("--work", action="append", help="`default`, an analysis or a context")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for section in sections:
