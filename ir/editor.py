@@ -98,7 +98,7 @@ class Editor:
         return known is not None and isinstance(known.edits, Edits) and known.edits.pins_blocks
 
     def resurvey(self, changes: Changes | None = None) -> None:
-        """Read `models`, `pinned` and symbols anew, after edits that may have been made some other way.
+        """Read `models`, `pinned` and symbols anew, after edits that may have bypassed the editor.
 
         `changes` names the functions that they were in, if that is known.
         """
