@@ -22,6 +22,12 @@ class Verdict(StrEnum):
     """An op, type or attribute has no meaning yet."""
 
 
+def weakest(verdicts: Iterable[Verdict]) -> Verdict:
+    """*Refuted* if any is, else the first that is undecided, else *proved*."""
+    unproved = [verdict for verdict in verdicts if verdict is not Verdict.PROVED]
+    return Verdict.REFUTED if Verdict.REFUTED in unproved else [*unproved, Verdict.PROVED][0]
+
+
 def exit_code(verdicts: Iterable[Verdict]) -> int:
     """1 if anything is refuted, else 3 if anything is undecided, else 0."""
     unproved = set(verdicts) - {Verdict.PROVED}

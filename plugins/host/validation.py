@@ -70,7 +70,7 @@ def validate(
     Each is a module, its text or its file. With one, whether `@tgt` refines `@src`. `timeout` is
     in seconds for each function, and `max_memory` is a number of bytes or text such as "512M".
 
-    Differing signatures, or no functions in common, raise `KildallError`.
+    Modules with no function in common raise `KildallError`.
     """
     registry = registry or registry_of(before)
     options = Options(unroll, timeout, jobs, max_memory=max_memory)

@@ -13,7 +13,7 @@ from .modules import validate_changes as validate_changes
 from .modules import validate_modules as validate_modules
 from .modules import validate_pairs as validate_pairs
 from .options import Options as Options
-from .program import is_same as is_same
 from .results import Counterexample as Counterexample
 from .results import FunctionVerdict as FunctionVerdict
 from .results import Validation as Validation
+from .sameness import is_same as is_same

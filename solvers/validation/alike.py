@@ -20,7 +20,8 @@ from .alignment import global_alignment
 from .attributes import Unread, dialect_for, unlike, unread_of, unvouched, without_promises
 from .behaviour import Behaviour
 from .limits import NoMeaning
-from .program import Program, Side, header_of
+from .program import Program, Side
+from .sameness import header_of
 
 
 def differs(name: str) -> str:

@@ -17,7 +17,8 @@ from ...ir.attributes.scanner import STRING, SUFFIX, WORD
 from ...ir.text.positions import file_data
 from .attributes import NAMING, unlike, unread_of, without_promises
 from .limits import describe
-from .program import Program, SymbolPath, is_same, spell
+from .program import Program, SymbolPath, spell
+from .sameness import is_same
 
 _Change: TypeAlias = tuple[str, str]
 """A symbol, or "module", and what happened to it."""
@@ -66,12 +67,10 @@ def _redefinition(source: Program, target: Program, path: SymbolPath) -> str | N
         return "the definition of this public global has changed"
     if not source.function_of(ours):
         return f"{describe(ours)} has changed, and is not known to be a function"
-    if path in source.functions and not is_public:
-        return None
+    if path in source.functions and (path in target.functions or not is_public):
+        return None  # Its signature and its attributes are weighed with its body.
     if _signature(source, ours) != _signature(target, theirs):
         return "its signature has changed"
-    if path in source.functions and path in target.functions:
-        return None  # Its attributes are weighed with its body.
     name = unlike(*(without_promises(unread_of(*x)) for x in ((source, ours), (target, theirs))))
     return name and f"its '{name}' has changed"
 

@@ -13,7 +13,8 @@ from xdsl.ir import Operation
 from ...ir.adapter.nodes import op_name, operands_of
 from .alike import doubtful_attributes
 from .behaviour import Behaviour, Doubt
-from .program import Program, Side, header_of
+from .program import Program, Side
+from .sameness import header_of
 
 
 def _key(program: Program, op: Operation) -> Hashable:

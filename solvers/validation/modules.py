@@ -71,8 +71,6 @@ def validate_pairs(module: Operation, models: Models, options: Options) -> Valid
     for (*scope, name), source in program.functions.items():
         twin = (*scope, "tgt" + name.removeprefix("src"))
         if name.startswith("src") and (target := program.functions.get(twin)):
-            if reason := _mismatch(source, target):
-                raise KildallError(reason, position_of(target.op))
             tasks.append((spell(twin), Side(program, source), Side(program, target), False))
     if not tasks:
         message = "a lone module must define the functions @src and @tgt; or else give two modules"
@@ -93,9 +91,6 @@ def validate_modules(
     """Whether each function of `after` refines its namesake in `before`."""
     source, target = Program(before, models), Program(after, models)
     roots = [path for path in _roots(source, target, uncalled=True) if path in target.functions]
-    for path in roots:
-        if reason := _mismatch(source.functions[path], target.functions[path]):
-            raise KildallError(f"{spell(path)}: {reason}", position_of(target.functions[path].op))
     # With no root in common, there are no callers to check the other functions through.
     roots = roots or [path for path in source.functions if path in target.functions]
     if not roots:

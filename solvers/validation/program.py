@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
-from itertools import chain, zip_longest
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import TensorType
@@ -25,7 +25,6 @@ from ...ir.adapter.nodes import (
     uses_of,
     walk,
 )
-from ...ir.attributes import attribute_text
 from ...ir.attributes.scanner import word_or_quoted
 from ...ir.dominance import reverse_postorder
 from ...ir.models import (
@@ -49,6 +48,7 @@ from .alignment import stated_alignment
 from .limits import Budget
 from .placement import Alignment, natural_alignment
 from .provable import ProvableModels
+from .sameness import header_of, initialise_alike, is_same
 from .schedule import Schedule
 
 SymbolPath: TypeAlias = tuple[str, ...]
@@ -59,16 +59,6 @@ _is_number = re.compile(r"<\d+>").fullmatch
 
 def spell(path: SymbolPath) -> str:
     return "::".join(f"@{name if _is_number(name) else word_or_quoted(name)}" for name in path)
-
-
-def header_of(op: Operation, *, without: Collection[str] = ()) -> tuple[Hashable, ...]:
-    """All of an op but its regions, which values it uses, and the attributes named."""
-    items = (x for x in (*op.properties.items(), *op.attributes.items()) if x[0] not in without)
-    named = sorted(items, key=lambda item: item[0])
-    types = (
-        tuple(attribute_text(x.type) for x in values) for values in (operands_of(op), op.results)
-    )
-    return op_name(op), *((name, attribute_text(value)) for name, value in named), *types
 
 
 class Program:
@@ -240,7 +230,10 @@ class Program:
         ours, theirs = self.definitions[path], other.definitions[path]
         # What holds code has a verdict of its own.
         is_known = bool(ours.regions) if declared is None else declared.initial is not None
-        return is_known or is_same([ours], [theirs])
+        if is_known or is_same([ours], [theirs]):
+            return True
+        sides = (ours, self.models.full), (theirs, other.models.full)
+        return declared is not None and initialise_alike(*sides)
 
     @cached_property
     def loose_ops(self) -> list[Operation]:
@@ -347,24 +340,3 @@ class Side(NamedTuple):
         for definition in self.program.reached_from([self.function.op]):
             if self.program.path_of(definition) in self.program.functions:
                 yield from walk(definition)
-
-
-def is_same(one: Iterable[Operation], other: Iterable[Operation]) -> bool:
-    """Whether two lists of ops differ at most in locations and the names of values and blocks."""
-    return all(x == y for x, y in zip_longest(_structure(one), _structure(other), fillvalue=...))
-
-
-def _structure(roots: Iterable[Operation]) -> Iterator[object]:
-    numbers: dict[int, int] = {}
-    number: Callable[[object], int] = lambda x: numbers.setdefault(id(x), len(numbers))  # noqa: E731
-
-    def numbered(items: Sequence[object]) -> tuple[int, ...]:
-        return tuple(map(number, items))
-
-    for root, op in ((x, inner) for x in roots for inner in walk(x)):
-        owner = None if op is root else number(op.parent)
-        yield header_of(op), owner, *map(numbered, (operands_of(op), op.results, successors_of(op)))
-        for region in op.regions:
-            yield numbered(blocks_of(region))
-            for block in blocks_of(region):
-                yield [(number(x), attribute_text(x.type)) for x in block.args]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, TypeAlias
 
-from ..verdicts import Verdict, exit_code, tally
+from ..verdicts import Verdict, exit_code, tally, weakest
 
 Difference: TypeAlias = Literal["ub", "poison", "value", "memory", "events"]
 
@@ -87,8 +87,7 @@ class Validation:
     @property
     def verdict(self) -> Verdict:
         """*Refuted* if any function is, else the first that is undecided, else *proved*."""
-        unproved = [x.verdict for x in self.functions if x.verdict is not Verdict.PROVED]
-        return Verdict.REFUTED if Verdict.REFUTED in unproved else [*unproved, Verdict.PROVED][0]
+        return weakest(function.verdict for function in self.functions)
 
     @property
     def exit_code(self) -> int:

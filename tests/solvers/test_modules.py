@@ -234,7 +234,6 @@ def test_the_index_width_is_the_registrys():
 @pytest.mark.parametrize(
     ("after", "message"),
     [
-        (function("@f", "(%x: i16) -> i8", THREE), "signatures differ"),
         (function("@other", UNARY, SAME), "no function in common"),
         (None, "@src and @tgt"),
     ],
@@ -286,3 +285,53 @@ def test_a_function_whose_address_is_no_longer_taken_may_be_specialised(known, e
 
     before = module("%g = constant @g : (i8) -> i8; %r = call_indirect %g", "%x")
     assert validate(before, module("%r = call @g", known)).verdict == expected
+
+
+def test_a_function_whose_signature_differs_does_not_stop_the_others():
+    before = function("@f", UNARY, SAME) + function("@g", UNARY, SAME)
+    after = function("@f", "(%x: i16) -> i8", THREE) + function("@g", UNARY, THREE)
+    f, g = validate(before, after).functions
+    assert (f.verdict, g.verdict) == ("unsupported", "refuted")
+    assert f.reason == "the signatures differ: (i8) -> (i8) and (i16) -> (i8)"
+    pairs = (before + after).replace("@f", "@src", 1).replace("@f", "@tgt")
+    pairs = pairs.replace("@g", "@src_g", 1).replace("@g", "@tgt_g")
+    assert [x.verdict for x in validate(pairs).functions] == ["unsupported", "refuted"]
+
+
+INITIALISED = """
+llvm.mlir.global @other(0 : i32) : i32
+llvm.mlir.global @another(0 : i32) : i32
+llvm.mlir.global constant @g() : !llvm.struct<(i32, i32, ptr)> {
+  %unused = llvm.mlir.constant(9 : i32) : i32
+  %a = llvm.mlir.constant(1 : i32) : i32
+  %b = llvm.mlir.constant(1 : i32) : i32
+  %p = llvm.mlir.addressof @other : !llvm.ptr
+  %u = llvm.mlir.undef : !llvm.struct<(i32, i32, ptr)>
+  %s = llvm.insertvalue %a, %u[0] : !llvm.struct<(i32, i32, ptr)>
+  %t = llvm.insertvalue %b, %s[1] : !llvm.struct<(i32, i32, ptr)>
+  %w = llvm.insertvalue %p, %t[2] : !llvm.struct<(i32, i32, ptr)>
+  llvm.return %w : !llvm.struct<(i32, i32, ptr)>
+}
+func.func @f() { return }
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("%unused = llvm.mlir.constant(9 : i32) : i32", "", "proved"),
+        ("insertvalue %b", "insertvalue %a", "proved"),
+        ("insertvalue %b", "insertvalue %unused", "unsupported"),
+        ("%s[1]", "%s[0]", "unsupported"),
+        ("%s[1]", "%u[1]", "unsupported"),
+        ("return %w", "return %t", "unsupported"),
+        ("addressof @other", "addressof @another", "unsupported"),
+        ("mlir.undef", "mlir.poison", "unsupported"),
+        ("global constant", "global", "unsupported"),
+        ("llvm.return", "%q = llvm.sdiv %a, %unused : i32 llvm.return", "unsupported"),
+        ("llvm.return", '"acme.op"() : () -> () llvm.return', "unsupported"),
+    ],
+)
+def test_an_initialiser_may_be_tidied_but_not_changed(old, new, verdict):
+    assert old in INITIALISED
+    assert validate(INITIALISED, INITIALISED.replace(old, new)).verdict == verdict
