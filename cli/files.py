@@ -13,7 +13,7 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from ..ir.errors import KildallError
-from ..ir.text import notes_on
+from ..ir.text import notes_on, split_chunks
 from ..plugins import Registry, parse
 from .streams import ENCODING, read_to_end
 
@@ -26,6 +26,25 @@ def read_bytes(path: str) -> bytes:
     if sys.stdin is None:
         raise KildallError("standard input is closed")
     return read_to_end(sys.stdin.buffer)
+
+
+def name_of(path: str) -> str:
+    return "<stdin>" if path == "-" else path
+
+
+def add_split_argument(parser: argparse.ArgumentParser) -> None:
+    summary = "treat each `// -----` part on its own"
+    parser.add_argument("--split-input-file", action="store_true", help=summary)
+
+
+def read_parts(path: str, arguments: argparse.Namespace) -> list[tuple[bytes, int]]:
+    """The parts of a file, each with its first line. It is all one unless the user says not."""
+    data = read_bytes(path)
+    if not (arguments.split_input_file and b"// -----" in data):
+        return [(data, 1)]
+    # Bytes that are not UTF-8 pass through, so that the reader reports them in their part.
+    chunks = split_chunks(data.decode(errors="surrogateescape"))
+    return [(text.encode(errors="surrogateescape"), line) for text, line in chunks]
 
 
 def load(
@@ -43,7 +62,7 @@ def load(
     try:
         module = parse(
             read_bytes(path) if source is None else source,
-            filename="<stdin>" if path == "-" else path,
+            filename=name_of(path),
             first_line=first_line,
             mlir_opt=arguments.mlir_opt,
             registry=registry,

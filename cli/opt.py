@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ..ir.errors import KildallError
-from ..ir.text import split_chunks
 from ..plugins import Registry, Transform, Workspace, to_text
 from ..plugins.host.api import transforms_named
 from ..plugins.host.discovery import BUILTIN
 from .commands import BAD_INPUT, Refuted
-from .files import add_output_argument, load, read_bytes, write_output
+from .files import add_output_argument, add_split_argument, load, read_parts, write_output
 from .limits import add_validation_limits
 from .process import reclaim
 
@@ -36,9 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="rules for `canonicalize`, in Python or PDL; they are run without being proved",
     )
     add_output_argument(parser)
-    parser.add_argument(
-        "--split-input-file", action="store_true", help="treat each `// -----` part on its own"
-    )
+    add_split_argument(parser)
     parser.add_argument(
         "--print-op-generic",
         "--mlir-print-op-generic",
@@ -79,16 +76,11 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
     passes = transforms_named(arguments.passes or "default", registry)
     if arguments.patterns and not any(_may_run_rules(x.name, registry) for x in passes):
         print("kildall: warning: none of these passes runs the --patterns", file=sys.stderr)
-    data = read_bytes(arguments.file)
-    parts: list[tuple[str | bytes, int]] = [(data, 1)]
-    if arguments.split_input_file and b"// -----" in data:
-        # Bytes that are not UTF-8 pass through, so that the reader reports them in their part.
-        chunks = split_chunks(data.decode(errors="surrogateescape"))
-        parts = [(text.encode(errors="surrogateescape"), line) for text, line in chunks]
+    parts = read_parts(arguments.file, arguments)
     timer, outputs, code = _Timer(), [], 0
     checker = None
     if arguments.validate:
-        from .validate import PassChecker
+        from .pass_checker import PassChecker
 
         checker = PassChecker(arguments, lambda: timer.stage(len(passes) + 1, "validate"))
     watch = checker.watch if checker else None
@@ -117,7 +109,7 @@ def _may_run_rules(name: str, registry: Registry) -> bool:
 
 
 def _transform(
-    source: str | bytes,
+    source: bytes,
     first_line: int,
     passes: list[Transform],
     arguments: argparse.Namespace,

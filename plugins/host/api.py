@@ -28,6 +28,12 @@ Program: TypeAlias = "ModuleOp | str | os.PathLike[str]"
 """A module, its text, or its file. A string that ends in `.mlir` is a file."""
 
 
+def chosen_tool(mlir_opt: str | None) -> str | None:
+    if mlir_opt is None:
+        return shutil.which("mlir-opt") or shutil.which("mlir-opt-22")
+    return None if mlir_opt == "none" else mlir_opt
+
+
 def parse(
     source: str | bytes,
     *,
@@ -42,9 +48,7 @@ def parse(
     none at all.
     """
     registry = registry or default_registry()
-    if mlir_opt is None:
-        mlir_opt = shutil.which("mlir-opt") or shutil.which("mlir-opt-22")
-    tool = None if mlir_opt == "none" else mlir_opt
+    tool = chosen_tool(mlir_opt)
 
     def verified() -> ModuleOp:
         module = read_module(

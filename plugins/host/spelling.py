@@ -43,6 +43,26 @@ def split_list(text: str) -> list[str]:
     return [text[start + 1 : end].strip() for start, end in bounds]
 
 
+def split_nested(text: str) -> list[tuple[tuple[str, ...], str]]:
+    """Each pass of `a,func.func(b,c)`, after the names of the parentheses that it is in."""
+    found: list[tuple[tuple[str, ...], str]] = []
+    around: tuple[str, ...] = ()
+    cuts = [place for place in _outermost(text) if text[place] in "(,)"]
+    for start, end in zip([-1, *cuts], [*cuts, len(text)], strict=True):
+        word, mark = text[start + 1 : end].strip(), text[end : end + 1]
+        if mark == "(":
+            around += (word,)
+        elif word:
+            found.append((around, word))
+        if mark == ")":
+            if not around:
+                raise KildallError(f"a ')' closes nothing in: {text}")
+            around = around[:-1]
+    if around:
+        raise KildallError(f"a '(' is never closed in: {text}")
+    return found
+
+
 def split_name(text: str) -> tuple[str, str]:
     """A name, and what is in the braces after it."""
     braces = [place for place in _outermost(text) if text[place] in "{}"]

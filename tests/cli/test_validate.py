@@ -74,7 +74,6 @@ def test_json(kildall):
     "words",
     [
         ["a.mlir"],
-        ["a.mlir", "b.mlir"],
         ["a.mlir", "missing.mlir"],
         ["a.mlir", "a.mlir", "--unroll", "0"],
         ["a.mlir", "a.mlir", "--timeout", "nan"],
