@@ -12,6 +12,7 @@ from ...dataflow import TOP, FunctionValues, ValueFacts
 from ...dataflow.graph import Node, Segment
 from ...ir.adapter.nodes import operands_of, walk
 from ...ir.editor import until_settled
+from ...ir.errors import KildallError
 from ...ir.materialize import Materializer
 from ...ir.removal import DeadOps
 from ...lattices.analyses.constant_by_call import ConstantsByCall
@@ -28,7 +29,9 @@ def sccp(work: Workspace, *, contexts: int = 0) -> None:
 
     With `contexts`, a function is solved apart for up to so many sets of constant arguments.
     """
-    if contexts <= 0:
+    if contexts < 0:
+        raise KildallError("pass 'sccp': the option 'contexts' cannot be negative")
+    if contexts == 0:
         _rewrite(work, work.facts("constant"))
         return
     # Facts are kept from one run to the next only for one and the same analysis.

@@ -213,3 +213,8 @@ def test_odd_types_are_refused_with_a_message():
 
     with pytest.raises(KildallError, match=r"unknown option 'groups'; it takes kind=<a\|b>"):
         optimize(parse(SOURCE), "odd{groups=1}", registry=Registry([Plugin()]))
+
+
+def test_a_negative_number_of_contexts_is_refused():
+    with pytest.raises(KildallError, match="pass 'sccp': the option 'contexts' cannot be negative"):
+        optimize(parse(SOURCE), "sccp{contexts=-1}")
