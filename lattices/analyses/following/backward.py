@@ -13,6 +13,7 @@ from typing import Any, Literal
 from xdsl.ir import Operation, SSAValue
 
 from ....dataflow import DenseBackward, Invocation, Site, transfer
+from ....dataflow.graph import CallGraph
 from ....ir.adapter.nodes import operands_of
 from ....ir.models import Allocate, Effect, Free, Lifetime, Load, StoreTensor, ToBuffer, ToTensor
 from ....ir.spaces.dependence import dependence_of
@@ -24,12 +25,18 @@ from ..memory.state import EMPTY
 from .calls import learn, tell
 from .companion import Following
 from .memory import Memory
-from .objects import Objects
+from .objects import Objects, has_hidden_code
 from .state import Cell, Key, State
 
 
 class Demands(Following, DenseBackward[Any]):  # pyright: ignore[reportIncompatibleVariableOverride]
     sees_ahead = True
+
+    def __init__(self, owner: Any, calls: CallGraph) -> None:
+        super().__init__(owner, calls)
+        self._has_hidden_demands = owner.overrides("refine") and has_hidden_code(calls)
+        """Whether an unknown op may run code in which `refine` demands a value."""
+        self.is_local = not (self._has_hidden_demands or self.has_unknown_globals)
 
     def boundary(self, function: Operation, *, site: Site) -> State:  # pyright: ignore[reportIncompatibleMethodOverride]
         """Unknown callers read what they can reach, as they do a result. Any later call may read a
@@ -41,7 +48,8 @@ class Demands(Following, DenseBackward[Any]):  # pyright: ignore[reportIncompati
         for value, at in site.local(Aliasing).derived(Objects).parameters.items():
             seeded = self._coarse(owner.refine(value, owner.lattice.bottom))
             given = given.set(at, self.join(demand, seeded))
-        inherited = EMPTY.set(Key.UNSEEN, later).set(Key.SHARED, later)
+        hidden = self.anything if self._has_hidden_demands else later
+        inherited = EMPTY.set(Key.UNSEEN, later).set(Key.SHARED, hidden)
         return State(given=given, inherited=inherited, may_alias=True)
 
     def _coarse(self, fact: Any) -> Any:
@@ -170,7 +178,8 @@ class Demands(Following, DenseBackward[Any]):  # pyright: ignore[reportIncompati
             memory.forget_escaped()
         else:
             onward = memory.escaped() if effects & Effect.WRITE else None
-            fact = self.join(self.computed(site, op.results), onward)
+            passed = self.facts_of(site, [x for block in op.successors for x in block.args])
+            fact = self.join(self.computed(site, op.results), onward, passed)
             memory.add_to_escaped(Key.UNSEEN, self._coarse(fact))
 
     def enter(self, state: State, call: Invocation, *, site: Site) -> State:  # pyright: ignore[reportIncompatibleMethodOverride]

@@ -32,7 +32,8 @@ class Following(Companion):
     def __init__(self, owner: Any, calls: CallGraph) -> None:
         super().__init__(owner)
         self.requires = (owner, Aliasing)
-        self.has_variables = bool(variables_of(calls)) or has_unknown_globals(calls)
+        self.has_unknown_globals = has_unknown_globals(calls)
+        self.has_variables = bool(variables_of(calls)) or self.has_unknown_globals
         self.is_local = True
         self._sealed: Collection[Operation] | None = None
 

@@ -25,7 +25,7 @@ class Leftovers:
     def __init__(self, companion: Following, calls: CallGraph) -> None:
         self._companion, self.root = companion, calls.root
         self.callbacks = callbacks_of(calls) if companion.mixes else set[Operation]()
-        self._keeps_pointers = companion.has_variables and may_keep_pointers(calls)
+        self._keeps_pointers = companion.has_unknown_globals or may_keep_pointers(calls)
 
     def so_far(self, site: Site) -> Totals:
         state = self._companion.so_far(site, self.root, after=True)

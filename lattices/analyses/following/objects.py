@@ -58,7 +58,7 @@ def may_keep_pointers(calls: CallGraph) -> bool:
     models = calls.models
     buffers = (models.buffer(x.type) for x in variables_of(calls).values())
     are_numbers = (x and x.pointee is None and models.layout(x.element_type) for x in buffers)
-    return not all(are_numbers) or has_unknown_globals(calls)
+    return not all(are_numbers)
 
 
 def has_unknown_globals(calls: CallGraph) -> bool:
@@ -82,6 +82,12 @@ def callbacks_of(calls: CallGraph) -> set[Operation]:
     named = (x for graph in calls.graphs for x in graph.references)
     found = (x for user, path in named for x in calls.symbols.candidates(user, path))
     return {x for x in found if x in calls.functions or (looks_like_function(x) and _has_body(x))}
+
+
+def has_hidden_code(calls: CallGraph) -> bool:
+    """Whether an unknown op may run any of the module: a function, or a region that was kept."""
+    nodes = (x for graph in calls.functions.values() for x in graph.nodes())
+    return any(x.op.regions and x.model is None for x in nodes) or bool(callbacks_of(calls))
 
 
 def _has_body(op: Operation) -> bool:
