@@ -6,17 +6,18 @@ nothing else share a context.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from xdsl.ir import Operation, SSAValue
 
 from ..memory.aliases import FunctionAliases
 from ..memory.locations import Location, Span, across
-from ..memory.objects import Kind
+from ..memory.objects import Kind, UnderlyingObject
 from ..memory.state import EMPTY, entries_of
 from ..memory.sums import ZERO, Sum
 from .memory import Memory
+from .objects import may_point
 from .state import Bytes, Cell, Key, State, Totals
 
 Arguments = list[tuple[SSAValue, SSAValue]]
@@ -55,6 +56,7 @@ def tell(caller: Memory, callee: Memory, arguments: Arguments, escaped: Any) -> 
     are_apart = len(set(objects)) == len(objects) and all(
         x.kind is Kind.ALLOCATION
         or x.is_constant
+        or caller.is_fresh(x)
         or (x.origin in caller.objects.parameters and not state.may_alias)
         for x in objects
     )
@@ -92,6 +94,28 @@ def learn(
         if cell.is_changed and caller.companion.may_settle(location, caller.site):
             fact = adjusted(cell.fact)
             caller.overwrite(location, Cell(fact, cell.type, None, cell.is_given), fact)
+
+
+def learn_of_allocations(
+    caller: Memory, callee: Memory, results: Sequence[tuple[SSAValue, SSAValue]]
+) -> None:
+    """Find the results that are buffers of the callee's making, each by one name."""
+    made: dict[SSAValue, set[UnderlyingObject]] = {}
+    others: set[SSAValue] = set()
+    for result, returned in results:
+        if may_point(caller.aliases.models, result):
+            underlying = callee.aliases.place(returned).underlying
+            objects, is_complete = callee.aliases.underlying_objects(returned)
+            if callee.is_fresh(underlying):
+                objects = [underlying]
+            elif not is_complete or any(x.kind is not Kind.ALLOCATION for x in objects):
+                others.add(result)
+            made.setdefault(result, set()).update(objects)
+    for result, objects in made.items():
+        is_alone = all(x is result or objects.isdisjoint(y) for x, y in made.items())
+        if result not in others and is_alone:
+            held = (callee.gathered(callee.anywhere(y)) for x, y in results if x is result)
+            caller.set_fresh(caller.aliases.place(result).underlying, caller.join(*held))
 
 
 def _shift(

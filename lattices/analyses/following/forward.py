@@ -37,7 +37,7 @@ from ..memory.aliases import Aliasing
 from ..memory.locations import Location
 from ..memory.objects import Kind
 from ..memory.state import EMPTY, forget
-from .calls import learn, tell
+from .calls import learn, learn_of_allocations, tell
 from .companion import Following
 from .leftovers import Leftovers
 from .memory import Memory
@@ -288,8 +288,11 @@ class Contents(Following, DenseForward[Any]):  # pyright: ignore[reportIncompati
     def leave(self, state: State, returned: State, call: Invocation, *, site: Site) -> State:  # pyright: ignore[reportIncompatibleMethodOverride]
         caller, (callee, arguments) = self.memory(site, state), self.in_callee(site, call, returned)
         learn(caller, callee, arguments, partial(self._governed, site))
-        for result in call.op.results if self.gives_buffers(site) else ():
-            self._of_result(caller, callee, result, [y for x, y in call.results if x is result])
+        if self.gives_buffers(site):
+            if self.mixes and self.owner.lattice.bottom is not None and self.is_ordered(site):
+                learn_of_allocations(caller, callee, call.results)
+            for result in call.op.results:
+                self._of_result(caller, callee, result, [y for x, y in call.results if x is result])
         return caller.state
 
     def _of_result(

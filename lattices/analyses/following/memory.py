@@ -94,6 +94,8 @@ class Memory:
         if underlying.kind is not Kind.OTHER:
             own = self.own(underlying.origin, bytes_of(location))
             facts = [own, *self._from_others(underlying)]
+        elif self.is_fresh(underlying):
+            facts = [*map(state.totals.get, (_fresh(underlying), Key.UNSEEN, Kind.OTHER))]
         elif choices := self.objects.choices(underlying):
             facts = [x for each in choices for x in (self._ever(each), *self._from_others(each))]
         else:
@@ -102,6 +104,13 @@ class Memory:
                 facts += (state.totals.get(Key.UNSEEN), state.given.get(Key.SHARED))
                 facts += self._inherited(Key.SHARED)
         return self.join(*facts)
+
+    def is_fresh(self, underlying: UnderlyingObject) -> bool:
+        """Whether a call has allocated it, so that it is no other object whose origin is known."""
+        return _fresh(underlying) in self.state.totals
+
+    def set_fresh(self, underlying: UnderlyingObject, fact: Any) -> None:
+        self.add_total(_fresh(underlying), self.join(fact, self.companion.owner.lattice.bottom))
 
     def pieces(self, origin: Hashable) -> Iterator[tuple[Bytes, Any]]:
         """What this function has added to an object, as far as it knows the object."""
@@ -175,6 +184,9 @@ class Memory:
         if underlying.kind is not Kind.OTHER:
             self.add_piece(underlying.origin, bytes_of(location), fact)
             self._count(underlying.origin, underlying.alias_class, fact)
+        elif self.is_fresh(underlying):
+            self.add_total(_fresh(underlying), fact)
+            self.add_total(Kind.ALLOCATION, fact)
         elif choices := self.objects.choices(underlying):
             for each in choices:
                 self.add_total((_CHOSEN, each.origin), fact)
@@ -231,12 +243,11 @@ class Memory:
         for other, _ in entries_of(cells, underlying, location.path) or ():
             if covers(location, other):
                 cells = record(cells, other, None)
-        pieces = state.pieces.get(underlying.origin, {})
+        pieces, left = state.pieces.get(underlying.origin, {}), dict[Bytes, Any]()
         if pieces and not self._is_whole(location):
-            left = {part: fact for part, fact in pieces.items() if not _is_within(part, filled)}
-        else:
-            left = {}
-        pieces = state.pieces.set(underlying.origin, left or None)
+            for part, fact in pieces.items():
+                left.update({x: self.join(left.get(x), fact) for x in _outside(part, filled)})
+        pieces = state.pieces.set(underlying.origin, tidied(left, self.companion) or None)
         self.state = state._replace(cells=cells, pieces=pieces)
         self._recount(underlying.origin)
         self.add(location, spread, cell.type)
@@ -262,5 +273,11 @@ def _overlap(a: Bytes, b: Bytes) -> bool:
     return a is None or b is None or (a[0] < b[1] and b[0] < a[1])
 
 
-def _is_within(inner: Bytes, outer: Bytes) -> bool:
-    return bool(inner and outer and outer[0] <= inner[0] and inner[1] <= outer[1])
+def _outside(part: Bytes, filled: Bytes) -> list[Bytes]:
+    if part is None or filled is None or not _overlap(part, filled):
+        return [part]
+    return [x for x in ((part[0], filled[0]), (filled[1], part[1])) if x[0] < x[1]]
+
+
+def _fresh(underlying: UnderlyingObject) -> Hashable:
+    return Key.FRESH, underlying.origin

@@ -32,6 +32,7 @@ class Key(Enum):
     SEALED = "the other globals"
     RETURNED = "what a function may give to an unknown op that calls it"
     CHOICE = "with the position of a parameter, what has decided which buffer it is"
+    FRESH = "with a call's result, that the call has allocated it, and what was added to it"
     SHARED = "all memory that has escaped"
 
 
