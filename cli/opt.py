@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from ..ir.errors import KildallError
 from ..plugins import Registry, Transform, Workspace, to_text
-from ..plugins.host.api import transforms_named
+from ..plugins.host.api import transforms_named, verify_after
 from ..plugins.host.discovery import BUILTIN
 from .commands import BAD_INPUT, Refuted
 from .files import add_output_argument, add_split_argument, load, read_parts, write_output
@@ -123,8 +123,14 @@ def _transform(
     work.reclaim = reclaim
     if watch:
         watch(work)
+    unverified: list[str] = []
     for position, transform in enumerate(passes, 1):
         with timer.stage(position, transform.name):
-            work.run(transform)
+            if work.run(transform) and not registry.is_built_in(transform):
+                unverified.append(transform.name)
+            # One plugin's pass may leave the IR for the next to mend.
+            if unverified and all(map(registry.is_built_in, passes[position : position + 1])):
+                verify_after(",".join(unverified), work)
+                unverified.clear()
     with timer.stage(len(passes) + 1, "write"):
         return to_text(module, generic=arguments.print_op_generic, registry=registry)

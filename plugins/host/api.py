@@ -15,6 +15,7 @@ from ...dataflow import OpFacts, PointFacts, ValueFacts
 from ...dataflow.analysis import Results_co, Solves
 from ...ir.adapter.nodes import ancestors
 from ...ir.attributes.opaque import with_notes
+from ...ir.errors import KildallError
 from ...ir.purity import Purity
 from ...ir.recursion import with_room
 from ...ir.text import read_module, write_module
@@ -134,6 +135,15 @@ def optimize(
     transforms = transforms_named(passes, registry)
     verify(module, registry.models)
     return any(list(map(Workspace(module, registry).run, transforms)))
+
+
+def verify_after(name: str, work: Workspace) -> None:
+    """Blame the pass `name` for any fault in the IR."""
+    try:
+        verify(work.module, work.registry.models)
+    except KildallError as error:
+        message = f"pass '{name}' left invalid IR: {error.message}"
+        raise KildallError(message, error.position) from None
 
 
 def sccp(module: Operation, *, registry: Registry | None = None) -> bool:

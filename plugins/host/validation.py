@@ -14,7 +14,6 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
 
 from ...ir.adapter.links import set_name_hint
-from ...ir.errors import KildallError
 from ...ir.text.positions import set_name, source_name
 from ...ir.verify import verify
 from ...solvers import Verdict
@@ -28,7 +27,7 @@ from ...solvers.validation import (
     validate_modules,
     validate_pairs,
 )
-from .api import Program, module_of, optimize, registry_of, to_text
+from .api import Program, module_of, optimize, registry_of, to_text, verify_after
 from .passes import Transform
 from .registry import Registry
 from .workspace import Workspace
@@ -140,11 +139,7 @@ def validate_each_pass(
             # A plugin's pass may bypass the editor, so its count of edits is not to be trusted.
             if is_same([before], [work.module]):
                 return
-            try:
-                verify(work.module, work.models)
-            except KildallError as error:
-                message = f"pass '{name}' left invalid IR: {error.message}"
-                raise KildallError(message, error.position) from None
+            verify_after(name, work)
             validation = validate_changes(before, work.module, work.models, options)
             if validation.functions:
                 report(name, validation)

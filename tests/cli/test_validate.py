@@ -111,9 +111,10 @@ def test_opt_names_the_pass_at_fault_and_writes_nothing(kildall, tmp_path):
     assert not (tmp_path / "out.mlir").exists()
 
 
-def test_opt_names_a_pass_that_leaves_invalid_ir(kildall):
+@pytest.mark.parametrize("more", [["--validate"], [], ["-p", "dce"]])
+def test_opt_names_a_pass_that_leaves_invalid_ir(kildall, more):
     broken = BAD_PASS.replace("[op.operands[0]]", "[op.results[0]]")
-    words = ("opt", "a.mlir", "--validate", "--plugin", "broken.py", "-p", "careless")
+    words = ("opt", "a.mlir", "--plugin", "broken.py", "-p", "careless", *more)
     code, out, err = kildall(*words, a_mlir=SUM, broken_py=broken)
     assert (code, out) == (2, "")
     assert "pass 'careless' left invalid IR" in err
