@@ -130,7 +130,9 @@ class _Buffers:
     def enter(self, state: State, call: Invocation, *, site: Site) -> State:
         keys = _keys(site)
         passed = {y: self._lookup(state, x, keys) for x, y in call.arguments if keys.is_buffer(x)}
-        return FrozenMap({key: state.get(key) for key in keys.variables} | passed)
+        # A map that is cut from the caller's shares its nodes, and so is quick to join and compare.
+        shared = reduce(FrozenMap.without, [x for x in state if x not in keys.variables], state)
+        return reduce(lambda found, entry: found.set(*entry), passed.items(), shared)
 
     def leave(self, state: State, returned: State, call: Invocation, *, site: Site) -> State:
         keys = _keys(site)
@@ -140,7 +142,8 @@ class _Buffers:
             if via in returned:
                 state = self._apply(state, returned[via], [Touch(reached)], keys)
         # The callee knows better what became of the buffers that it has whole.
-        wholes = {x: x for x in keys.variables} | {keys.named_whole(x): y for x, y in buffers}
+        wholes = {x: x for x, _ in state.items_not_in(returned) if x in keys.variables}
+        wholes |= {keys.named_whole(x): y for x, y in buffers}
         for key, name in wholes.items():
             state = state.set(key, returned.get(name)) if key in state else state
         return state
