@@ -124,7 +124,7 @@ def test_opt_times_validation_apart(kildall, monkeypatch):
     now = [0.0]
     monkeypatch.setattr(time, "perf_counter", lambda: now[0])
     monkeypatch.setattr(
-        "kildall.plugins.host.validation.verify", lambda *_: now.__setitem__(0, now[0] + 5)
+        "kildall.plugins.host.validation.verify_after", lambda *_: now.__setitem__(0, now[0] + 5)
     )
     err = kildall("opt", "a.mlir", "--validate", "--timing", "-p", "sccp", a_mlir=LOOP)[2]
     assert "sccp 0.000000\nvalidate 5.000000\n" in err
