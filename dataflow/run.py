@@ -35,6 +35,8 @@ class Run(ABC):
     """Otherwise each function begins by itself, and not where it is called."""
     sees_callees = False
     """The hooks at a call are shown the values of its callee."""
+    heeds_addresses = False
+    """A function's equations depend on whether its address is taken."""
     pi_nodes = counters = False
     """What it wants added to each flow graph."""
     frame: Propagation

@@ -46,6 +46,7 @@ class Solving:
         self._bases: dict[FlowGraph, Sequence[object]] = {}
         self._contexts = next(filter(None, (run.analysis.context for run in runs)), None)
         self._sees_callees = any(run.sees_callees for run in runs)
+        self._heeds_addresses = any(run.heeds_addresses for run in runs)
         self._counts = Counter(run.direction for run in runs)
         self._rows = [Rows(run.operations) for run in runs]
         rows = self._rows[0] if len(runs) == 1 else Rows(self._rows)
@@ -127,7 +128,8 @@ class Solving:
         reached = self._runs[0].reached.get(function)
         graphs = [function, *map(self._calls.callee, function.calls if self._sees_callees else ())]
         parts = [x.parts[y] if isinstance(x, Facts) else x for x in self._required for y in graphs]
-        return reached and reached.live, reached and reached.open, graphs, parts
+        is_taken = self._heeds_addresses and self._calls.is_address_taken(function)
+        return reached and reached.live, reached and reached.open, graphs, parts, is_taken
 
     def equations(self, frame: Frame[FlowGraph]) -> Equations:
         plain, runs = frame.function, self._runs

@@ -5,11 +5,13 @@ MLIR keeps them on ops: in `arg_attrs` and `res_attrs`, each an array with a dic
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, SymbolRefAttr
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
 from .adapter.nodes import ancestors, blocks_of, get_property, ops_of
-from .symbols import symbol_name
+from .symbols import references_of, symbol_name
 from .text.positions import note
 
 
@@ -20,7 +22,8 @@ def has_attribute(value: SSAValue, name: str) -> bool:
 
 def get_attribute(value: SSAValue, name: str) -> Attribute | None:
     """For a function's argument, its entry in `arg_attrs`. For a result, its entry in the op's
-    `res_attrs`, or else the op's own attribute, or else its entry in the callee's `res_attrs`."""
+    `res_attrs`, or else the op's own attribute, or else its entry in the callee's `res_attrs`.
+    The address of a global has the attributes of the global."""
     if isinstance(value, BlockArgument):
         op = value.block.parent_op()
         if op is None or value.block is not op.regions[0].first_block:
@@ -32,9 +35,15 @@ def get_attribute(value: SSAValue, name: str) -> Attribute | None:
     found = _entry(op, "res_attrs", value.index, name)
     if found is None:
         found = op.properties.get(name, op.attributes.get(name))
-    if found is None and (callee := _callee(op)) is not None:
-        return _entry(callee, "res_attrs", value.index, name)
-    return found
+    if found is not None:
+        return found
+    if isinstance(path := get_property(op, "callee"), SymbolRefAttr):
+        callee = _resolve(op, [x.data for x in (path.root_reference, *path.nested_references)])
+        return callee and _entry(callee, "res_attrs", value.index, name)
+    paths = () if op.operands else references_of(op)
+    symbol = _resolve(op, paths[0]) if len(paths) == 1 else None
+    is_global = symbol is not None and get_property(symbol, "function_type") is None
+    return symbol.attributes.get(name) if symbol and is_global else None
 
 
 def _entry(op: Operation, key: str, index: int, name: str) -> Attribute | None:
@@ -43,20 +52,17 @@ def _entry(op: Operation, key: str, index: int, name: str) -> Attribute | None:
     return entry.data.get(name) if isinstance(entry, DictionaryAttr) else None
 
 
-def _callee(call: Operation) -> Operation | None:
-    """The symbol that `call` names, in the table that holds the function around it."""
-    path = get_property(call, "callee")
-    if not isinstance(path, SymbolRefAttr):
-        return None
+def _resolve(user: Operation, path: Sequence[str]) -> Operation | None:
+    """A symbol that `user` names, in the table that holds the function around it."""
     found = None
-    for found in ancestors(call):
+    for found in ancestors(user):
         if get_property(found, "function_type") is not None:
             found = found.parent_op()
             break
         if symbol_name(found) is not None:
             break
-    for name in (path.root_reference, *path.nested_references):
-        found = None if found is None else _member(found, name.data)
+    for name in path:
+        found = None if found is None else _member(found, name)
     return found
 
 

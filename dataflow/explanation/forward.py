@@ -62,12 +62,18 @@ class ForwardCauses(Causes):
         return stores.blame(self, number, node.op) if is_read else None
 
     def _of_choice(self, number: int) -> Blame | None:
-        bottom, count = self.analysis.lattice.bottom, self.graph.value_count
-        conditions = [x for x in self.graph.control.choices[number] if x < count]
+        graph, control, bottom = self.graph, self.graph.control, self.analysis.lattice.bottom
+        numbers = dict.fromkeys(control.choices[number])
+        governed = [x for x in graph.segments if control.whether(x) in numbers]
+        forks = dict.fromkeys(y for x in governed for y in (x, *control.forks_above(x)))
+        numbers |= dict.fromkeys(y for x in forks for y in control.conditions(x))
+        conditions = [x for x in numbers if x < graph.value_count]
         telling = [x for x in conditions if self.facts[x] == self.facts[number]]
         telling = telling or [x for x in conditions if self.facts[x] not in (None, bottom)]
-        suspects = [Lead((self, x), f"a branch on {self.name(x)} chooses it") for x in telling]
-        return Blame("branches choose it", suspects) if suspects else None
+        if suspects := [Lead((self, x), f"a branch on {self.name(x)} chooses it") for x in telling]:
+            return Blame("branches choose it", suspects)
+        reader = next((x.nodes[-1].op for x in forks if control.reads_memory(x)), None)
+        return reader and Blame(f"'{op_name(reader)}' chooses it, by what it reads from memory")
 
     @cached_property
     def _relayed(self) -> dict[int, tuple[Relay, list[int]]]:

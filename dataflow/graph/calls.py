@@ -51,6 +51,10 @@ class CallGraph:
         """Whether it is public, or its address is taken. What lies outside functions has."""
         return graph.plain not in self._hidden
 
+    def is_address_taken(self, graph: FlowGraph) -> bool:
+        """Whether an op names it other than as one of `callers`, so that any op may call it."""
+        return graph.op in self._named
+
     @cached_property
     def order(self) -> dict[FlowGraph, int]:
         """The rank of each graph, in an order in which callers come first but for recursion."""
@@ -108,17 +112,18 @@ class CallGraph:
     @cached_property
     def _hidden(self) -> set[FlowGraph]:
         root, models = self.root, self.models
-        hidden = {
-            op: graph
+        return {
+            graph
             for op, graph in self.functions.items()
             if (visibility := graph.declaration.visibility) != "public" and op is not root
             if (table := op.parent_op()) and hides(table, visibility, root, models)
+            if op not in self._named
         }
-        for graph in self.graphs if hidden else ():
-            for user, path in graph.references:
-                for symbol in self.symbols.candidates(user, path):
-                    hidden.pop(symbol, None)
-        return set(hidden.values())
+
+    @cached_property
+    def _named(self) -> set[Operation]:
+        references = (x for graph in self.graphs for x in graph.references)
+        return {x for user, path in references for x in self.symbols.candidates(user, path)}
 
     def after(self, changes: Changes | None, models: Models) -> CallGraph:
         """The call graph once the IR has been edited, in these places or else anywhere."""

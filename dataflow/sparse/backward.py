@@ -62,6 +62,7 @@ class BackwardRun(Run):
         if self.lattice.bottom is None:
             raise TypeError("the lattice of a sparse backward analysis needs a `bottom`")
         self.refines = analysis.overrides("refine")
+        self.heeds_addresses = analysis.overrides("exit")
 
     def propagation(self, graph: FlowGraph, worklist: Worklist, member: int) -> Propagation:
         return BackwardPropagation(self, graph, worklist, member)
@@ -150,9 +151,12 @@ class BackwardPropagation(Propagation):
         return found
 
     def from_outside(self) -> Row:
-        return tuple(
-            self.run.analysis.exit(self.run.unknown(x)) for x in self.graph.declaration.result_types
-        )
+        run = self.run
+        unknowns = tuple(map(run.unknown, self.graph.declaration.result_types))
+        # An indirect call in the module may want more of a result than outsiders do.
+        if run.heeds_addresses and run.manager.calls.is_address_taken(self.graph):
+            return unknowns
+        return tuple(map(run.analysis.exit, unknowns))
 
     def enter(self, row: Row, is_head: bool) -> None:
         for number, fact in zip(self.graph.exit.parameters, row, strict=True):

@@ -64,6 +64,33 @@ def test_nothing_is_secret_without_a_secret_argument(name):
     assert "secret" not in shown(text, "secretness").values()
 
 
+def test_an_explanation_names_a_branch_that_memory_steers(kildall):
+    path, plugin = CASES / "secretness" / "branches-on-memory.mlir", EXAMPLES / "secretness.py"
+    done = kildall(
+        "explain", path, "@invoke_by_memory:%leak", "-a", "secretness", "--plugin", plugin
+    )
+    assert "'llvm.invoke' chooses it, by what it reads from memory" in done.output
+
+
+def test_a_global_may_be_marked():
+    found = shown(
+        """memref.global "private" @key : memref<i32> = dense<3> {secret.secret}
+        memref.global "private" constant @table : memref<i32> = dense<3>
+        llvm.mlir.global internal constant @seed(1 : i32) {secret.secret} : i32
+        func.func @f() {
+          %k = memref.get_global @key : memref<i32>
+          %key = memref.load %k[] : memref<i32>
+          %t = memref.get_global @table : memref<i32>
+          %entry = memref.load %t[] : memref<i32>
+          %s = llvm.mlir.addressof @seed : !llvm.ptr
+          %seed = llvm.load %s : !llvm.ptr -> i32
+          return
+        }""",
+        "secretness",
+    )
+    assert [found[x] for x in ("%key", "%entry", "%seed")] == ["secret", "public", "secret"]
+
+
 def test_ranges_go_through_memory():
     check_wants(ROOT / "tests" / "lattices" / "stored-ranges.mlir", RANGES, registry=REGISTRY)
 

@@ -42,7 +42,9 @@ class Demands(Following, DenseBackward[Any]):  # pyright: ignore[reportIncompati
         """Unknown callers read what they can reach, as they do a result. Any later call may read a
         global."""
         owner: Any = self.owner
-        demand = self._coarse(owner.exit(self.anything))
+        calls = site.facts(Aliasing).calls
+        is_taken = calls.is_address_taken(site.node.segment.graph)
+        demand = self._coarse(self.anything if is_taken else owner.exit(self.anything))
         later = self.anything if self.has_variables else None
         given = EMPTY.set(Key.SHARED, self.join(demand, later))
         for value, at in site.local(Aliasing).derived(Objects).parameters.items():
@@ -177,6 +179,11 @@ class Demands(Following, DenseBackward[Any]):  # pyright: ignore[reportIncompati
         elif self.only_waits(site):
             memory.forget_escaped()
         else:
+            if self.has_variables and effects & Effect.WRITE:
+                # It may call what reads a global, even on a path that never reaches a `boundary`.
+                inherited = memory.state.inherited.set(Key.UNSEEN, self.anything)
+                inherited = inherited.set(Key.SHARED, self.anything)
+                memory.state = memory.state._replace(inherited=inherited)
             onward = memory.escaped() if effects & Effect.WRITE else None
             passed = self.facts_of(site, [x for block in op.successors for x in block.args])
             fact = self.join(self.computed(site, op.results), onward, passed)
