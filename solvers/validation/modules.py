@@ -162,11 +162,15 @@ def _roots(source: Program, target: Program, *, uncalled: bool) -> list[SymbolPa
 
     exposed = dict.fromkeys(filter(is_exposed, source.functions))
     reached = set(map(id, source.reached_from(source.functions[path].op for path in exposed)))
-    return [
-        path
-        for path, function in source.functions.items()
-        if path in exposed or (uncalled and id(function.op) not in reached)
-    ]
+    roots = set(exposed)
+    # Callers come first, so that what only an uncalled function calls is checked through it too.
+    kept = (x.op for path, x in source.functions.items() if uncalled and path in target.functions)
+    for op in source.reached_from(kept):
+        path = source.path_of(op)
+        if id(op) not in reached and path in source.functions and path in target.functions:
+            roots.add(path)
+            reached.update(map(id, source.reached_from([op])))
+    return [path for path in source.functions if path in roots]
 
 
 def _through_callers(

@@ -335,3 +335,13 @@ func.func @f() { return }
 def test_an_initialiser_may_be_tidied_but_not_changed(old, new, verdict):
     assert old in INITIALISED
     assert validate(INITIALISED, INITIALISED.replace(old, new)).verdict == verdict
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("known", "verdict"), [("%c3_i8", "proved"), ("%c2_i8", "refuted")])
+def test_what_only_an_uncalled_function_calls_may_be_specialised(known, verdict, order):
+    caller = function("private @f", "() -> i8", "%r = call @g(%c3_i8) : (i8) -> i8; return %r : i8")
+    before, after = (function("private @g", UNARY, f"return {x} : i8") for x in ("%x", known))
+    modules = ("".join([caller, callee][::order]) for callee in (before, after))
+    assert validate(*modules).verdict == verdict
+    assert validate(caller + before, after).verdict == "refuted"
