@@ -16,7 +16,7 @@ from ..ir.errors import KildallError, Position
 # A custom form may not read back, and the next pass would be blamed for that.
 _FLAGS = ("--allow-unregistered-dialect", "--mlir-print-op-generic")
 _RESTRICTED = re.compile(r"Can't add pass '.*' restricted to '([\w.]+)'|unable to schedule pass")
-_MISSPELT = re.compile("does not refer to a registered pass|failed to add `")
+_MISSPELT = re.compile("does not refer to a registered pass|failed to add `|PassPipeline Parser")
 _DIAGNOSTIC = re.compile(r"(?m)^(?:.*?input\.mlir:(\d+):(\d+): |.*?)error: (.+)")
 
 
@@ -68,6 +68,13 @@ class PassTool:
             position = Position(filename, max(int(found[1]), 1) + first_line - 1, int(found[2]))
             raise KildallError(f"{found[3]} (from {name})", position) from None
 
+    def reads(self, text: bytes) -> bool:
+        try:
+            self._run(None, text)
+        except ToolFailed:
+            return False
+        return True
+
     def apply(self, step: Pass, text: bytes) -> bytes:
         try:
             return self._run(step, text)
@@ -84,9 +91,13 @@ class PassTool:
     def _run(self, step: Pass | None, text: bytes) -> bytes:
         seconds = self._timeout + len(text) // 1_000_000
         with tempfile.TemporaryDirectory(prefix="kildall-") as folder:
-            given, output, errors = (Path(folder, x) for x in ("input.mlir", "output", "errors"))
+            names = "input.mlir", "output.mlir", "stdout", "stderr"
+            given, output, stdout, errors = (Path(folder, name) for name in names)
             given.write_bytes(text)
-            code = _wait_for(self.command(step, given), output, errors, seconds)
+            # A pass may print to standard output too, as `transform.print` does.
+            tool, *words = self.command(step, given)
+            code = _wait_for([tool, "-o", str(output), *words], stdout, errors, seconds)
+            output = output if output.exists() else stdout
             if code is None:
                 raise ToolFailed(f"did not end within {seconds:g} seconds")
             if code == 0 and (printed := output.read_bytes()).strip():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import errno
+import os
 import re
 import sys
 import tempfile
@@ -30,7 +31,7 @@ from .commands import BAD_INPUT
 from .files import add_split_argument, load, name_of, read_parts, write_output
 from .limits import add_validation_limits
 from .pass_tool import BadPipeline, PassTool
-from .pipeline import PassReport, Pipeline, PipelineReport, is_reproducer, passes_of
+from .pipeline import PassReport, Pipeline, PipelineReport, passes_of
 from .reports.portable import json_text
 
 _Part: TypeAlias = Sequence[tuple[bytes, int]]
@@ -116,6 +117,10 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
             f"{name_of(x)} has {len(y)}" for x, y in zip(paths, files, strict=True)
         )
         raise KildallError(f"the parts of the two files do not pair up: {counts}")
+    needs_text = arguments.split_input_file or arguments.pipeline is not None
+    if needs_text and all(_is_blank(text) for text, _ in files[0]):
+        raise KildallError(f"there is nothing to validate: {name_of(paths[0])} is empty")
+    pipeline = None
     with _dumping(arguments.dump_smt) as dump, ExitStack() as stack:
         options = replace(options_of(arguments), dump=dump)
         if arguments.pipeline is None:
@@ -129,6 +134,8 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
         else:
             report = check([parts[0] for parts in files])
             document, code = report.as_json(), report.exit_code
+    if code == 0 and pipeline and not pipeline.has_run:
+        raise KildallError("no pass had an op to run on; check how --pipeline nests them")
     if arguments.format == "json":
         print(json_text(document, indent=2))
     return code
@@ -137,7 +144,7 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
 def _check_arguments(arguments: argparse.Namespace) -> None:
     if arguments.before == arguments.after == "-":
         raise KildallError("only one of the two files can be standard input")
-    if (arguments.dump_smt or "").endswith(".mlir"):
+    if arguments.dump_smt not in (None, "-") and _is_program(arguments.dump_smt, arguments):
         raise KildallError(
             f"--dump-smt would overwrite {arguments.dump_smt}; put it after the files"
         )
@@ -146,9 +153,20 @@ def _check_arguments(arguments: argparse.Namespace) -> None:
     if (folder := arguments.reproducer) is not None:
         if arguments.pipeline is None:
             raise KildallError("--reproducer is for the passes of a --pipeline")
-        given = Path(arguments.before).resolve()
-        if is_reproducer(given.name) and given.is_relative_to(folder.resolve()):
-            raise KildallError(f"a reproducer in {folder} could overwrite {arguments.before}")
+        # Found out only when a pass is refuted, this would hide the verdict.
+        nearest = next(x for x in (folder, *folder.parents) if os.path.lexists(x))
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+            raise KildallError(f"--reproducer: {nearest} is not a folder that can be written to")
+
+
+def _is_program(path: str, arguments: argparse.Namespace) -> bool:
+    for given in (arguments.before, arguments.after):
+        with suppress(OSError):
+            if given is not None:
+                status = os.fstat(0) if given == "-" else Path(given).stat()
+                if Path(path).is_file() and os.path.samestat(status, Path(path).stat()):
+                    return True
+    return path.endswith((".mlir", ".mlirbc"))
 
 
 def _tool(arguments: argparse.Namespace) -> PassTool:
@@ -214,8 +232,6 @@ def _check_parts(
         except KildallError as error:
             print(error, file=sys.stderr, flush=True)
             found.append({"line": line, "verdict": Verdict.UNKNOWN, "error": str(error)})
-    if not found:
-        raise KildallError("there is nothing to validate: each part is empty")
     verdict = weakest(each["verdict"] for each in found)
     _say(arguments, f"parts: {tally(each['verdict'] for each in found)}")
     is_bad = verdict is not Verdict.REFUTED and any("error" in each for each in found)

@@ -25,7 +25,7 @@ TOOL = r"""
 import fcntl, os, re, subprocess, sys
 text = open(sys.argv[-1]).read()
 name = "".join(re.findall(r"--pass-pipeline=builtin.module\((.*)\)", " ".join(sys.argv)))
-if "garbage" in text or name == "refuse":
+if "garbage" in text or "%unread" in text or name == "refuse":
     line = text[: text.find("garbage")].count("\n") + 1
     sys.exit(f"{sys.argv[-1]}:{line}:3: error: it will not do")
 if name == "crash":
@@ -38,9 +38,14 @@ old, new = {
     "spoil": ("addi", "subi"),
     "widen": ("i8", "i16"),
     "chatter": ("func.func", "garbage"),
+    "rename": ("%a", "%unread"),
     "exotic": ("arith.addi", "acme.add"),
     "mute": (text, ""),
 }.get(name, ("", ""))
+old, new = ("%fragile", "%unread") if "%fragile" in text else (old, new)
+if name == "talk":
+    open(sys.argv.pop(sys.argv.index("-o") + 1), "w").write(text)
+    text = "hello"
 print(text.replace(old, new), end="")
 """
 
@@ -179,7 +184,10 @@ def test_each_part_of_one_file_has_its_own_pair(kildall):
         (["--pipeline", "cse)"], "closes nothing"),
         (["other.mlir", "--pipeline", "cse"], "takes one file"),
         (["--reproducer", "bug"], "is for the passes of a --pipeline"),
-        (["--pipeline", "cse", "--reproducer", "."], "could overwrite 1-cse.mlir"),
+        (["--pipeline", "cse", "--reproducer", "1-cse.mlir/bug"], "1-cse.mlir is not a folder"),
+        (["--pipeline", "cse{a}{b}"], "expected a comma before '{b}'"),
+        (["--pipeline", "(cse)"], "expected the name of an op"),
+        (["--pipeline", "func(cse)"], "but found 'func'"),
     ],
 )
 def test_bad_arguments(kildall, tmp_path, words, message):
@@ -200,6 +208,78 @@ def test_nested_pipelines_come_apart():
     ]
 
 
+def test_only_a_module_around_every_pass_is_the_outer_one():
+    assert list(map(str, passes_of("a,builtin.module(b),any(c)"))) == [
+        "a",
+        "builtin.module(b)",
+        "any(c)",
+    ]
+
+
+@pytest.mark.parametrize("pipeline", ["swap,rename", "swap,rename,idle"])
+def test_the_next_pass_is_not_blamed_for_what_the_tool_cannot_read(passes, pipeline):
+    code, output, _ = passes(pipeline)
+    assert code == 3
+    assert "pass 2, rename: failed: it printed IR that the tool itself does not read" in output
+    assert "pass 3" not in output
+
+
+def test_no_pass_is_blamed_for_an_input_that_does_not_read_back(passes):
+    code, output, errors = passes("idle", text=SUM.replace("%a", "%fragile"))
+    assert (code, output) == (2, "")
+    assert "does not read the input as it prints it" in errors
+
+
+def test_what_a_pass_says_is_not_taken_for_its_output(passes):
+    assert passes("talk") == (0, "pass 1, talk: no function changed\n", "")
+
+
+def test_a_reproducer_replaces_no_file(passes, tmp_path):
+    (tmp_path / "bug").mkdir()
+    (tmp_path / "mine.mlir").write_text("mine")
+    (tmp_path / "bug/0-input.mlir").symlink_to("../mine.mlir")
+    (tmp_path / "bug/1-spoil.mlir").write_text("reduced")
+    for _ in range(2):
+        assert "its input: bug/0-input.2.mlir" in passes("spoil").output
+        assert saved(tmp_path / "bug") == {
+            "0-input.mlir": "mine",
+            "0-input.2.mlir": SUM,
+            "1-spoil.mlir": "reduced",
+            "1-spoil.2.mlir": WRONG,
+        }
+
+
+@pytest.mark.parametrize("name", ["before.txt", "link", "other.mlirbc"])
+def test_the_queries_replace_no_program(kildall, tmp_path, name):
+    (tmp_path / "before.txt").write_text(SUM)
+    (tmp_path / "link").symlink_to("before.txt")
+    code, _, errors = kildall("validate", "before.txt", "-", "--dump-smt", name, stdin=SUM)
+    assert (code, (tmp_path / "before.txt").read_text()) == (2, SUM)
+    assert f"would overwrite {name}" in errors
+
+
+def test_an_empty_input_is_not_proved(passes, kildall, tmp_path):
+    assert passes("idle", text="// nothing\n").code == 2
+    (tmp_path / "empty.mlir").touch()
+    assert kildall("validate", "empty.mlir", "-", "--split-input-file", stdin="module {}").code == 2
+
+
+def test_a_pass_with_no_op_to_run_on_says_so(passes):
+    code, output, _ = passes("func.func(idle),func.fnuc(idle)")
+    assert code == 0
+    assert output.splitlines() == [
+        "pass 1, func.func(idle): no function changed",
+        "pass 2, func.fnuc(idle): there is no op for it to run on",
+    ]
+    nested = f"module {{ module {{ {SUM} }} }}"
+    code, _, errors = passes("func.func(idle)", text=nested)
+    assert code == 2
+    assert "no pass had an op to run on" in errors
+    assert (
+        passes("func.func(idle)", "--split-input-file", text=nested + "\n" + SPLIT + SUM).code == 0
+    )
+
+
 def with_mlir_opt(kildall, pipeline, text, *words):
     common = "--mlir-opt", MLIR_OPT, "--reproducer", "bug"
     return kildall("validate", "-", "--pipeline", pipeline, *common, *words, stdin=text)
@@ -217,7 +297,7 @@ def test_passes_on_functions_are_nested_as_they_need(kildall):
 
 @needs_llvm
 @pytest.mark.parametrize(
-    "name", ["no-such-pass", "cse{no=1}", "o{out}", "help", "gpu.module(affine-scalrep)"]
+    "name", ["no-such-pass", "cse{no=1}", "o{out}", "'a(b)'", "help", "gpu.module(affine-scalrep)"]
 )
 def test_what_is_no_pass_is_refused_before_any_proof(kildall, tmp_path, name):
     text = SPLIT.join([PRINTS, PRINTS])
