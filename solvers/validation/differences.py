@@ -17,7 +17,7 @@ from ...ir.attributes.scanner import STRING, SUFFIX, WORD
 from ...ir.text.positions import file_data
 from .attributes import NAMING, unlike, unread_of, without_promises
 from .limits import describe
-from .program import Program, SymbolPath, spell
+from .program import Program, Side, SymbolPath, spell
 from .sameness import is_same
 
 _Change: TypeAlias = tuple[str, str]
@@ -73,6 +73,18 @@ def _redefinition(source: Program, target: Program, path: SymbolPath) -> str | N
         return "its signature has changed"
     name = unlike(*(without_promises(unread_of(*x)) for x in ((source, ours), (target, theirs))))
     return name and f"its '{name}' has changed"
+
+
+def retyped_callee(source: Side, target: Program) -> str | None:
+    """A declaration that `source` uses, and to which the target gives another signature."""
+    program = source.program
+    for op in program.reached_from([source.function.op]):
+        path = program.path_of(op)
+        is_external = program.function_of(op) and path not in program.functions
+        twin = target.definitions.get(path)
+        if is_external and twin and _signature(program, op) != _signature(target, twin):
+            return spell(path)
+    return None
 
 
 def _signature(program: Program, op: Operation) -> object:

@@ -18,7 +18,7 @@ from ...ir.text import position_of
 from ..pool import run_tasks
 from ..resources import Exhausted, time_limit
 from ..verdicts import Verdict
-from .differences import other_changes, unlike_data
+from .differences import other_changes, retyped_callee, unlike_data
 from .functions import check_function
 from .options import Options
 from .program import Program, Side, SymbolPath, spell
@@ -50,9 +50,15 @@ def _check_all(
             return FunctionVerdict(name, Verdict.UNSUPPORTED, "a call may not run this body")
         try:
             with time_limit(options.timeout):
-                return check_function(name, source, target, options, identical=identical)
+                found = check_function(name, source, target, options, identical=identical)
         except Exhausted as error:
             return FunctionVerdict(name, Verdict.UNKNOWN, f"{error.resource} ran out")
+        # Calls of different types are different events, yet one may be the other's lowering.
+        is_event = found.counterexample and found.counterexample.difference == "events"
+        if is_event and (callee := retyped_callee(source, target.program)):
+            reason = f"it calls {callee}, whose signature has changed"
+            return FunctionVerdict(name, Verdict.UNSUPPORTED, reason)
+        return found
 
     results = run_tasks(
         check,

@@ -345,3 +345,16 @@ def test_what_only_an_uncalled_function_calls_may_be_specialised(known, verdict,
     modules = ("".join([caller, callee][::order]) for callee in (before, after))
     assert validate(*modules).verdict == verdict
     assert validate(caller + before, after).verdict == "refuted"
+
+
+def test_a_call_whose_callee_is_lowered_to_other_types_is_not_refuted():
+    before = "func.func private @x(index)\n" + function(
+        "@f", "()", "%c = arith.constant 1 : index; call @x(%c) : (index) -> (); return"
+    )
+    assert [
+        (x.verdict, x.reason) for x in validate(before, before.replace("index", "i64")).functions
+    ] == [
+        ("unsupported", "it calls @x, whose signature has changed"),
+        ("unsupported", "its signature has changed"),
+    ]
+    assert validate(before, before.replace("constant 1", "constant 2")).verdict == "refuted"
