@@ -141,7 +141,8 @@ class Monotonicity:
         return [self.run.analysis.chosen(facts[0], facts[1:])]
 
     def _has_transfer(self, node: Node) -> bool:
-        """What is derived for an index space gives up on long reductions, as widening does."""
+        """What we derive need not be monotone, and is not the author's fault: it gives up on long
+        reductions, and weighs the two widths of `index` against each other."""
         if type(node) is not Node:
             return isinstance(node, PiNode) and self.run.pi_nodes
         is_own = self.analysis.own_key(Site(self.run, node)) is not None
@@ -149,6 +150,9 @@ class Monotonicity:
             return False
         is_structured = node.model and isinstance(node.model.meaning, Structured)
         is_derived = is_structured and not is_own and EVERY_OP not in self.analysis.transfers
+        if not is_own and self.run.direction > 0 and not self.analysis.mixes:
+            semantics = node.semantics(self.run.models)
+            is_derived = is_derived or (semantics and semantics.narrow)
         outputs = node.results if self.run.direction > 0 else node.operands
         return bool(outputs and not is_derived)
 

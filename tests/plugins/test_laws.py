@@ -103,3 +103,15 @@ def test_analyses_that_are_solved_together_are_monotone_in_each_other(is_right):
         return
     with pytest.raises(AssertionError, match=r"'memref.store' .* with public from 'values' gives"):
         check_laws(values, PROGRAM)
+
+
+def test_the_two_widths_of_index_are_not_held_against_an_analysis():
+    program = """func.func @f(%x: index, %y: index, %a: i8) -> index {
+      %large = index.constant 4294967295
+      %small = index.constant 5
+      %negative_if_narrow = index.constant 2147483648
+      %m = index.mins %x, %y
+      %b = arith.minsi %a, %a : i8
+      return %m : index
+    }"""
+    check_laws("range", program)
