@@ -17,6 +17,8 @@ from ..ir.errors import KildallError, Position
 _FLAGS = ("--allow-unregistered-dialect", "--mlir-print-op-generic")
 _RESTRICTED = re.compile(r"Can't add pass '.*' restricted to '([\w.]+)'|unable to schedule pass")
 _MISSPELT = re.compile("does not refer to a registered pass|failed to add `|PassPipeline Parser")
+_ONE_MODULE = re.compile(rb'[#!]*"\}(\{#)?')
+"""How the lines that are not indented begin: aliases, a module in generic form, and resources."""
 _DIAGNOSTIC = re.compile(r"(?m)^(?:.*?input\.mlir:(\d+):(\d+): |.*?)error: (.+)")
 
 
@@ -89,20 +91,31 @@ class PassTool:
             raise
 
     def _run(self, step: Pass | None, text: bytes) -> bytes:
+        """What the tool prints counts, since a script around it may filter that. Only if a pass
+        has printed there too, as `transform.print` does, is the IR asked for in a file."""
+        printed = self._run_once(step, text, to_file=False)
+        return printed if _is_one_module(printed) else self._run_once(step, text, to_file=True)
+
+    def _run_once(self, step: Pass | None, text: bytes, *, to_file: bool) -> bytes:
         seconds = self._timeout + len(text) // 1_000_000
         with tempfile.TemporaryDirectory(prefix="kildall-") as folder:
             names = "input.mlir", "output.mlir", "stdout", "stderr"
             given, output, stdout, errors = (Path(folder, name) for name in names)
             given.write_bytes(text)
-            # A pass may print to standard output too, as `transform.print` does.
             tool, *words = self.command(step, given)
-            code = _wait_for([tool, "-o", str(output), *words], stdout, errors, seconds)
+            flags = ("-o", str(output)) if to_file else ()
+            code = _wait_for([tool, *flags, *words], stdout, errors, seconds)
             output = output if output.exists() else stdout
             if code is None:
                 raise ToolFailed(f"did not end within {seconds:g} seconds")
             if code == 0 and (printed := output.read_bytes()).strip():
                 return printed
             raise ToolFailed(_outcome(code), errors.read_text(errors="replace"))
+
+
+def _is_one_module(text: bytes) -> bool:
+    outermost = b"".join(line[:1] for line in text.splitlines() if line[:1] not in b" ^")
+    return _ONE_MODULE.fullmatch(outermost) is not None
 
 
 def _outcome(code: int) -> str:

@@ -1,6 +1,7 @@
 """Calls to declared functions that may be no events, so that a counterexample cannot rest on them.
 
-A rewrite may add or drop a call that has no effects, and may trade `math.exp` for one to `expf`.
+A rewrite may add or drop a call that has no effects, and may trade `math.exp` for one to `expf`,
+or a print for one to `printI64`.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from collections.abc import Hashable, Iterator
 from xdsl.ir import Operation
 
 from ...ir.adapter.nodes import op_name, operands_of
+from ...ir.models import Assert, Print
 from .alike import doubtful_attributes
 from .behaviour import Behaviour, Doubt
 from .program import Program, Side
@@ -30,6 +32,8 @@ def _surplus(side: Side, other: Side) -> list[Operation]:
 
 def _may_compute(program: Program, call: Operation, other: Program, op: Operation) -> bool:
     """Whether `call` may be how a library does `op`, be it lane by lane or in a wider float."""
+    if isinstance(other.models.full.action(op), Print | Assert):
+        return True
     given = [program.models.layout(x.type) for x in (*operands_of(call), *call.results)]
     if not call.results or not op.results or None in given:
         return False
@@ -58,5 +62,5 @@ def doubtful_calls(side: Side, run: Behaviour, other: Side) -> Iterator[Doubt]:
         if any(each.place is None for _, each in declared):
             reasons[call] = "a call that may have no effects"
         for op in (x for x in rivals if _may_compute(program, call, other.program, x)):
-            reasons[call] = f"a call that may compute {op_name(op)}"
+            reasons[call] = f"a call that may stand for {op_name(op)}"
     yield from (Doubt(x.happens, x.op, reasons[x.op]) for x in events if x.op in reasons)

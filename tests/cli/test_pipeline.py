@@ -44,8 +44,9 @@ old, new = {
 }.get(name, ("", ""))
 old, new = ("%fragile", "%unread") if "%fragile" in text else (old, new)
 if name == "talk":
-    open(sys.argv.pop(sys.argv.index("-o") + 1), "w").write(text)
-    text = "hello"
+    if "-o" in sys.argv:
+        open(sys.argv[sys.argv.index("-o") + 1], "w").write(text)
+    text = "hello\n" + text
 print(text.replace(old, new), end="")
 """
 
@@ -315,3 +316,28 @@ def test_the_parts_that_mlir_opt_prints_pair_with_ours(kildall, tmp_path):
     (tmp_path / "after.mlir").write_text(mlir_opt(text, "-split-input-file", "-canonicalize"))
     code, output, _ = kildall("validate", "-", "after.mlir", "--split-input-file", stdin=text)
     assert (code, output.splitlines()[-1]) == (0, "parts: 3 proved")
+
+
+@needs_llvm
+def test_a_script_may_filter_what_the_tool_prints(kildall, tmp_path):
+    spoil = 'case "$*" in *cse*) sed s/arith.addi/arith.subi/;; *) cat;; esac'
+    (tool := tmp_path / "tool").write_text(f'#!/bin/sh\n"{MLIR_OPT}" "$@" | {spoil}\n')
+    tool.chmod(0o755)
+    text = SUM + PRINTS.replace("@f", "@g")
+    code, output, _ = with_mlir_opt(kildall, "sccp,cse", text, "--mlir-opt", tool)
+    assert code == 1
+    assert "pass 2, cse: 1 refuted" in output
+
+
+@needs_llvm
+@pytest.mark.parametrize(
+    ("body", "name"),
+    [
+        ("vector.print %x : i1", "convert-vector-to-llvm"),
+        ('cf.assert %x, "no"', "convert-cf-to-llvm"),
+    ],
+)
+def test_lowering_an_event_to_a_library_is_not_refuted(kildall, body, name):
+    code, output, _ = with_mlir_opt(kildall, name, function("@f", "(%x: i1)", f"{body}; return"))
+    assert code == 3
+    assert "refuted" not in output
