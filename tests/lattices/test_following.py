@@ -72,6 +72,13 @@ def test_an_explanation_names_a_branch_that_memory_steers(kildall):
     assert "'llvm.invoke' chooses it, by what it reads from memory" in done.output
 
 
+def test_the_last_writes_to_what_an_unknown_terminator_returns_are_unknown(kildall):
+    path, plugin = CASES / "secretness" / "unknown-return.mlir", EXAMPLES / "last_modified.py"
+    done = kildall("analyze", path, "-a", "last-modified", "--plugin", plugin)
+    (call,) = (line for line in done.output.splitlines() if "%b = call" in line)
+    assert "%b: ?" in call
+
+
 def test_a_global_may_be_marked():
     found = shown(
         """memref.global "private" @key : memref<i32> = dense<3> {secret.secret}
