@@ -53,13 +53,15 @@ def _entry(op: Operation, key: str, index: int, name: str) -> Attribute | None:
 
 
 def _resolve(user: Operation, path: Sequence[str]) -> Operation | None:
-    """A symbol that `user` names, in the table that holds the function around it."""
+    """A symbol that `user` names, in the table that holds the function or global around it."""
     found = None
     for found in ancestors(user):
         if get_property(found, "function_type") is not None:
             found = found.parent_op()
             break
         if symbol_name(found) is not None:
+            # It may be no table, but a global with an initializer.
+            found = found if _member(found, path[0]) else found.parent_op()
             break
     for name in path:
         found = None if found is None else _member(found, name)

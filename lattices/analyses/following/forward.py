@@ -39,6 +39,7 @@ from ..memory.objects import Kind
 from ..memory.state import EMPTY, forget
 from .calls import learn, learn_of_allocations, tell
 from .companion import Following
+from .initializers import initial_facts
 from .leftovers import Leftovers
 from .memory import Memory
 from .objects import touched_operands
@@ -55,12 +56,17 @@ class Contents(Following, DenseForward[Any]):  # pyright: ignore[reportIncompati
         super().__init__(owner, calls)
         self.gathers = self.mixes
         self._leftovers = Leftovers(self, calls)
-        self.is_local = not (self.mixes and (self.has_variables or self._leftovers.callbacks))
+        self._initial = initial_facts(self, calls)
+        is_shared = self.has_variables or self._leftovers.callbacks or self._initial
+        self.is_local = not (self.mixes and is_shared)
 
     def boundary(self, function: Operation) -> State:
         return State(may_alias=True)
 
     def adjust(self, site: Site) -> Literal["replace", "join", "space"] | None:
+        return self._reading(site) or ("join" if site.op in self._initial else None)
+
+    def _reading(self, site: Site) -> Literal["replace", "join", "space"] | None:
         if self.mixes and inputs_of_unfollowed(site) is not None:
             return "replace"
         access = site.local(Aliasing).accesses.get(id(site.op)) if site.effects else None
@@ -73,6 +79,11 @@ class Contents(Following, DenseForward[Any]):  # pyright: ignore[reportIncompati
         return "join" if self.mixes and isinstance(action, Reshape) else None
 
     def stored(self, site: Site) -> Any:
+        if (initial := self._initial.get(site.op)) is None:
+            return self._loaded(site)
+        return self.join(initial, self._loaded(site) if self._reading(site) else None)
+
+    def _loaded(self, site: Site) -> Any:
         memory, op = self.memory(site), site.op
         access = memory.aliases.accesses.get(id(op))
         if (values := inputs_of_unfollowed(site)) is not None:
