@@ -37,6 +37,9 @@ class Invocation(NamedTuple):
     """Each value that the call passes, with the parameter that receives it."""
     results: Sequence[tuple[SSAValue, SSAValue]]
     """Each result of the call, with each value that the callee may return for it."""
+    knows_returns: bool
+    """False if an op with no model may end the callee. Its operands are then among `results`, but
+    it may return something else."""
 
 
 class Dense(Analysis[Fact]):

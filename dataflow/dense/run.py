@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from xdsl.ir import Operation, SSAValue
 
+from ...ir.adapter.nodes import operands_of
 from ..analysis import EVERY_OP, overlooks_top
 from ..fixpoint.lattice import TOP
 from ..fixpoint.worklist import Worklist
@@ -163,7 +164,10 @@ class DenseRun(Run):
                 for result, number in zip(op.results, edge.values, strict=False)
                 if (value := callee.values[number])
             ]
-            self._invocations[call] = Invocation(op, call.callee, arguments, results)
+            unknown = [x.source for x in callee.exit.incoming if x.kind is EdgeKind.OPAQUE]
+            given = (x for each in unknown for x in operands_of(_sender(each).op))
+            results += [(y, x) for x in given for y in op.results if x.type == y.type]
+            self._invocations[call] = Invocation(op, call.callee, arguments, results, not unknown)
         return self._invocations[call]
 
 

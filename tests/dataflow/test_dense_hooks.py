@@ -282,3 +282,34 @@ def test_asking_a_dense_analysis_for_a_value_says_what_to_write():
 
     with pytest.raises(AnalysisError, match=r"'cells' is dense; for its states use `site.state`"):
         together(copies(1).replace("LAST", "%v0"), Confused(), Cells())
+
+
+def test_what_an_unknown_terminator_is_given_counts_as_returned():
+    seen = {}
+
+    class Returns(DenseForward):
+        name, lattice = "returns", Powerset()
+
+        def leave(self, state, returned, call):
+            names = sorted(source_name(value) for _, value in call.results)
+            seen[source_name(call.op.results[0])] = names, call.knows_returns
+            return state
+
+        def boundary(self, function):
+            return frozenset()
+
+    text = """func.func private @plain(%a: i32) -> i32 { return %a : i32 }
+    func.func private @odd(%p: i1, %a: i32, %b: i32) -> i32 {
+      cf.cond_br %p, ^known, ^unknown
+    ^known:
+      return %a : i32
+    ^unknown:
+      "my.return"(%p, %b) : (i1, i32) -> ()
+    }
+    func.func @f(%p: i1, %x: i32) {
+      %plain = call @plain(%x) : (i32) -> i32
+      %odd = call @odd(%p, %x, %x) : (i1, i32, i32) -> i32
+      return
+    }"""
+    analyze(parse(text), Returns)
+    assert seen == {"%plain": (["%a"], True), "%odd": (["%a", "%b"], False)}

@@ -299,8 +299,7 @@ class Contents(Following, DenseForward[Any]):  # pyright: ignore[reportIncompati
     def leave(self, state: State, returned: State, call: Invocation, *, site: Site) -> State:  # pyright: ignore[reportIncompatibleMethodOverride]
         caller, (callee, arguments) = self.memory(site, state), self.in_callee(site, call, returned)
         learn(caller, callee, arguments, partial(self._governed, site))
-        # An unknown terminator may return any buffer, and `call.results` does not list that.
-        if self.gives_buffers(site) and all(x.values for x in callee.aliases.graph.exit.incoming):
+        if self.gives_buffers(site) and call.knows_returns:
             if self.mixes and self.owner.lattice.bottom is not None and self.is_ordered(site):
                 learn_of_allocations(caller, callee, call.results)
             for result in call.op.results:

@@ -169,11 +169,9 @@ class BuffersForward(_Buffers, DenseForward[State]):
     def leave(self, state: State, returned: State, call: Invocation, *, site: Site) -> State:
         state, theirs = super().leave(state, returned, call, site=site), _keys(site, call.callee)
         results: dict[SSAValue, Any] = {}
-        # An unknown terminator may return any buffer, and `call.results` does not list that.
-        is_listed = all(edge.values for edge in theirs.aliases.graph.exit.incoming)
         for result, value in call.results:
             if theirs.is_buffer(value):
-                fact = self._lookup(returned, value, theirs) if is_listed else TOP
+                fact = self._lookup(returned, value, theirs) if call.knows_returns else TOP
                 results[result] = self._lattice.join_one(results.get(result, fact), fact)
         return reduce(lambda found, entry: found.set(*entry), results.items(), state)
 
