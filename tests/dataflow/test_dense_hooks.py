@@ -288,7 +288,7 @@ def test_what_an_unknown_terminator_is_given_counts_as_returned():
     seen = {}
 
     class Returns(DenseForward):
-        name, lattice = "returns", Powerset()
+        name, lattice = "returns", Powerset({"anything"})
 
         def leave(self, state, returned, call):
             names = sorted(source_name(value) for _, value in call.results)
