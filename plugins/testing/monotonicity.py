@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from ...dataflow import Facts, PointFacts, Site
+from ...dataflow import Facts, PointFacts, Site, SparseForward
 from ...dataflow.analysis import EVERY_OP
 from ...dataflow.dense.propagation import CLOSED
 from ...dataflow.graph import Edge, FlowGraph, Node
@@ -150,7 +150,7 @@ class Monotonicity:
             return False
         is_structured = node.model and isinstance(node.model.meaning, Structured)
         is_derived = is_structured and not is_own and EVERY_OP not in self.analysis.transfers
-        if not is_own and self.run.direction > 0 and not self.analysis.mixes:
+        if not is_own and isinstance(self.analysis, SparseForward) and not self.analysis.mixes:
             semantics = node.semantics(self.run.models)
             is_derived = is_derived or (semantics and semantics.narrow)
         outputs = node.results if self.run.direction > 0 else node.operands
