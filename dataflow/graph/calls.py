@@ -53,7 +53,16 @@ class CallGraph:
 
     def is_address_taken(self, graph: FlowGraph) -> bool:
         """Whether an op names it other than as one of `callers`, so that any op may call it."""
-        return graph.op in self._named
+        return graph.op in self.users
+
+    @cached_property
+    def users(self) -> Mapping[Operation, Sequence[Operation]]:
+        """The ops that may name each symbol, other than as the callee of one of `callers`."""
+        found: dict[Operation, list[Operation]] = {}
+        for user, path in (x for graph in self.graphs for x in graph.references):
+            for symbol in self.symbols.candidates(user, path):
+                found.setdefault(symbol, []).append(user)
+        return found
 
     @cached_property
     def order(self) -> dict[FlowGraph, int]:
@@ -117,13 +126,8 @@ class CallGraph:
             for op, graph in self.functions.items()
             if (visibility := graph.declaration.visibility) != "public" and op is not root
             if (table := op.parent_op()) and hides(table, visibility, root, models)
-            if op not in self._named
+            if op not in self.users
         }
-
-    @cached_property
-    def _named(self) -> set[Operation]:
-        references = (x for graph in self.graphs for x in graph.references)
-        return {x for user, path in references for x in self.symbols.candidates(user, path)}
 
     def after(self, changes: Changes | None, models: Models) -> CallGraph:
         """The call graph once the IR has been edited, in these places or else anywhere."""

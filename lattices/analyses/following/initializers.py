@@ -31,13 +31,9 @@ def initial_facts(companion: Following, calls: CallGraph) -> dict[Operation, Any
             seeds = (owner.refine(y, owner.lattice.bottom) for x in inner for y in x.results)
             if (fact := companion.notable(companion.join(*seeds))) is not None:
                 pending.append((op, fact))
-    users: dict[Operation, list[Operation]] = {}
-    for user, path in (x for graph in calls.graphs if pending for x in graph.references):
-        for symbol in calls.symbols.candidates(user, path):
-            users.setdefault(symbol, []).append(user)
     found: dict[Operation, Any] = {}
     for symbol, fact in pending:
-        for user in users.get(symbol, ()):
+        for user in calls.users.get(symbol, ()):
             if (joined := companion.join(found.get(user), fact)) != found.get(user):
                 found[user] = joined
                 pending += [(holders[user], joined)] if user in holders else []

@@ -79,9 +79,9 @@ def _is_global(models: Models, op: Operation) -> bool:
 
 def callbacks_of(calls: CallGraph) -> set[Operation]:
     """The functions and kernels that are named other than by a call which is followed."""
-    named = (x for graph in calls.graphs for x in graph.references)
-    found = (x for user, path in named for x in calls.symbols.candidates(user, path))
-    return {x for x in found if x in calls.functions or (looks_like_function(x) and _has_body(x))}
+    return {
+        x for x in calls.users if x in calls.functions or (looks_like_function(x) and _has_body(x))
+    }
 
 
 def has_hidden_code(calls: CallGraph) -> bool:
