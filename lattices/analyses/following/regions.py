@@ -11,7 +11,7 @@ from xdsl.ir import Operation, SSAValue
 from ....dataflow import Site
 from ....dataflow.graph import Node, Segment, is_dispatch
 from ....ir.adapter.nodes import op_name, walk
-from ....ir.models import Models
+from ....ir.models import Effect, Models
 from ....ir.semantics import Structured
 from .objects import may_point
 
@@ -50,8 +50,7 @@ def _runs_at_once(site: Site) -> bool:
     if declared is not None and (declared.control or isinstance(declared.meaning, Structured)):
         return True
     # An op that gives only data, from regions with no effects, has no way to put them off.
-    spec = models.dialects.entry(site.name).spec
-    if spec is None or (spec.all_effects is None and "recursive-effects" not in spec.traits):
+    if _declared_effects(models, op) is None:
         return False
     is_data = op.results and not any(may_point(models, x) for x in op.results)
     return bool(is_data) and all(x is op or _is_quiet(models, x) for x in walk(op))
@@ -61,7 +60,13 @@ def _is_quiet(models: Models, op: Operation) -> bool:
     """Whether it has no effects of its own. TableGen may say so of one that has no model here."""
     if (model := models.of(op)) is not None:
         return not models.effects(op, model)
+    return _declared_effects(models, op) == Effect.NONE
+
+
+def _declared_effects(models: Models, op: Operation) -> Effect | None:
+    """Those that TableGen gives the op itself, apart from its regions. None if it does not say."""
     spec = models.dialects.entry(op_name(op)).spec
-    if spec is None or spec.all_effects is None:
-        return spec is not None and "recursive-effects" in spec.traits
-    return not spec.all_effects
+    if spec is None:
+        return None
+    is_only_recursive = spec.all_effects is None and "recursive-effects" in spec.traits
+    return Effect.NONE if is_only_recursive else spec.all_effects
