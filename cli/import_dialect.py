@@ -9,7 +9,7 @@ from pathlib import Path
 from ..ir.errors import KildallError
 from ..plugins import Registry
 from ..plugins.tablegen.importer import import_dialects
-from .files import add_output_argument, read_bytes, write_output
+from .files import add_output_argument, name_of, read_bytes, write_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace, registry: Registry) -> int:
     text = read_bytes(file)
     if "-" not in (file, output) and Path(output).exists() and Path(output).samefile(file):
         raise KildallError(f"the plugin would replace {file}")
-    plugin = import_dialects(Path("<stdin>" if file == "-" else file), text, arguments.I)
+    plugin = import_dialects(Path(name_of(file)), text, arguments.I)
     write_output(output, plugin.source)
     print(plugin.report, file=sys.stderr)
     return 0

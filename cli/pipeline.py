@@ -16,7 +16,7 @@ from typing import Any
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from ..ir.adapter.nodes import blocks_of, op_name, ops_of
+from ..ir.adapter.nodes import children_of, op_name
 from ..ir.errors import KildallError
 from ..plugins import Registry, parse
 from ..plugins.host.spelling import split_name, split_nested
@@ -132,9 +132,9 @@ class _Stage:
 
 
 def _holds(op: Operation, anchors: Sequence[str]) -> bool:
-    inner = (x for region in op.regions for block in blocks_of(region) for x in ops_of(block))
     return not anchors or any(
-        x.regions and anchors[0] in ("any", op_name(x)) and _holds(x, anchors[1:]) for x in inner
+        x.regions and anchors[0] in ("any", op_name(x)) and _holds(x, anchors[1:])
+        for x in children_of(op)
     )
 
 

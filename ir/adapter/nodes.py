@@ -95,6 +95,11 @@ def ops_of(block: Block) -> list[Operation]:
     return ops
 
 
+def children_of(op: Operation) -> Iterator[Operation]:
+    """The ops that are directly in its regions."""
+    return (x for region in op.regions for block in blocks_of(region) for x in ops_of(block))
+
+
 def walk(root: Operation) -> Iterator[Operation]:
     """`root` and every op inside it, in the order of the text."""
     pending = [root]

@@ -8,7 +8,14 @@ from xdsl.ir import Operation, SSAValue
 
 from ....dataflow import TOP, FunctionFacts
 from ....dataflow.graph import Node
-from ....ir.adapter.nodes import blocks_of, ops_of, region_owners, successors_of, uses_of
+from ....ir.adapter.nodes import (
+    blocks_of,
+    children_of,
+    ops_of,
+    region_owners,
+    successors_of,
+    uses_of,
+)
 from ....ir.editor import Editor
 from ....ir.models import Action, Allocate, Effect, Free, Models
 from ....ir.rules.patterns import Rewriter
@@ -26,9 +33,7 @@ def erase_unreferenced(work: Workspace) -> None:
     rewriter, is_settled, ops = Rewriter(work.editor), settled_functions(work), [work.module]
     for op in ops:
         if op.regions and (op is work.module or not is_settled(op)):
-            ops += (
-                x for region in op.regions for block in blocks_of(region) for x in ops_of(block)
-            )
+            ops += children_of(op)
     for op in ops:
         if op.parent is None and op is not work.module:
             continue
